@@ -1,0 +1,39 @@
+/*
+ * policy.h
+ *     The settings that every rule in this directory reads.
+ *
+ * The policy is plain C.  It includes no PostgreSQL header, allocates nothing,
+ * reads no clock and stores no pointer, so its structures can live in shared
+ * memory and its rules can be tested without a server.  Times and durations
+ * are seconds, on any clock that the caller uses consistently.
+ */
+#ifndef FAIRSCHED_POLICY_H
+#define FAIRSCHED_POLICY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum Strategy
+{
+	STRATEGY_BALANCED,
+	STRATEGY_WEIGHTED_ROUND_ROBIN,
+	STRATEGY_FIRST_COME
+} Strategy;
+
+typedef struct Policy
+{
+	Strategy strategy;
+	double	 half_life; /* positive */
+	double	 reputation_influence;
+	double	 min_weight; /* positive */
+	double	 max_weight;
+	double	 cooldown;
+	double	 max_hold;
+	double	 max_share; /* 1 turns the limit off */
+	double	 offline_after;
+	double	 retry_backoff;
+	int		 quarantine_after; /* 0 turns quarantine off */
+	double	 quarantine_time;
+} Policy;
+
+#endif
