@@ -1,0 +1,62 @@
+# Builds and installs the extension with PGXS.  "make help" lists the targets;
+# those for developers are in test/develop.mk.
+
+top := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
+
+EXTENSION = fairsched
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(top)/fairsched.control)
+PGFILEDESC = "fairsched - a job queue that shares work fairly"
+
+# $(call sources,PATTERN) names files from the top, even in a VPATH build.
+sources = $(patsubst $(top)/%,%,$(sort $(wildcard $(addprefix $(top)/,$(1)))))
+
+MODULE_big = fairsched
+OBJS := $(patsubst %.c,%.o,$(call sources,src/*.c src/*/*.c src/*/*/*.c))
+PG_CPPFLAGS = -I$(top)/src -DFAIRSCHED_VERSION='"$(EXTVERSION)"'
+PG_CFLAGS = $(if $(WERROR),-Werror)
+SHLIB_LINK = -lm
+
+SCHEMA := $(addprefix $(top)/,$(call sources,src/schema/[0-9]*.sql))
+DATA := $(call sources,src/schema/upgrade/fairsched--*--*.sql)
+DATA_built = fairsched--$(EXTVERSION).sql
+
+REGRESS := $(basename $(notdir $(call sources,sql/*.sql)))
+REGRESS_OPTS = --inputdir=$(top) --load-extension=fairsched
+ISOLATION := $(basename $(notdir $(call sources,test/isolation/specs/*.spec)))
+ISOLATION_OPTS = --inputdir=$(top)/test/isolation --outputdir=output_iso --load-extension=fairsched
+
+EXTRA_CLEAN = $(OBJS:.o=.d) build
+
+# No function here gains from being inlined by the JIT, so clang is not needed.
+override with_llvm = no
+
+PG_CONFIG ?= pg_config
+PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
+
+ifdef PGXS
+include $(PGXS)
+else
+all install installcheck clean:
+	$(error PGXS was not found: run "make setup", or set PG_CONFIG)
+endif
+
+# A VPATH build must find the sources, but not the objects of a build among them.
+VPATH =
+vpath %.c $(top)
+vpath %.control $(top)
+
+$(OBJS): %.o: %.c $(top)/Makefile $(top)/fairsched.control
+	@$(MKDIR_P) $(@D)
+	$(CC) $(CFLAGS) $(CPPFLAGS) -MMD -MP -c -o $@ $<
+
+-include $(OBJS:.o=.d)
+
+# The directory is a prerequisite so that removing a file is noticed too.
+$(DATA_built): $(SCHEMA) $(top)/src/schema
+	{ printf '%s\n' '-- Generated from src/schema.' \
+		'\echo Use "CREATE EXTENSION fairsched" to load this file. \quit'; \
+	  for part in $(SCHEMA); do echo; cat $$part; done; } >$@
+
+ifeq ($(top),.)
+include test/develop.mk
+endif
