@@ -1,0 +1,134 @@
+/*
+ * Nodes, queues, and the log of what admins and quarantines did to them.
+ *
+ * No table has a foreign key or a seed row, because pg_restore -j loads them in
+ * any order.  src/store/ maps each table's columns by name.
+ */
+CREATE SEQUENCE fairsched.node_keys AS integer;
+
+/*
+ * Every lease and every completion updates the node's row.  The columns that
+ * they change are unindexed and adjacent, which keeps the update HOT and its
+ * WAL record short.
+ */
+CREATE TABLE fairsched.nodes (
+    node_id           text PRIMARY KEY,
+    account           text NOT NULL,
+    capacity          float8 NOT NULL,
+    max_in_flight     integer NOT NULL,
+    in_flight         integer NOT NULL,
+    reputation        float8 NOT NULL,
+    recent_jobs_count float8 NOT NULL,
+    recent_load       float8 NOT NULL,
+    last_assigned_at  timestamptz,
+    last_cost         float8 NOT NULL,
+    cool_cost         float8 NOT NULL,
+    cool_until        timestamptz,
+    registered_at     timestamptz NOT NULL,
+    node_key          integer NOT NULL UNIQUE,
+    owner             regrole NOT NULL,
+    strikes           integer NOT NULL,
+    quarantines       integer NOT NULL,
+    last_expiry_at    timestamptz,
+    quarantined_until timestamptz,
+    on_probation      boolean NOT NULL,
+    healthy           boolean NOT NULL,
+    draining          boolean NOT NULL,
+    approved          boolean NOT NULL,
+    disabled          boolean NOT NULL,
+    disabled_reason   text,
+    labels            jsonb NOT NULL,
+    declared_capacity float8,
+    declared_slots    integer,
+    declared_labels   jsonb,
+    declared_account  text
+) WITH (fillfactor = 80);
+
+CALL fairsched.describe('TABLE', 'nodes', 'The registered nodes',
+    'node_id', 'The name that the node chose',
+    'account', 'Who is credited with its work; a quorum needs different accounts',
+    'capacity', 'Its relative size, the basis of its weight',
+    'max_in_flight', 'The most leases that it may hold',
+    'in_flight', 'The leases that it holds',
+    'reputation', 'From 0 to 100, starting at 50',
+    'recent_jobs_count', 'Jobs leased, halving every half_life, as of last_assigned_at',
+    'recent_load', 'The same, weighted by cost',
+    'last_assigned_at', 'When it last leased a job',
+    'last_cost', 'The cost of that job',
+    'cool_cost', 'The cost that counts double until cool_until',
+    'cool_until', 'The end of its cooldown',
+    'registered_at', 'When it first registered',
+    'node_key', 'Stands for the node in other tables and in shared memory',
+    'owner', 'The role that registered it',
+    'strikes', 'Failures and expiries since its last success',
+    'quarantines', 'Recent quarantines, each of which doubles the next',
+    'last_expiry_at', 'When an expiry last counted against it',
+    'quarantined_until', 'The end of its latest quarantine',
+    'on_probation', 'Limited to one slot until it completes a job',
+    'healthy', 'What it last reported of itself',
+    'draining', 'It asked for no more work',
+    'approved', 'An admin approved it, or it registered when none had to',
+    'disabled', 'An admin disabled it',
+    'disabled_reason', 'Why',
+    'labels', 'Matched against what a queue requires',
+    'declared_capacity', 'What it declared, while an admin overrides capacity',
+    'declared_slots', 'What it declared, while an admin overrides max_in_flight',
+    'declared_labels', 'What it declared, while an admin overrides labels',
+    'declared_account', 'What it declared, while an admin overrides account');
+
+CREATE SEQUENCE fairsched.queue_keys AS integer;
+
+/* The queue "default" has key 0, and no row until it is altered or paused. */
+CREATE TABLE fairsched.queues (
+    queue          text PRIMARY KEY,
+    queue_key      integer NOT NULL,
+    paused         boolean NOT NULL,
+    lease_duration interval,
+    max_attempts   integer,
+    quorum         integer,
+    spot_check     float8,
+    requires       jsonb
+);
+
+CALL fairsched.describe('TABLE', 'queues', 'The settings of each queue; NULL means the default',
+    'queue', 'Its name',
+    'queue_key', 'Stands for the queue in other tables and in shared memory',
+    'paused', 'It takes jobs but lends none',
+    'lease_duration', 'How long its leases last',
+    'max_attempts', 'How often a job may fail',
+    'quorum', 'How many accounts must agree on a result',
+    'spot_check', 'The fraction of single-copy jobs that a second account checks',
+    'requires', 'The labels that a node must have');
+
+CREATE FUNCTION fairsched.queues_changed() RETURNS trigger
+    AS 'MODULE_PATHNAME', 'fairsched_queues_changed_v1' LANGUAGE C;
+COMMENT ON FUNCTION fairsched.queues_changed IS 'Internal: makes every backend read the queues again';
+
+/* For changes that come from a restore or a subscription, not from the functions. */
+CREATE TRIGGER queues_changed AFTER INSERT OR UPDATE OR DELETE ON fairsched.queues
+    FOR EACH ROW EXECUTE FUNCTION fairsched.queues_changed();
+ALTER TABLE fairsched.queues ENABLE ALWAYS TRIGGER queues_changed;
+
+CREATE SEQUENCE fairsched.event_ids;
+
+CREATE TABLE fairsched.events (
+    at       timestamptz NOT NULL,
+    kind     text NOT NULL,
+    node_id  text,
+    queue    text,
+    actor    text,
+    detail   jsonb NOT NULL,
+    event_id bigint NOT NULL,
+    PRIMARY KEY (at, event_id)
+);
+
+CALL fairsched.describe('TABLE', 'events', 'Quarantines, rejections and admin actions',
+    'at', 'When it happened',
+    'kind', '"quarantine", or the name of the function that was called',
+    'node_id', 'The node concerned',
+    'queue', 'The queue concerned',
+    'actor', 'The role that did it; NULL for a quarantine',
+    'detail', 'The arguments, or the cause',
+    'event_id', 'Orders events of the same instant');
+
+GRANT SELECT ON fairsched.nodes, fairsched.queues, fairsched.events TO fairsched_analyst;

@@ -1,0 +1,162 @@
+/*
+ * Jobs.  A job's state is where its rows are: each copy of an unfinished job is
+ * in exactly one of scheduled_jobs, ready_jobs, open_leases and job_answers,
+ * and a finished job has a row in job_results instead.  So a job that succeeds
+ * at once is never updated.
+ */
+CREATE SEQUENCE fairsched.job_ids MAXVALUE 1152921504606846975; -- a lease id has 60 bits for it
+
+CREATE TABLE fairsched.job_records (
+    job_id          bigint PRIMARY KEY,
+    stream          text,
+    stream_index    bigint,
+    submitted_at    timestamptz NOT NULL,
+    place           bigint NOT NULL,
+    cost            float8 NOT NULL,
+    owner           regrole NOT NULL,
+    priority        integer,
+    quorum          integer NOT NULL,
+    copies          integer NOT NULL,
+    queue           text NOT NULL,
+    payload         jsonb NOT NULL,
+    lease_duration  interval,
+    max_attempts    integer,
+    idempotency_key text,
+    attempts        integer,
+    failures        integer,
+    expiries        integer,
+    rejections      integer,
+    failed_by       integer[],
+    lost_by         integer[],
+    error           text
+);
+CREATE UNIQUE INDEX job_records_stream ON fairsched.job_records (stream, stream_index)
+    WHERE stream IS NOT NULL;
+
+CALL fairsched.describe('TABLE', 'job_records', 'Internal: what was submitted, and its setbacks; a NULL count is 0',
+    'job_id', 'The job',
+    'stream', 'Its stream',
+    'stream_index', 'Its number in the stream',
+    'submitted_at', 'When it was submitted',
+    'place', 'Its order in the queue: the microsecond it was first due, less its head start',
+    'cost', 'Its relative size',
+    'owner', 'The role that submitted it',
+    'priority', 'Its head start, in priority steps',
+    'quorum', 'How many accounts must agree, raised to 2 by a spot check',
+    'copies', 'How many copies have been made ready; numbers the next',
+    'queue', 'Its queue',
+    'payload', 'What the node is given',
+    'lease_duration', 'Overrides the queue''s',
+    'max_attempts', 'Overrides the queue''s',
+    'idempotency_key', 'Its row in job_keys',
+    'attempts', 'Attempts that ended in failure, expiry or rejection',
+    'failures', 'Those that count against max_attempts',
+    'expiries', 'Those that count against max_expiries',
+    'rejections', 'Results that the submitter rejected',
+    'failed_by', 'Keys of the last nodes that failed it or were rejected',
+    'lost_by', 'Keys of the last nodes that let it expire',
+    'error', 'Its latest setback');
+
+CREATE TABLE fairsched.job_keys (
+    idempotency_key text,
+    queue           text,
+    owner           regrole,
+    job_id          bigint NOT NULL,
+    PRIMARY KEY (idempotency_key, queue, owner)
+);
+
+CALL fairsched.describe('TABLE', 'job_keys', 'Internal: the idempotency keys in use',
+    'idempotency_key', 'The key',
+    'queue', 'The queue in which it is unique',
+    'owner', 'The role for which it is unique',
+    'job_id', 'The job that it stands for');
+
+/*
+ * Rows pass quickly through the next tables, so vacuum should follow the churn
+ * and not the size.  Truncating them would stop all leasing for a moment, to
+ * free pages that are needed again at once.
+ */
+CREATE TABLE fairsched.ready_jobs (
+    queue_key integer,
+    copy      integer,
+    place     bigint,
+    job_id    bigint,
+    ready_at  timestamptz NOT NULL,
+    PRIMARY KEY (queue_key, place, job_id, copy)
+) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off);
+
+CALL fairsched.describe('TABLE', 'ready_jobs', 'Internal: the copies that may be leased now, in order',
+    'queue_key', 'The queue',
+    'copy', 'Tells the copies of a job apart',
+    'place', 'As in job_records',
+    'job_id', 'The job',
+    'ready_at', 'When it became ready');
+
+CREATE TABLE fairsched.scheduled_jobs (
+    queue_key integer NOT NULL,
+    copy      integer,
+    place     bigint NOT NULL,
+    job_id    bigint,
+    ready_at  timestamptz NOT NULL,
+    PRIMARY KEY (job_id, copy)
+) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off);
+CREATE INDEX scheduled_jobs_due ON fairsched.scheduled_jobs (queue_key, ready_at);
+
+CALL fairsched.describe('TABLE', 'scheduled_jobs', 'Internal: the copies that wait for run_at or a backoff',
+    'queue_key', 'The queue',
+    'copy', 'Tells the copies of a job apart',
+    'place', 'As in job_records',
+    'job_id', 'The job',
+    'ready_at', 'When it is due');
+
+CREATE TABLE fairsched.job_answers (
+    job_id        bigint,
+    assignment_id bigint,
+    node_key      integer NOT NULL,
+    account       text NOT NULL,
+    result        jsonb,
+    PRIMARY KEY (job_id, assignment_id)
+);
+
+CALL fairsched.describe('TABLE', 'job_answers', 'Internal: answers that wait for a quorum',
+    'job_id', 'The job',
+    'assignment_id', 'The lease that gave the answer',
+    'node_key', 'Its node',
+    'account', 'The node''s account when it leased',
+    'result', 'The answer');
+
+CREATE TABLE fairsched.job_results (
+    job_id      bigint PRIMARY KEY,
+    finished_at timestamptz NOT NULL,
+    in_stream   boolean NOT NULL,
+    state       text NOT NULL,
+    result      jsonb,
+    error       text
+);
+
+/* Retention finds a completed job through its last assignment, which spares completions an index. */
+CREATE INDEX job_results_unsuccessful ON fairsched.job_results (finished_at)
+    WHERE state <> 'completed' AND NOT in_stream;
+
+CALL fairsched.describe('TABLE', 'job_results', 'Internal: how each finished job ended',
+    'job_id', 'The job',
+    'finished_at', 'When; for a completed job, the ended_at of its last assignment',
+    'in_stream', 'Retention must leave it alone',
+    'state', 'completed, failed or cancelled',
+    'result', 'What the node returned',
+    'error', 'Why it failed');
+
+CREATE TABLE fairsched.streams (
+    stream      text PRIMARY KEY,
+    owner       regrole NOT NULL,
+    first_index bigint NOT NULL,
+    next_index  bigint NOT NULL,
+    closed      boolean NOT NULL
+) WITH (fillfactor = 50);
+
+CALL fairsched.describe('TABLE', 'streams', 'Internal: the streams; submitters to one queue on its row',
+    'stream', 'Its name',
+    'owner', 'The role that first submitted to it',
+    'first_index', 'The lowest index that has not been trimmed',
+    'next_index', 'The index of its next job',
+    'closed', 'It takes no more jobs');

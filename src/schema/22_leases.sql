@@ -1,0 +1,128 @@
+/*
+ * Leases.  A lease's row moves from open_leases to ended_leases, and the view
+ * "assignments" joins the two.  A lease id begins with its job's id, so it
+ * needs no index of its own.
+ */
+CREATE SEQUENCE fairsched.assignment_ids;
+
+CREATE TABLE fairsched.open_leases (
+    job_id            bigint,
+    assignment_id     bigint,
+    deadline          timestamptz NOT NULL,
+    node_key          integer NOT NULL,
+    attempt           integer NOT NULL,
+    assigned_at       timestamptz NOT NULL,
+    renewed_at        timestamptz NOT NULL,
+    lease_duration    interval NOT NULL,
+    lease_id          uuid NOT NULL,
+    cost              float8 NOT NULL,
+    weight            float8 NOT NULL,
+    reputation        float8 NOT NULL,
+    recent_jobs_count float8 NOT NULL,
+    standing          float8 NOT NULL,
+    waited            interval NOT NULL,
+    place_in_line     integer NOT NULL,
+    in_cooldown       boolean NOT NULL,
+    in_quorum         boolean NOT NULL,
+    strategy          text NOT NULL,
+    reason            text NOT NULL,
+    queue             text NOT NULL,
+    node_id           text NOT NULL,
+    account           text NOT NULL,
+    stream            text,
+    PRIMARY KEY (job_id, assignment_id)
+) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off);
+CREATE INDEX open_leases_node ON fairsched.open_leases (node_key);
+CREATE INDEX open_leases_deadline ON fairsched.open_leases (deadline);
+
+COMMENT ON TABLE fairsched.open_leases IS
+    'Internal: the leases that are held; see "assignments" for the columns that it shows';
+COMMENT ON COLUMN fairsched.open_leases.node_key IS 'The node, whose row lock guards this row';
+COMMENT ON COLUMN fairsched.open_leases.renewed_at IS 'When the deadline was last set';
+COMMENT ON COLUMN fairsched.open_leases.lease_duration IS 'How far a heartbeat moves the deadline';
+COMMENT ON COLUMN fairsched.open_leases.lease_id IS 'The secret that the node was given';
+COMMENT ON COLUMN fairsched.open_leases.in_quorum IS 'Its answer is one of several';
+
+CREATE TABLE fairsched.ended_leases (
+    job_id            bigint,
+    assignment_id     bigint,
+    assigned_at       timestamptz NOT NULL,
+    ended_at          timestamptz NOT NULL,
+    node_key          integer NOT NULL,
+    attempt           integer NOT NULL,
+    lease_id          uuid NOT NULL,
+    cost              float8 NOT NULL,
+    weight            float8 NOT NULL,
+    reputation        float8 NOT NULL,
+    recent_jobs_count float8 NOT NULL,
+    standing          float8 NOT NULL,
+    waited            interval NOT NULL,
+    place_in_line     integer NOT NULL,
+    in_cooldown       boolean NOT NULL,
+    answered          boolean NOT NULL,
+    outcome           text NOT NULL,
+    strategy          text NOT NULL,
+    reason            text NOT NULL,
+    queue             text NOT NULL,
+    node_id           text NOT NULL,
+    account           text NOT NULL,
+    stream            text,
+    error             text,
+    PRIMARY KEY (job_id, assignment_id)
+);
+CREATE INDEX ended_leases_assigned_at ON fairsched.ended_leases (assigned_at);
+
+COMMENT ON TABLE fairsched.ended_leases IS
+    'Internal: the log of past leases; see "assignments" for the columns that it shows';
+COMMENT ON COLUMN fairsched.ended_leases.node_key IS 'The node, unless it has been removed';
+COMMENT ON COLUMN fairsched.ended_leases.lease_id IS 'Kept to recognise a result that is sent again';
+COMMENT ON COLUMN fairsched.ended_leases.answered IS 'Its result was accepted, whatever became of it later';
+
+/* A quorum's verdict on a node whose row another transaction had locked. */
+CREATE TABLE fairsched.deferred_verdicts (
+    assignment_id bigint,
+    outcome       text,
+    node_id       text NOT NULL,
+    node_key      integer NOT NULL,
+    PRIMARY KEY (assignment_id, outcome)
+);
+
+CALL fairsched.describe('TABLE', 'deferred_verdicts', 'Internal: changes of reputation that the sweeper will apply',
+    'assignment_id', 'The lease that was judged',
+    'outcome', 'The verdict',
+    'node_id', 'Its node',
+    'node_key', 'Tells that node from a later one of the same name');
+
+/*
+ * Ending a lease appends here, in the same transaction, and the sweeper moves
+ * the rows into the totals.  That is exact whenever transactions commit, and no
+ * two callers update one row.
+ */
+CREATE TABLE fairsched.usage_deltas (
+    assignment_id bigint,
+    assigned_at   timestamptz NOT NULL,
+    cost          float8 NOT NULL,
+    jobs          integer NOT NULL,
+    completed     integer NOT NULL,
+    failed        integer NOT NULL,
+    expired       integer NOT NULL,
+    outcome       text,
+    queue         text NOT NULL,
+    node_id       text NOT NULL,
+    account       text NOT NULL,
+    PRIMARY KEY (assignment_id, outcome)
+) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off);
+
+CALL fairsched.describe('TABLE', 'usage_deltas',
+    'Internal: changes to node_usage, each for like leases of one hour (UTC) that ended together',
+    'assignment_id', 'The first of those leases',
+    'assigned_at', 'When it was granted',
+    'cost', 'The cost of each',
+    'jobs', 'Leases that ended; 0 when an earlier outcome was revised',
+    'completed', 'The change in completions; -1 for a rejection',
+    'failed', 'The change in failures',
+    'expired', 'The change in expiries',
+    'outcome', 'Their outcome',
+    'queue', 'Their queue',
+    'node_id', 'Their node',
+    'account', 'Its account when it leased');

@@ -1,0 +1,79 @@
+/* One statement, hence one snapshot: the checks hold under any load. */
+CREATE FUNCTION fairsched.check_invariants() RETURNS TABLE (problem text, detail text)
+    LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off
+AS $$
+WITH queued AS (
+    SELECT job_id, queue_key, place FROM fairsched.ready_jobs
+    UNION ALL
+    SELECT job_id, queue_key, place FROM fairsched.scheduled_jobs
+), copies AS (
+    SELECT job_id, count(*) FILTER (WHERE NOT answered) AS outstanding
+    FROM (SELECT job_id, false FROM queued
+          UNION ALL
+          SELECT job_id, false FROM fairsched.open_leases
+          UNION ALL
+          SELECT job_id, true FROM fairsched.job_answers) c (job_id, answered)
+    GROUP BY job_id
+), job_problems AS (
+    SELECT job_id,
+           CASE WHEN j.job_id IS NULL THEN 'rows of a missing job'
+                WHEN r.job_id IS NOT NULL AND c.job_id IS NOT NULL THEN 'finished job still has copies'
+                WHEN r.job_id IS NULL AND COALESCE(c.outstanding, 0) = 0 THEN 'unfinished job has no copy'
+                WHEN c.outstanding > j.quorum THEN 'job has more copies than its quorum'
+           END AS problem
+    FROM fairsched.job_records j
+    FULL JOIN fairsched.job_results r USING (job_id)
+    FULL JOIN copies c USING (job_id)
+)
+SELECT problem, format('job %s', job_id) FROM job_problems WHERE problem IS NOT NULL
+UNION ALL
+SELECT 'job is in the wrong queue or place', format('job %s', job_id)
+FROM queued c
+JOIN fairsched.job_records j USING (job_id)
+LEFT JOIN fairsched.queues q USING (queue)
+WHERE c.place <> j.place
+   OR c.queue_key IS DISTINCT FROM CASE WHEN j.queue = 'default' THEN 0 ELSE q.queue_key END
+UNION ALL
+SELECT 'slot count is wrong',
+       format('node %s counts %s leases and holds %s',
+              COALESCE(n.node_id, l.node_id), COALESCE(n.in_flight, 0), COALESCE(l.leases, 0))
+FROM fairsched.nodes n
+FULL JOIN (SELECT node_key, min(node_id) AS node_id, count(*) AS leases
+           FROM fairsched.open_leases GROUP BY node_key) l USING (node_key)
+WHERE COALESCE(n.in_flight, 0) <> COALESCE(l.leases, 0)
+UNION ALL
+SELECT 'account has two copies of a job', format('job %s, account %s', job_id, account)
+FROM (SELECT job_id, account FROM fairsched.open_leases
+      UNION ALL
+      SELECT job_id, account FROM fairsched.job_answers) c
+GROUP BY job_id, account
+HAVING count(*) > 1
+UNION ALL
+SELECT 'answer and log disagree', format('job %s, assignment %s', job_id, assignment_id)
+FROM fairsched.job_answers a
+FULL JOIN (SELECT job_id, assignment_id FROM fairsched.ended_leases WHERE outcome = 'pending') e
+    USING (job_id, assignment_id)
+WHERE a.job_id IS NULL OR e.job_id IS NULL
+UNION ALL
+SELECT 'job was accepted too often', format('job %s, %s times', job_id, e.leases)
+FROM (SELECT job_id, count(*) AS leases FROM fairsched.ended_leases WHERE outcome = 'completed' GROUP BY job_id) e
+JOIN fairsched.job_records j USING (job_id)
+LEFT JOIN fairsched.job_results r USING (job_id)
+WHERE e.leases > CASE WHEN r.state = 'completed' THEN j.quorum ELSE 0 END
+UNION ALL
+SELECT 'stream has a gap or a stray job', format('stream %s', stream)
+FROM fairsched.streams s
+FULL JOIN (SELECT stream, count(*) AS jobs, min(stream_index) AS first_index, max(stream_index) AS last_index
+           FROM fairsched.job_records WHERE stream IS NOT NULL GROUP BY stream) j USING (stream)
+WHERE COALESCE(j.jobs, 0) IS DISTINCT FROM s.next_index - s.first_index
+   OR j.first_index <> s.first_index
+   OR j.last_index <> s.next_index - 1
+UNION ALL
+SELECT 'idempotency key and job disagree', format('job %s', job_id)
+FROM fairsched.job_keys k
+FULL JOIN (SELECT job_id, idempotency_key FROM fairsched.job_records WHERE idempotency_key IS NOT NULL) j
+    USING (job_id)
+WHERE k.idempotency_key IS DISTINCT FROM j.idempotency_key
+$$;
+COMMENT ON FUNCTION fairsched.check_invariants IS 'Checks the tables against each other; no rows when all is well';
+GRANT EXECUTE ON FUNCTION fairsched.check_invariants TO fairsched_admin;
