@@ -5,7 +5,7 @@
  * A request is a loop over jobs:
  *
  *     turn_hear()                      once
- *     turn_join()                      before each job
+ *     turn_join()                      before each job; turn_enter() if none is ready
  *     turn_allows()                    given the ready jobs
  *     turn_grant() or turn_withhold()  whichever followed
  *
@@ -25,6 +25,17 @@
 typedef struct TurnQueue
 {
 	Line line;
+
+	/* Private to the policy. */
+	double	 level;			 /* the highest standing granted at, scaled */
+	double	 mean_cost;		 /* 0 before the first grant */
+	double	 first_withheld; /* the latest run of refusals with a job ready */
+	double	 last_withheld;
+	double	 clock;		/* the latest time seen */
+	double	 epoch;		/* see standing.c */
+	double	 half_life; /* the policy that the standings were taken under */
+	Strategy strategy;
+	uint32_t generation; /* members of any other are unseen */
 } TurnQueue;
 
 /* What the rule remembers of a node in a queue.  All zeros is an unseen node. */
@@ -32,6 +43,16 @@ typedef struct TurnMember
 {
 	double asked_at; /* its last request; 0 before the first */
 	float  patience; /* how long its place outlasts its silence */
+
+	/* Private to the policy. */
+	uint32_t generation;
+	double	 offset;	  /* scaled */
+	double	 standing;	  /* scaled, as of its last join, without the cooldown */
+	double	 cool_until;  /* when its key drops to that; 0 if it has */
+	uint32_t epoch;		  /* of those scaled values, modulo 2^32 */
+	uint32_t waits : 30;  /* how many it is blocked in */
+	uint32_t served : 1;  /* its last request ended with a grant */
+	uint32_t guessed : 1; /* it was placed before the cost of a turn was known */
 } TurnMember;
 
 /* One node at one queue at one moment: what every call below works on. */
@@ -75,10 +96,11 @@ typedef struct Turn
 /* A node's row: these need no queue. */
 extern double turn_decay(const Policy *policy, double amount, double as_of, double now);
 extern void	  turn_work_add(const Policy *policy, TurnWork *work, double cost, double now);
-extern void	  turn_work_finish(const Policy *policy, TurnWork *work, double cost, double mean_cost, double now);
+extern void turn_work_finish(const Policy *policy, TurnWork *work, double cost, double mean_cost, double now);
 
 /* A request. */
 extern void turn_hear(const TurnContext *context);
+extern void turn_enter(const TurnContext *context, const TurnAsker *asker);
 extern Turn turn_join(const TurnContext *context, const TurnAsker *asker);
 extern Turn turn_peek(const TurnContext *context, const TurnAsker *asker);
 extern bool turn_allows(const TurnContext *context, const Turn *turn, int64_t ready, double ready_since);

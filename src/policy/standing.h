@@ -1,0 +1,35 @@
+/*
+ * standing.h
+ *     Where a node belongs in a line.  For the turn rule's own use.
+ */
+#ifndef FAIRSCHED_STANDING_H
+#define FAIRSCHED_STANDING_H
+
+#include "policy/turn.h"
+
+/* What a standing is measured against. */
+typedef struct StandingScale
+{
+	const Policy	*policy;
+	const TurnQueue *queue;
+	double			 now;
+	double			 today; /* what one unit of load, added now, is stored as */
+	double			 turn;	/* one turn, as stored */
+} StandingScale;
+
+/* The rest of the line, as one node finds it. */
+typedef struct StandingPeers
+{
+	bool   in_line; /* is the node among them already? */
+	double count;	/* without the node */
+	double weight;	/* likewise */
+} StandingPeers;
+
+extern void			 standing_forget_all(TurnQueue *queue, const Policy *policy, double now);
+extern double		 standing_advance(TurnQueue *queue, const Policy *policy, double now);
+extern void			 standing_catch_up(TurnMember *member, const TurnQueue *queue);
+extern StandingScale standing_scale(const TurnQueue *queue, const Policy *policy, double now);
+extern double		 standing_take(TurnMember *member, const StandingScale *scale, const TurnAsker *asker,
+								   const StandingPeers *peers);
+
+#endif
