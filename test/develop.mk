@@ -4,25 +4,59 @@
 export PG_CONFIG
 export PYTHONDONTWRITEBYTECODE = 1
 
-HARNESS = test/harness
-SETUP = $(HARNESS)/setup
-C_FILES = $(shell find src test -name '*.[ch]' | sort)
+# Debian's own, since another python3 on PATH would not see Debian's modules.
+DEBIAN_PYTHON = /usr/bin/python3
 
-.PHONY: help setup psql format
+SETUP = test/harness/setup
+WITH_SERVER = test/harness/with-server
+WITH_INSTALLATION = test/harness/with-installation
+RUN_TESTS = $(WITH_INSTALLATION) test/harness/run-tests $(if $(JOBS),--jobs $(JOBS))
+
+SUITES = regress pgtap isolation policy tap pytest
+CONDA_MAJORS = 16 17 18
+
+.PHONY: help setup psql test $(SUITES:%=test-%) test-installcheck test-all $(CONDA_MAJORS:%=test-pg%) \
+	bench chaos
 
 help: ## list these targets
-	@printf '  make %-16s %s\n' '' 'build the extension' \
+	@printf '  make %-18s %s\n' '' 'build the extension' \
 		install 'install it into the PostgreSQL that PG_CONFIG names' \
 		installcheck 'test it on a running server that preloads fairsched'
-	@awk -F ':.*## ' 'NF == 2 && /^[a-z]/ { printf "  make %-16s %s\n", $$1, $$2 }' test/*.mk
+	@awk -F ':.*## ' 'NF == 2 && /^[a-z]/ { printf "  make %-18s %s\n", $$1, $$2 }' test/*.mk
+	@echo; echo '"make test-SUITE" runs one of: $(SUITES)'
 
 setup: ## install the Debian packages that all of these targets need
-	@$(SETUP) server test lint
+	@$(SETUP) server $(SUITES) lint package
 
 psql: ## open a prompt on a throwaway server
 	@$(SETUP) server
-	@exec $(HARNESS)/with-server psql
+	@exec $(WITH_SERVER) psql
 
-format: ## lay out the C files as "make lint" wants them
-	@$(SETUP) format
-	clang-format -i $(C_FILES)
+test: ## run every suite; ONLY=text picks the files whose path has that text
+	@$(SETUP) server $(SUITES)
+	@exec $(RUN_TESTS) $(SUITES) --only $(ONLY)
+
+$(SUITES:%=test-%): test-%:
+	@$(SETUP) server $*
+	@exec $(RUN_TESTS) $* --only $(ONLY)
+
+test-installcheck: ## build without warnings and run installcheck, on a throwaway server
+	@$(SETUP) server
+	@WERROR=1 $(WITH_SERVER) $(MAKE) --no-print-directory installcheck || \
+		{ cat regression.diffs output_iso/regression.diffs 2>/dev/null; false; }
+
+test-all: test-installcheck $(CONDA_MAJORS:%=test-pg%) ## the same, then with conda-forge's 16, 17 and 18
+
+$(CONDA_MAJORS:%=test-pg%): test-pg%:
+	@pg_config=$$(test/harness/conda-postgres $*) && \
+		$(MAKE) --no-print-directory test-installcheck PG_CONFIG="$$pg_config"
+
+bench: ## measure against other queues; BENCH_ARGS=--help lists the options
+	@$(SETUP) server
+	@exec $(WITH_INSTALLATION) $(DEBIAN_PYTHON) test/bench/bench.py $(BENCH_ARGS)
+
+chaos: ## crash a loaded server 200 times, and check that nothing was lost
+	@$(SETUP) server
+	@exec $(WITH_INSTALLATION) $(DEBIAN_PYTHON) test/chaos/chaos.py --crashes 200 $(CHAOS_ARGS)
+
+include test/lint.mk

@@ -59,6 +59,7 @@ class Installation:
         os.umask(0o022)
         installation = Installation(postgres, root)
         installation._copy_postgres()
+        installation._relocate_conda_build()
         if with_extension:
             postgres.make("install", f"DESTDIR={root}")
         return installation
@@ -75,7 +76,7 @@ class Installation:
             FAIRSCHED_INSTALLATION=str(self.root),
             PG_CONFIG=self.postgres.pg_config,
             PGHOST=str(self.root),
-            PATH=f"{self.bindir}{os.pathsep}{os.environ['PATH']}",
+            PATH=f"{self.bindir}{os.pathsep}{os.environ['PATH']}{os.pathsep}/usr/sbin",
             PYTHONPATH=str(CHECKOUT / "test"),
         )
 
@@ -110,6 +111,21 @@ class Installation:
             # The system's library directory is searched anyway; a private one is found through an rpath.
             if not source.match("/usr/lib/*-linux-*"):
                 self._link_entries(source)
+
+    def _relocate_conda_build(self) -> None:
+        """conda writes its prefix into a padded space in each program, which defeats the relative search.
+
+        The padding leaves room to write the private directories there instead.
+        """
+        private = subprocess.check_output([self.bindir / "pg_config", "--pkglibdir"], text=True).strip()
+        if Path(private).resolve() == self.directory("pkglibdir").resolve():
+            return
+        prefix = bytes(self.root)
+        for program in (self.bindir / "postgres", self.bindir / "pg_config"):
+            image = program.read_bytes()
+            for path in (bytes(self.postgres.directory(name)) + b"\0" for name in ("pkglibdir", "sharedir")):
+                image = image.replace(path + bytes(len(prefix)), prefix + path)
+            program.write_bytes(image)
 
     def _link_entries(self, source: Path) -> None:
         target = self.root / source.relative_to("/")

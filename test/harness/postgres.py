@@ -13,6 +13,9 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 
+# For a make of our own: an outer make's flags name a job server that does not reach this far.
+FRESH_MAKE = ["env", "-u", "MAKEFLAGS", "-u", "MAKELEVEL", "make", "--silent"]
+
 
 class Postgres:
     """What one pg_config describes.  PG_CONFIG chooses the default."""
@@ -37,13 +40,11 @@ class Postgres:
 
     def make(self, *arguments: str) -> None:
         """Run the top Makefile in the build directory."""
-        command = ["make", "--silent", f"--jobs={os.cpu_count()}", "--file=../../Makefile",
+        command = [*FRESH_MAKE, f"--jobs={os.cpu_count()}", "--file=../../Makefile",
                    f"PG_CONFIG={self.pg_config}", *self._variables, *arguments]
-        # An outer make's flags name a job server that does not reach this far.
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
         with locked(self.build_directory):
             command += self._adapt_to_this_machine()
-            if subprocess.call(command, cwd=self.build_directory, env=environment, stdout=sys.stderr):
+            if subprocess.call(command, cwd=self.build_directory, stdout=sys.stderr):
                 sys.exit(f"make failed for {self._facts['VERSION']}")
 
     def _adapt_to_this_machine(self) -> list[str]:

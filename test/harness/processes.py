@@ -32,7 +32,7 @@ def supervise(command: Sequence[str]) -> int:
         # Daemons then become our children, where we can find them, rather than init's.
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     try:
-        return _wait_for(os.posix_spawnp(command[0], command, os.environ, setsigdef=[signal.SIGPIPE]))
+        return _wait_for(os.posix_spawnp(command[0], list(command), os.environ, setsigdef=[signal.SIGPIPE]))
     except (FileNotFoundError, PermissionError) as error:
         sys.exit(f"cannot run {command[0]}: {error.strerror}")
     finally:

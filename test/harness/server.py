@@ -133,7 +133,7 @@ class Server:
     def reload(self) -> None:
         # The postmaster signals all of its children before it forks another.  So once a new backend
         # starts with the new files, every older one will read them before its next statement.
-        def loaded_at() -> Any:
+        def loaded_at() -> object:
             with self.connect() as connection:
                 return connection.execute("SELECT pg_conf_load_time()").fetchone()
 
