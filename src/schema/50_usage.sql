@@ -1,0 +1,184 @@
+/*
+ * What each node did, and how long it was there, by the hour.
+ *
+ * Only the holder of the sweeper's lock changes usage_totals or deletes from
+ * usage_deltas, so nothing here can wait for a row lock.
+ *
+ * The sweeper keeps its plans while tables go from empty to huge.  Its
+ * functions therefore forbid every scan but the one that is meant, and reach a
+ * second table only through an array of keys or a subquery with a LIMIT.
+ */
+CREATE FUNCTION fairsched.start_of(period interval, at timestamptz) RETURNS timestamptz
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN pg_catalog.date_bin(period, at, pg_catalog.to_timestamp(0));
+COMMENT ON FUNCTION fairsched.start_of IS 'Internal: the start of the hour or day, in UTC, that holds an instant';
+
+CREATE FUNCTION fairsched.seconds_between(since timestamptz, until timestamptz) RETURNS float8
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN pg_catalog.date_part('epoch', until - since);
+COMMENT ON FUNCTION fairsched.seconds_between IS 'Internal: the length of a span';
+
+CREATE FUNCTION fairsched.part_within(first_at timestamptz, last_at timestamptz, since timestamptz, until timestamptz)
+    RETURNS float8
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN CASE WHEN first_at >= since AND last_at < until THEN 1
+                WHEN first_at < until AND last_at > since
+                    THEN fairsched.seconds_between(GREATEST(first_at, since), LEAST(last_at, until))
+                         / fairsched.seconds_between(first_at, last_at)
+                ELSE 0
+           END;
+COMMENT ON FUNCTION fairsched.part_within IS 'Internal: the fraction of a span that lies in a period; 0 for no span';
+
+/* Only the key is indexed, and pages keep some room, so that updates are HOT. */
+CREATE TABLE fairsched.usage_totals (
+    period_start    timestamptz,
+    jobs            bigint NOT NULL DEFAULT 0,
+    completed       bigint NOT NULL DEFAULT 0,
+    failed          bigint NOT NULL DEFAULT 0,
+    expired         bigint NOT NULL DEFAULT 0,
+    round_robin     bigint NOT NULL DEFAULT 0,
+    held_seconds    float8 NOT NULL DEFAULT 0,
+    weight          float8,
+    present_seconds float8 NOT NULL DEFAULT 0,
+    weight_seconds  float8 NOT NULL DEFAULT 0,
+    wanting_seconds float8 NOT NULL DEFAULT 0,
+    missed_jobs     float8 NOT NULL DEFAULT 0,
+    first_at        timestamptz,
+    last_at         timestamptz,
+    wanting_from    timestamptz,
+    wanting_until   timestamptz,
+    daily           boolean,
+    queue           text,
+    node_id         text,
+    account         text,
+    cost            numeric NOT NULL DEFAULT 0,
+    leased_cost     numeric NOT NULL DEFAULT 0,
+    PRIMARY KEY (daily, period_start, node_id, queue, account)
+) WITH (fillfactor = 85);
+
+CALL fairsched.describe('TABLE', 'usage_totals', 'Internal: the part of node_usage that the sweeper has added up',
+    'period_start', 'The hour or day, in UTC',
+    'jobs', 'Leases granted in it that have ended',
+    'completed', 'Those that were completed',
+    'failed', 'Those that failed',
+    'expired', 'Those that expired',
+    'round_robin', 'About how many were granted under weighted_round_robin',
+    'held_seconds', 'About how long they were held, in all',
+    'weight', 'A weight that the node had then',
+    'present_seconds', 'How long it was at the queue',
+    'weight_seconds', 'That time, multiplied by its weight',
+    'wanting_seconds', 'How long it was refused while others were served',
+    'missed_jobs', 'Jobs that it asked for and that went to others',
+    'first_at', 'The start of its presence',
+    'last_at', 'The end of its presence',
+    'wanting_from', 'The start of its time left wanting',
+    'wanting_until', 'The end of its time left wanting',
+    'daily', 'The row is for a day, not an hour',
+    'queue', 'The queue',
+    'node_id', 'The node',
+    'account', 'Its account then',
+    'cost', 'The cost of the completed leases',
+    'leased_cost', 'The cost of all of them');
+
+/*
+ * Counts and costs are exact.  Weight, strategy and duration only inform the
+ * estimate of a node's due, so one row of the log speaks for each group.
+ */
+CREATE FUNCTION fairsched.fold_usage(batch_size integer) RETURNS bigint
+    LANGUAGE plpgsql STRICT
+    SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET jit = off
+    SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off
+AS $$
+DECLARE
+    batch tid[] := ARRAY(SELECT ctid FROM fairsched.usage_deltas ORDER BY assignment_id LIMIT batch_size);
+BEGIN
+    IF cardinality(batch) = 0 THEN
+        RETURN 0;
+    END IF;
+
+    WITH taken AS (
+        DELETE FROM fairsched.usage_deltas WHERE ctid = ANY (batch) RETURNING *
+    ), sums AS (
+        SELECT fairsched.start_of('1 hour', assigned_at) AS period_start, queue, node_id, account,
+               sum(jobs) AS jobs, sum(completed) AS completed, sum(failed) AS failed, sum(expired) AS expired,
+               sum(completed * cost::numeric) AS cost, sum(jobs * cost::numeric) AS leased_cost,
+               min(assigned_at) AS sampled_at
+        FROM taken
+        GROUP BY 1, 2, 3, 4
+    )
+    INSERT INTO fairsched.usage_totals AS t
+        (daily, period_start, queue, node_id, account, jobs, completed, failed, expired, cost, leased_cost,
+         weight, round_robin, held_seconds)
+    SELECT false, s.period_start, s.queue, s.node_id, s.account,
+           s.jobs, s.completed, s.failed, s.expired, s.cost, s.leased_cost,
+           sample.weight,
+           CASE WHEN sample.strategy = 'weighted_round_robin' THEN s.jobs ELSE 0 END,
+           s.jobs * GREATEST(fairsched.seconds_between(s.sampled_at, sample.ended_at), 0)
+    FROM sums s
+    LEFT JOIN LATERAL (SELECT e.weight, e.strategy, e.ended_at FROM fairsched.ended_leases e
+                       WHERE e.assigned_at = s.sampled_at AND e.node_id = s.node_id LIMIT 1) sample ON true
+    ON CONFLICT ON CONSTRAINT usage_totals_pkey DO UPDATE
+    SET jobs = t.jobs + excluded.jobs,
+        completed = t.completed + excluded.completed,
+        failed = t.failed + excluded.failed,
+        expired = t.expired + excluded.expired,
+        cost = t.cost + excluded.cost,
+        leased_cost = t.leased_cost + excluded.leased_cost,
+        round_robin = t.round_robin + excluded.round_robin,
+        held_seconds = t.held_seconds + excluded.held_seconds;
+
+    RETURN cardinality(batch);
+END
+$$;
+COMMENT ON FUNCTION fairsched.fold_usage IS
+    'Internal: moves a batch of usage_deltas into usage_totals, and returns its size';
+
+CREATE FUNCTION fairsched.presence_by_hour(
+        first_at timestamptz, last_at timestamptz, present_seconds float8,
+        wanting_from timestamptz, wanting_until timestamptz, wanting_seconds float8, missed_jobs float8)
+    RETURNS TABLE (period_start timestamptz, first_at timestamptz, last_at timestamptz, present_seconds float8,
+                   wanting_from timestamptz, wanting_until timestamptz, wanting_seconds float8, missed_jobs float8)
+    LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT since, GREATEST(first_at, since), LEAST(last_at, until),
+           present_seconds * fairsched.part_within(first_at, last_at, since, until),
+           CASE WHEN wanting > 0 THEN GREATEST(wanting_from, since) END,
+           CASE WHEN wanting > 0 THEN LEAST(wanting_until, until) END,
+           wanting_seconds * wanting, missed_jobs * wanting
+    FROM (SELECT pg_catalog.generate_series(fairsched.start_of('1 hour', first_at), last_at, '1 hour')) s (since),
+         LATERAL (SELECT since + '1 hour') u (until),
+         LATERAL (SELECT fairsched.part_within(wanting_from, wanting_until, since, until)) w (wanting);
+END;
+COMMENT ON FUNCTION fairsched.presence_by_hour IS 'Internal: divides a span of presence among the hours that it touches';
+
+CREATE FUNCTION fairsched.save_presence(first_seat integer, seats integer) RETURNS void
+    LANGUAGE plpgsql STRICT
+    SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET jit = off
+    SET enable_seqscan = off SET enable_bitmapscan = off
+AS $$
+BEGIN
+    INSERT INTO fairsched.usage_totals AS t
+        (daily, period_start, queue, node_id, account, weight, present_seconds, weight_seconds,
+         wanting_seconds, missed_jobs, first_at, last_at, wanting_from, wanting_until)
+    SELECT false, h.period_start, p.queue, n.node_id, n.account, max(p.weight),
+           sum(h.present_seconds), sum(h.present_seconds * p.weight), sum(h.wanting_seconds), sum(h.missed_jobs),
+           min(h.first_at), max(h.last_at), min(h.wanting_from), max(h.wanting_until)
+    FROM fairsched.take_presence(first_seat, seats) p,
+         LATERAL (SELECT node_id, account FROM fairsched.nodes WHERE node_key = p.node_key LIMIT 1) n,
+         fairsched.presence_by_hour(p.first_at, p.last_at, p.present_seconds,
+                                    p.wanting_from, p.wanting_until, p.wanting_seconds, p.missed_jobs) h
+    GROUP BY 2, 3, 4, 5
+    ON CONFLICT ON CONSTRAINT usage_totals_pkey DO UPDATE
+    SET weight = excluded.weight,
+        present_seconds = t.present_seconds + excluded.present_seconds,
+        weight_seconds = t.weight_seconds + excluded.weight_seconds,
+        wanting_seconds = t.wanting_seconds + excluded.wanting_seconds,
+        missed_jobs = t.missed_jobs + excluded.missed_jobs,
+        first_at = LEAST(t.first_at, excluded.first_at),
+        last_at = GREATEST(t.last_at, excluded.last_at),
+        wanting_from = LEAST(t.wanting_from, excluded.wanting_from),
+        wanting_until = GREATEST(t.wanting_until, excluded.wanting_until);
+END
+$$;
+COMMENT ON FUNCTION fairsched.save_presence IS
+    'Internal: moves the presence in a range of shared memory into usage_totals';

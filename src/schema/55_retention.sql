@@ -1,0 +1,178 @@
+/*
+ * Forgetting the past, a batch at a time.
+ *
+ * The steps run under the planner settings of apply_retention(), which keep
+ * them on their indexes.  They skip a row that another transaction has locked,
+ * and each returns the number of rows that it dealt with.
+ */
+CREATE FUNCTION fairsched.forget_jobs(job_ids bigint[], cutoff timestamptz) RETURNS bigint
+    LANGUAGE plpgsql
+AS $$
+DECLARE
+    locked bigint[] := ARRAY(SELECT job_id FROM fairsched.job_records WHERE job_id = ANY (job_ids)
+                             FOR UPDATE SKIP LOCKED);
+    forgotten bigint;
+BEGIN
+    /* A statement of its own, whose snapshot sees a retry or rejection that committed before the lock. */
+    WITH results AS (
+        DELETE FROM fairsched.job_results
+        WHERE job_id = ANY (locked) AND finished_at < cutoff AND NOT in_stream
+        RETURNING job_id
+    ), records AS (
+        DELETE FROM fairsched.job_records WHERE job_id = ANY (ARRAY(SELECT job_id FROM results))
+        RETURNING idempotency_key, queue, owner
+    ), keys AS (
+        DELETE FROM fairsched.job_keys
+        WHERE ctid = ANY (ARRAY(SELECT (SELECT k.ctid FROM fairsched.job_keys k
+                                        WHERE (k.idempotency_key, k.queue, k.owner)
+                                            = (r.idempotency_key, r.queue, r.owner))
+                                FROM records r WHERE r.idempotency_key IS NOT NULL))
+    )
+    SELECT count(*) INTO forgotten FROM records;
+    RETURN forgotten;
+END
+$$;
+COMMENT ON FUNCTION fairsched.forget_jobs IS
+    'Internal: deletes those of these jobs that finished before the cutoff and are in no stream';
+
+CREATE FUNCTION fairsched.forget_unsuccessful_jobs(batch_size integer, cutoff timestamptz) RETURNS bigint
+    LANGUAGE plpgsql
+AS $$
+BEGIN
+    RETURN fairsched.forget_jobs(ARRAY(SELECT job_id FROM fairsched.job_results
+                                       WHERE state <> 'completed' AND NOT in_stream AND finished_at < cutoff
+                                       ORDER BY finished_at LIMIT batch_size), cutoff);
+END
+$$;
+COMMENT ON FUNCTION fairsched.forget_unsuccessful_jobs IS 'Internal: deletes old failed and cancelled jobs';
+
+CREATE FUNCTION fairsched.forget_leases(batch_size integer, cutoff timestamptz) RETURNS bigint
+    LANGUAGE plpgsql
+AS $$
+DECLARE
+    batch   tid[];
+    job_ids bigint[];
+    jobs    bigint;
+    leases  bigint;
+BEGIN
+    SELECT array_agg(ctid), array_agg(job_id) FILTER (WHERE stream IS NULL) INTO batch, job_ids
+    FROM (SELECT ctid, job_id, stream FROM fairsched.ended_leases
+          WHERE assigned_at < cutoff AND ended_at < cutoff AND outcome <> 'pending'
+          ORDER BY assigned_at LIMIT batch_size
+          FOR UPDATE SKIP LOCKED) old;
+    IF batch IS NULL THEN
+        RETURN 0;
+    END IF;
+
+    jobs := fairsched.forget_jobs(job_ids, cutoff);
+
+    /* Only its last lease leads to a completed job, so that lease stays as long as the job does. */
+    DELETE FROM fairsched.ended_leases e
+    WHERE ctid = ANY (batch)
+      AND (SELECT r.state = 'completed' AND NOT r.in_stream AND r.finished_at <= e.ended_at
+           FROM fairsched.job_results r WHERE r.job_id = e.job_id) IS NOT TRUE;
+    GET DIAGNOSTICS leases = ROW_COUNT;
+    RETURN jobs + leases;
+END
+$$;
+COMMENT ON FUNCTION fairsched.forget_leases IS 'Internal: deletes old rows of the log, and the jobs that they completed';
+
+CREATE FUNCTION fairsched.forget_events(batch_size integer, cutoff timestamptz) RETURNS bigint
+    LANGUAGE plpgsql
+AS $$
+DECLARE
+    forgotten bigint;
+BEGIN
+    DELETE FROM fairsched.events
+    WHERE ctid = ANY (ARRAY(SELECT ctid FROM fairsched.events WHERE at < cutoff
+                            ORDER BY at LIMIT batch_size FOR UPDATE SKIP LOCKED));
+    GET DIAGNOSTICS forgotten = ROW_COUNT;
+    RETURN forgotten;
+END
+$$;
+COMMENT ON FUNCTION fairsched.forget_events IS 'Internal: deletes old events';
+
+CREATE FUNCTION fairsched.usage_before(of_days boolean, batch_size integer, cutoff timestamptz) RETURNS tid[]
+    LANGUAGE plpgsql
+AS $$
+BEGIN
+    RETURN ARRAY(SELECT ctid FROM fairsched.usage_totals WHERE daily = of_days AND period_start < cutoff
+                 ORDER BY period_start LIMIT batch_size);
+END
+$$;
+COMMENT ON FUNCTION fairsched.usage_before IS 'Internal: the oldest hourly or daily rows of usage_totals';
+
+CREATE FUNCTION fairsched.forget_usage(batch_size integer, cutoff timestamptz) RETURNS bigint
+    LANGUAGE plpgsql
+AS $$
+DECLARE
+    days  tid[] := fairsched.usage_before(true, batch_size, fairsched.start_of('1 day', cutoff));
+    batch tid[] := days || fairsched.usage_before(false, batch_size - cardinality(days),
+                                                  fairsched.start_of('1 hour', cutoff));
+BEGIN
+    DELETE FROM fairsched.usage_totals WHERE ctid = ANY (batch);
+    RETURN cardinality(batch);
+END
+$$;
+COMMENT ON FUNCTION fairsched.forget_usage IS 'Internal: deletes the usage of periods that ended before the cutoff';
+
+CREATE FUNCTION fairsched.fold_hours(batch_size integer, cutoff timestamptz) RETURNS bigint
+    LANGUAGE plpgsql
+AS $$
+DECLARE
+    batch tid[] := fairsched.usage_before(false, batch_size, fairsched.start_of('1 day', cutoff));
+BEGIN
+    IF cardinality(batch) = 0 THEN
+        RETURN 0;
+    END IF;
+
+    WITH hours AS (
+        DELETE FROM fairsched.usage_totals WHERE ctid = ANY (batch) RETURNING *
+    )
+    INSERT INTO fairsched.usage_totals AS t
+        (daily, period_start, queue, node_id, account, jobs, completed, failed, expired, cost, leased_cost,
+         round_robin, held_seconds, weight, present_seconds, weight_seconds, wanting_seconds, missed_jobs,
+         first_at, last_at, wanting_from, wanting_until)
+    SELECT true, fairsched.start_of('1 day', period_start), queue, node_id, account,
+           sum(jobs), sum(completed), sum(failed), sum(expired), sum(cost), sum(leased_cost),
+           sum(round_robin), sum(held_seconds), max(weight),
+           sum(present_seconds), sum(weight_seconds), sum(wanting_seconds), sum(missed_jobs),
+           min(first_at), max(last_at), min(wanting_from), max(wanting_until)
+    FROM hours
+    GROUP BY 2, 3, 4, 5
+    ON CONFLICT ON CONSTRAINT usage_totals_pkey DO UPDATE
+    SET (jobs, completed, failed, expired, cost, leased_cost)
+            = (t.jobs + excluded.jobs, t.completed + excluded.completed, t.failed + excluded.failed,
+               t.expired + excluded.expired, t.cost + excluded.cost, t.leased_cost + excluded.leased_cost),
+        (round_robin, held_seconds, weight)
+            = (t.round_robin + excluded.round_robin, t.held_seconds + excluded.held_seconds,
+               COALESCE(excluded.weight, t.weight)),
+        (present_seconds, weight_seconds, wanting_seconds, missed_jobs)
+            = (t.present_seconds + excluded.present_seconds, t.weight_seconds + excluded.weight_seconds,
+               t.wanting_seconds + excluded.wanting_seconds, t.missed_jobs + excluded.missed_jobs),
+        (first_at, last_at, wanting_from, wanting_until)
+            = (LEAST(t.first_at, excluded.first_at), GREATEST(t.last_at, excluded.last_at),
+               LEAST(t.wanting_from, excluded.wanting_from), GREATEST(t.wanting_until, excluded.wanting_until));
+
+    RETURN cardinality(batch);
+END
+$$;
+COMMENT ON FUNCTION fairsched.fold_hours IS 'Internal: merges the hourly usage of days that ended before the cutoff';
+
+CREATE FUNCTION fairsched.apply_retention(batch_size integer, log_cutoff timestamptz, usage_cutoff timestamptz)
+    RETURNS bigint
+    LANGUAGE plpgsql STRICT
+    SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET jit = off
+    SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off
+AS $$
+DECLARE
+    done bigint := fairsched.forget_leases(batch_size, log_cutoff);
+BEGIN
+    done := done + fairsched.forget_unsuccessful_jobs(batch_size, log_cutoff);
+    done := done + fairsched.forget_events(batch_size, log_cutoff);
+    done := done + fairsched.forget_usage(batch_size, usage_cutoff);
+    RETURN done + fairsched.fold_hours(batch_size, log_cutoff);
+END
+$$;
+COMMENT ON FUNCTION fairsched.apply_retention IS
+    'Internal: deletes or merges a batch of each kind of old row; 0 when none is left';
