@@ -12,25 +12,49 @@
 #define PATIENCE_GAPS 3
 #define MIN_PATIENCE  1.0
 
+static void
+set_patience(TurnMember *member, const Policy *policy, double patience)
+{
+	if (patience < MIN_PATIENCE)
+		patience = MIN_PATIENCE;
+	member->patience = (float) (patience < policy->offline_after ? patience : policy->offline_after);
+}
+
 /*
  * Record a request.  The time since the last is a polling gap unless the node
  * spent it working or waiting.
+ *
+ * A short gap does not bring the lapse forward.  Nodes also ask out of step,
+ * when a job ends or from several threads, and would otherwise lose their
+ * places before their next regular request.
  */
 void
 patience_hear(TurnMember *member, const Policy *policy, double now)
 {
+	double gap = now - member->asked_at;
+
 	if (member->asked_at == 0)
 		member->patience = (float) policy->max_hold;
-	else if (!member->served && member->waits == 0 && now >= member->asked_at)
+	else if (!member->served && member->waits == 0 && gap >= 0)
 	{
-		double patience = PATIENCE_GAPS * (now - member->asked_at);
+		double left = member->gap_known ? member->patience - gap : 0;
 
-		if (patience < MIN_PATIENCE)
-			patience = MIN_PATIENCE;
-		member->patience = (float) (patience < policy->offline_after ? patience : policy->offline_after);
+		set_patience(member, policy, left > PATIENCE_GAPS * gap ? left : PATIENCE_GAPS * gap);
+		member->gap_known = true;
 	}
 	member->asked_at = now;
 	member->served = false;
+}
+
+/* Record the end of a wait, which uses up what is left of an earlier, longer gap. */
+void
+patience_end_wait(TurnMember *member, const Policy *policy, double now)
+{
+	if (member->waits > 0)
+		member->waits--;
+	if (member->gap_known && now > member->asked_at)
+		set_patience(member, policy, member->patience - (now - member->asked_at));
+	member->asked_at = now;
 }
 
 /* When the member's place lapses; INFINITY while it waits. */
@@ -40,12 +64,24 @@ patience_ends(const TurnMember *member)
 	return member->waits > 0 ? INFINITY : member->asked_at + member->patience;
 }
 
+/*
+ * When the member's place moves up by itself, at the end of a cooldown;
+ * INFINITY if it will not.  A node that polls moves up with its next request:
+ * sooner would only have jobs held for it, which lengthens their wait by a
+ * third in simulation and shares them no better.
+ */
+double
+patience_moves_up(const TurnMember *member)
+{
+	return member->waits > 0 && member->cool_until != 0 ? member->cool_until : INFINITY;
+}
+
 static LineTimes
 times_for(const TurnMember *member, double lapses, double heard)
 {
 	LineTimes times;
 
-	times.at[LINE_DUE] = member->cool_until != 0 && member->cool_until < lapses ? member->cool_until : lapses;
+	times.at[LINE_DUE] = member->waits > 0 ? patience_moves_up(member) : lapses;
 	times.at[LINE_HEARD] = member->waits > 0 ? INFINITY : heard;
 	return times;
 }

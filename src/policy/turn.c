@@ -362,11 +362,7 @@ turn_wait_begin(const TurnContext *context)
 void
 turn_wait_end(const TurnContext *context)
 {
-	TurnMember *member = member_of(context);
-
-	if (member->waits > 0)
-		member->waits--;
-	member->asked_at = context->now;
+	patience_end_wait(member_of(context), context->policy, context->now);
 	retime(context);
 }
 
@@ -415,7 +411,7 @@ attend(const TurnContext *context, double ready_since, LineId id)
 		line_remove(&context->queue->line, context->places, id);
 		return;
 	}
-	if (member->cool_until != 0 && member->cool_until <= context->now)
+	if (patience_moves_up(member) <= context->now)
 	{
 		standing_catch_up(member, context->queue);
 		member->cool_until = 0;
@@ -426,9 +422,9 @@ attend(const TurnContext *context, double ready_since, LineId id)
 }
 
 /*
- * Apply the lapses and ends of cooldowns that are due, to `budget` places at
- * most.  While the first ready job has been held for half of max_hold, places
- * silent for that long lapse too.  Returns true if more remain.
+ * Apply the lapses that are due, and the ends of waiting nodes' cooldowns, to
+ * `budget` places at most.  While the first ready job has been held for half of
+ * max_hold, places silent for that long lapse too.  Returns true if more remain.
  */
 bool
 turn_tidy(const TurnContext *context, double ready_since, int budget)

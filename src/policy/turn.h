@@ -46,13 +46,14 @@ typedef struct TurnMember
 
 	/* Private to the policy. */
 	uint32_t generation;
-	double	 offset;	  /* scaled */
-	double	 standing;	  /* scaled, as of its last join, without the cooldown */
-	double	 cool_until;  /* when its key drops to that; 0 if it has */
-	uint32_t epoch;		  /* of those scaled values, modulo 2^32 */
-	uint32_t waits : 30;  /* how many it is blocked in */
-	uint32_t served : 1;  /* its last request ended with a grant */
-	uint32_t guessed : 1; /* it was placed before the cost of a turn was known */
+	double	 offset;		/* scaled */
+	double	 standing;		/* scaled, as of its last join, without the cooldown */
+	double	 cool_until;	/* when its key drops to that; 0 if it has */
+	uint32_t epoch;			/* of those scaled values, modulo 2^32 */
+	uint32_t waits : 29;	/* how many it is blocked in */
+	uint32_t gap_known : 1; /* its patience comes from its own polling */
+	uint32_t served : 1;	/* its last request ended with a grant */
+	uint32_t guessed : 1;	/* it was placed before the cost of a turn was known */
 } TurnMember;
 
 /* One node at one queue at one moment: what every call below works on. */
