@@ -29,6 +29,16 @@ CREATE FUNCTION fairsched.part_within(first_at timestamptz, last_at timestamptz,
            END;
 COMMENT ON FUNCTION fairsched.part_within IS 'Internal: the fraction of a span that lies in a period; 0 for no span';
 
+/*
+ * The sweeper may add up restored deltas before pg_restore has loaded the
+ * totals.  With this in their keys, its rows cannot collide with those.
+ */
+CREATE FUNCTION fairsched.installation() RETURNS integer
+    LANGUAGE sql STABLE
+    RETURN pg_catalog.hashtext((pg_catalog.pg_control_system()).system_identifier::text || ' '
+                               || pg_catalog.current_database() || ' ' || 'fairsched'::regnamespace::oid::text);
+COMMENT ON FUNCTION fairsched.installation IS 'Internal: tells this database from one that it was restored from';
+
 /* Only the key is indexed, and pages keep some room, so that updates are HOT. */
 CREATE TABLE fairsched.usage_totals (
     period_start    timestamptz,
@@ -47,13 +57,14 @@ CREATE TABLE fairsched.usage_totals (
     last_at         timestamptz,
     wanting_from    timestamptz,
     wanting_until   timestamptz,
+    installation    integer,
     daily           boolean,
     queue           text,
     node_id         text,
     account         text,
     cost            numeric NOT NULL DEFAULT 0,
     leased_cost     numeric NOT NULL DEFAULT 0,
-    PRIMARY KEY (daily, period_start, node_id, queue, account)
+    PRIMARY KEY (daily, period_start, node_id, queue, account, installation)
 ) WITH (fillfactor = 85);
 
 CALL fairsched.describe('TABLE', 'usage_totals', 'Internal: the part of node_usage that the sweeper has added up',
@@ -73,6 +84,7 @@ CALL fairsched.describe('TABLE', 'usage_totals', 'Internal: the part of node_usa
     'last_at', 'The end of its presence',
     'wanting_from', 'The start of its time left wanting',
     'wanting_until', 'The end of its time left wanting',
+    'installation', 'Where the row was added up',
     'daily', 'The row is for a day, not an hour',
     'queue', 'The queue',
     'node_id', 'The node',
@@ -81,9 +93,20 @@ CALL fairsched.describe('TABLE', 'usage_totals', 'Internal: the part of node_usa
     'leased_cost', 'The cost of all of them');
 
 /*
- * Counts and costs are exact.  Weight, strategy and duration only inform the
- * estimate of a node's due, so one row of the log speaks for each group.
+ * Weight, strategy and duration only inform the estimate of a node's due, so
+ * one row of the log may speak for a group of deltas.
  */
+CREATE FUNCTION fairsched.sample_lease(of_node text, granted_at timestamptz)
+    RETURNS TABLE (weight float8, strategy text, seconds float8)
+    LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT e.weight, e.strategy, GREATEST(fairsched.seconds_between(e.assigned_at, e.ended_at), 0)
+    FROM fairsched.ended_leases e
+    WHERE e.assigned_at = granted_at AND e.node_id = of_node
+    LIMIT 1;
+END;
+COMMENT ON FUNCTION fairsched.sample_lease IS 'Internal: one of the leases that a node was granted at an instant';
+
 CREATE FUNCTION fairsched.fold_usage(batch_size integer) RETURNS bigint
     LANGUAGE plpgsql STRICT
     SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET jit = off
@@ -108,15 +131,15 @@ BEGIN
     )
     INSERT INTO fairsched.usage_totals AS t
         (daily, period_start, queue, node_id, account, jobs, completed, failed, expired, cost, leased_cost,
-         weight, round_robin, held_seconds)
+         weight, round_robin, held_seconds, installation)
     SELECT false, s.period_start, s.queue, s.node_id, s.account,
            s.jobs, s.completed, s.failed, s.expired, s.cost, s.leased_cost,
            sample.weight,
            CASE WHEN sample.strategy = 'weighted_round_robin' THEN s.jobs ELSE 0 END,
-           s.jobs * GREATEST(fairsched.seconds_between(s.sampled_at, sample.ended_at), 0)
+           s.jobs * COALESCE(sample.seconds, 0),
+           (SELECT fairsched.installation())
     FROM sums s
-    LEFT JOIN LATERAL (SELECT e.weight, e.strategy, e.ended_at FROM fairsched.ended_leases e
-                       WHERE e.assigned_at = s.sampled_at AND e.node_id = s.node_id LIMIT 1) sample ON true
+    LEFT JOIN fairsched.sample_lease(s.node_id, s.sampled_at) sample ON true
     ON CONFLICT ON CONSTRAINT usage_totals_pkey DO UPDATE
     SET jobs = t.jobs + excluded.jobs,
         completed = t.completed + excluded.completed,
@@ -159,10 +182,11 @@ AS $$
 BEGIN
     INSERT INTO fairsched.usage_totals AS t
         (daily, period_start, queue, node_id, account, weight, present_seconds, weight_seconds,
-         wanting_seconds, missed_jobs, first_at, last_at, wanting_from, wanting_until)
+         wanting_seconds, missed_jobs, first_at, last_at, wanting_from, wanting_until, installation)
     SELECT false, h.period_start, p.queue, n.node_id, n.account, max(p.weight),
            sum(h.present_seconds), sum(h.present_seconds * p.weight), sum(h.wanting_seconds), sum(h.missed_jobs),
-           min(h.first_at), max(h.last_at), min(h.wanting_from), max(h.wanting_until)
+           min(h.first_at), max(h.last_at), min(h.wanting_from), max(h.wanting_until),
+           (SELECT fairsched.installation())
     FROM fairsched.take_presence(first_seat, seats) p,
          LATERAL (SELECT node_id, account FROM fairsched.nodes WHERE node_key = p.node_key LIMIT 1) n,
          fairsched.presence_by_hour(p.first_at, p.last_at, p.present_seconds,
@@ -182,3 +206,47 @@ END
 $$;
 COMMENT ON FUNCTION fairsched.save_presence IS
     'Internal: moves the presence in a range of shared memory into usage_totals';
+
+/* A lease is in exactly one of these tables under any snapshot. */
+CREATE VIEW fairsched.node_usage AS
+SELECT period_start,
+       CASE WHEN daily THEN interval '1 day' ELSE interval '1 hour' END AS period,
+       queue,
+       node_id,
+       account,
+       pg_catalog.sum(jobs)::bigint AS jobs,
+       pg_catalog.sum(completed)::bigint AS completed,
+       pg_catalog.sum(failed)::bigint AS failed,
+       pg_catalog.sum(expired)::bigint AS expired,
+       pg_catalog.sum(cost) AS cost,
+       pg_catalog.sum(present_seconds) AS present_seconds,
+       pg_catalog.sum(leased_cost) AS leased_cost
+FROM (SELECT daily, period_start, queue, node_id, account, jobs, completed, failed, expired,
+             cost, leased_cost, present_seconds
+      FROM fairsched.usage_totals
+      UNION ALL
+      SELECT false, fairsched.start_of('1 hour', assigned_at), queue, node_id, account,
+             jobs, completed, failed, expired, completed * cost::numeric, jobs * cost::numeric, 0
+      FROM fairsched.usage_deltas
+      UNION ALL
+      SELECT false, fairsched.start_of('1 hour', assigned_at), queue, node_id, account,
+             1, 0, 0, 0, 0, cost::numeric, 0
+      FROM fairsched.open_leases) parts
+GROUP BY daily, period_start, node_id, queue, account;
+
+CALL fairsched.describe('VIEW', 'node_usage', 'What to credit each node with; the counts and costs are exact',
+    'period_start', 'The start of the hour or day, in UTC, in which the leases were granted',
+    'period', 'An hour, or a day once the log no longer covers it',
+    'queue', 'The queue',
+    'node_id', 'The node',
+    'account', 'Its account when it leased',
+    'jobs', 'Leases granted, open ones included',
+    'completed', 'Those whose result stands',
+    'failed', 'Those that it failed',
+    'expired', 'Those that it let expire',
+    'cost', 'The cost of the completed leases',
+    'present_seconds', 'How long it was at the queue, saved every few minutes',
+    'leased_cost', 'The cost of all the leases');
+
+GRANT EXECUTE ON FUNCTION fairsched.start_of TO fairsched_analyst;
+GRANT SELECT ON fairsched.node_usage TO fairsched_analyst;

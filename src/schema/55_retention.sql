@@ -5,6 +5,15 @@
  * them on their indexes.  They skip a row that another transaction has locked,
  * and each returns the number of rows that it dealt with.
  */
+CREATE TABLE fairsched.log_horizons (
+    installation   integer PRIMARY KEY,
+    complete_since timestamptz NOT NULL
+);
+
+CALL fairsched.describe('TABLE', 'log_horizons', 'Internal: how far retention has come; the latest row holds',
+    'installation', 'Where it ran',
+    'complete_since', 'The log may lack leases that were granted before this');
+
 CREATE FUNCTION fairsched.forget_jobs(job_ids bigint[], cutoff timestamptz) RETURNS bigint
     LANGUAGE plpgsql
 AS $$
@@ -132,12 +141,13 @@ BEGIN
     INSERT INTO fairsched.usage_totals AS t
         (daily, period_start, queue, node_id, account, jobs, completed, failed, expired, cost, leased_cost,
          round_robin, held_seconds, weight, present_seconds, weight_seconds, wanting_seconds, missed_jobs,
-         first_at, last_at, wanting_from, wanting_until)
+         first_at, last_at, wanting_from, wanting_until, installation)
     SELECT true, fairsched.start_of('1 day', period_start), queue, node_id, account,
            sum(jobs), sum(completed), sum(failed), sum(expired), sum(cost), sum(leased_cost),
            sum(round_robin), sum(held_seconds), max(weight),
            sum(present_seconds), sum(weight_seconds), sum(wanting_seconds), sum(missed_jobs),
-           min(first_at), max(last_at), min(wanting_from), max(wanting_until)
+           min(first_at), max(last_at), min(wanting_from), max(wanting_until),
+           (SELECT fairsched.installation())
     FROM hours
     GROUP BY 2, 3, 4, 5
     ON CONFLICT ON CONSTRAINT usage_totals_pkey DO UPDATE
@@ -166,12 +176,17 @@ CREATE FUNCTION fairsched.apply_retention(batch_size integer, log_cutoff timesta
     SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off
 AS $$
 DECLARE
-    done bigint := fairsched.forget_leases(batch_size, log_cutoff);
+    done bigint := fairsched.forget_usage(batch_size, usage_cutoff);
 BEGIN
+    done := done + fairsched.fold_hours(batch_size, log_cutoff);
+    done := done + fairsched.forget_leases(batch_size, log_cutoff);
+    IF done > 0 THEN
+        INSERT INTO fairsched.log_horizons AS h VALUES (fairsched.installation(), log_cutoff)
+        ON CONFLICT (installation) DO UPDATE SET complete_since = GREATEST(h.complete_since, log_cutoff);
+    END IF;
+
     done := done + fairsched.forget_unsuccessful_jobs(batch_size, log_cutoff);
-    done := done + fairsched.forget_events(batch_size, log_cutoff);
-    done := done + fairsched.forget_usage(batch_size, usage_cutoff);
-    RETURN done + fairsched.fold_hours(batch_size, log_cutoff);
+    RETURN done + fairsched.forget_events(batch_size, log_cutoff);
 END
 $$;
 COMMENT ON FUNCTION fairsched.apply_retention IS

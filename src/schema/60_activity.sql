@@ -1,0 +1,193 @@
+/*
+ * What each node did in a period, and how long it was there.
+ *
+ * Whole hours come from the usage totals, and only the odd minutes at either
+ * end from the log.  Presence has no log, so there it is prorated.
+ */
+CREATE TYPE fairsched.period AS (
+    since       timestamptz,
+    until       timestamptz,
+    whole_since timestamptz,
+    whole_until timestamptz,
+    by_the_hour boolean
+);
+
+CALL fairsched.describe('TYPE', 'period', 'Internal: a period, divided between the log and the usage totals',
+    'since', 'Its start',
+    'until', 'Its end; infinity if it is still going on',
+    'whole_since', 'The start of its whole hours',
+    'whole_until', 'Their end',
+    'by_the_hour', 'It is long enough for dues to be worked out hour by hour');
+
+CREATE FUNCTION fairsched.check_question(since timestamptz, until timestamptz, queue text) RETURNS void
+    LANGUAGE plpgsql STABLE
+AS $$
+BEGIN
+    IF since IS NULL THEN
+        RAISE null_value_not_allowed USING MESSAGE = 'since must not be null';
+    END IF;
+    IF since > until THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'since must not be later than until',
+            DETAIL = format('The period would run from %s to %s.', since, until);
+    END IF;
+    IF queue <> 'default'
+       AND NOT EXISTS (SELECT FROM fairsched.queues q WHERE q.queue = check_question.queue
+                       UNION ALL
+                       SELECT FROM fairsched.usage_deltas d WHERE d.queue = check_question.queue
+                       UNION ALL
+                       SELECT FROM fairsched.usage_totals t WHERE t.queue = check_question.queue)
+    THEN
+        RAISE undefined_object USING MESSAGE = format('queue "%s" does not exist', queue),
+            HINT = 'Pass NULL to ask about every queue.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION fairsched.check_question IS 'Internal: refuses a period or a queue that makes no sense';
+
+CREATE FUNCTION fairsched.end_of(period interval, at timestamptz) RETURNS timestamptz
+    LANGUAGE sql STABLE PARALLEL SAFE
+    RETURN fairsched.start_of(period, at - interval '1 microsecond') + period;
+COMMENT ON FUNCTION fairsched.end_of IS 'Internal: an instant, rounded up to a whole hour or day in UTC';
+
+/* The day is given in hours, since adding a day would follow the session's time zone. */
+CREATE FUNCTION fairsched.grain_at(at timestamptz) RETURNS interval
+    LANGUAGE sql STABLE
+    RETURN CASE WHEN EXISTS (SELECT FROM fairsched.usage_totals
+                             WHERE daily AND period_start = fairsched.start_of('1 day', at))
+                THEN interval '24 hours' ELSE interval '1 hour' END;
+COMMENT ON FUNCTION fairsched.grain_at IS 'Internal: whether usage is kept by the hour or by the day at an instant';
+
+CREATE FUNCTION fairsched.log_horizon() RETURNS timestamptz
+    LANGUAGE sql STABLE
+    RETURN (SELECT COALESCE(pg_catalog.max(complete_since), '-infinity') FROM fairsched.log_horizons);
+COMMENT ON FUNCTION fairsched.log_horizon IS 'Internal: the log has every lease that was granted since then';
+
+/* An end that the log no longer covers moves outwards, to where the totals can answer for it. */
+CREATE FUNCTION fairsched.period_of(since timestamptz, until timestamptz) RETURNS fairsched.period
+    LANGUAGE plpgsql STABLE
+AS $$
+DECLARE
+    now         timestamptz := clock_timestamp();
+    horizon     timestamptz := fairsched.log_horizon();
+    whole_since timestamptz;
+BEGIN
+    since := GREATEST(since, to_timestamp(0));
+    IF since >= LEAST(until, now) THEN
+        RETURN (now, now, now, now, false);
+    END IF;
+
+    IF since < horizon THEN
+        since := fairsched.start_of(fairsched.grain_at(since), since);
+    END IF;
+    IF until IS NULL OR until >= now THEN
+        until := 'infinity';
+    ELSIF fairsched.start_of('1 hour', until) < horizon THEN
+        until := fairsched.end_of(fairsched.grain_at(until), until);
+    END IF;
+
+    whole_since := LEAST(fairsched.end_of('1 hour', since), until);
+    RETURN (since, until, whole_since, GREATEST(fairsched.start_of('1 hour', until), whole_since),
+            LEAST(until, now) - since > interval '2 hours');
+END
+$$;
+COMMENT ON FUNCTION fairsched.period_of IS 'Internal: decides where the figures for a period come from';
+
+CREATE TYPE fairsched.activity AS (
+    period_start    timestamptz,
+    queue           text,
+    node_id         text,
+    account         text,
+    weight          float8,
+    jobs            float8,
+    cost            float8,
+    round_robin     float8,
+    held_seconds    float8,
+    present_seconds float8,
+    weight_seconds  float8,
+    wanting_seconds float8,
+    missed_jobs     float8
+);
+
+CALL fairsched.describe('TYPE', 'activity', 'Internal: a part of what a node did in a period',
+    'period_start', 'The hour or day that the part belongs to',
+    'queue', 'The queue',
+    'node_id', 'The node',
+    'account', 'Its account then, if the source has it',
+    'weight', 'A weight that it had then, if the source has it',
+    'jobs', 'Leases granted',
+    'cost', 'Their cost',
+    'round_robin', 'Those granted under weighted_round_robin',
+    'held_seconds', 'How long they were held, in all',
+    'present_seconds', 'How long it was at the queue',
+    'weight_seconds', 'That time, multiplied by its weight',
+    'wanting_seconds', 'How long it was refused while others were served',
+    'missed_jobs', 'Jobs that it asked for and that went to others');
+
+/* Not inlined: this scan may then run in parallel, which the reading of shared memory beside it would forbid. */
+CREATE FUNCTION fairsched.logged_activity(since timestamptz, until timestamptz, of_queue text)
+    RETURNS SETOF fairsched.activity
+    LANGUAGE plpgsql STABLE ROWS 100000
+AS $$
+DECLARE
+    hour timestamptz := fairsched.start_of('1 hour', since);
+    none float8 := 0;
+BEGIN
+    IF since < until THEN
+        RETURN QUERY
+        SELECT hour, queue, node_id, NULL::text, max(weight), count(*)::float8, sum(cost),
+               count(*) FILTER (WHERE strategy = 'weighted_round_robin')::float8,
+               sum(fairsched.seconds_between(assigned_at, ended_at)), none, none, none, none
+        FROM fairsched.ended_leases
+        WHERE assigned_at >= since AND assigned_at < until AND (of_queue IS NULL OR queue = of_queue)
+        GROUP BY node_id, queue;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION fairsched.logged_activity IS 'Internal: the ended leases of a part of one hour, from the log';
+
+CREATE FUNCTION fairsched.activity_in(p fairsched.period, of_queue text) RETURNS SETOF fairsched.activity
+    LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM fairsched.logged_activity((p).since, (p).whole_since, of_queue)
+    UNION ALL
+    SELECT * FROM fairsched.logged_activity((p).whole_until, (p).until, of_queue)
+    UNION ALL
+    SELECT fairsched.start_of('1 hour', assigned_at), queue, node_id, account, weight, 1, cost,
+           (strategy = 'weighted_round_robin')::integer,
+           fairsched.seconds_between(assigned_at, pg_catalog.statement_timestamp()), 0, 0, 0, 0
+    FROM fairsched.open_leases
+    WHERE assigned_at >= (p).since AND assigned_at < (p).until
+    UNION ALL
+    SELECT fairsched.start_of('1 hour', d.assigned_at), d.queue, d.node_id, d.account, e.weight,
+           d.jobs, d.jobs * d.cost, CASE WHEN e.strategy = 'weighted_round_robin' THEN d.jobs ELSE 0 END,
+           d.jobs * e.seconds, 0, 0, 0, 0
+    FROM fairsched.usage_deltas d
+    LEFT JOIN fairsched.sample_lease(d.node_id, d.assigned_at) e ON true
+    WHERE d.assigned_at >= (p).whole_since AND d.assigned_at < (p).whole_until AND d.jobs > 0
+    UNION ALL
+    SELECT period_start, queue, node_id, account, weight,
+           jobs * whole, leased_cost::float8 * whole, round_robin * whole, held_seconds * whole,
+           present_seconds * present, weight_seconds * present, wanting_seconds * wanting, missed_jobs * wanting
+    FROM fairsched.usage_totals,
+         LATERAL (SELECT (period_start >= (p).whole_since AND period_start < (p).whole_until)::integer,
+                         fairsched.part_within(first_at, last_at, (p).since, (p).until),
+                         fairsched.part_within(wanting_from, wanting_until, (p).since, (p).until))
+             part (whole, present, wanting)
+    WHERE daily IN (false, true)        -- leads the index to period_start
+      AND period_start >= fairsched.start_of('1 hour', (p).since) AND period_start < (p).until
+      AND (jobs * whole > 0 OR present > 0)
+    UNION ALL
+    SELECT h.period_start, u.queue, n.node_id, n.account, u.weight, 0, 0, 0, 0,
+           h.present_seconds * present, h.present_seconds * present * u.weight,
+           h.wanting_seconds * wanting, h.missed_jobs * wanting
+    FROM fairsched.unsaved_presence() u
+    JOIN fairsched.nodes n USING (node_key),
+         fairsched.presence_by_hour(u.first_at, u.last_at, u.present_seconds,
+                                    u.wanting_from, u.wanting_until, u.wanting_seconds, u.missed_jobs) h,
+         LATERAL (SELECT fairsched.part_within(h.first_at, h.last_at, (p).since, (p).until),
+                         fairsched.part_within(h.wanting_from, h.wanting_until, (p).since, (p).until))
+             part (present, wanting)
+    WHERE u.last_at >= (p).since AND u.first_at < (p).until AND present > 0;
+END;
+COMMENT ON FUNCTION fairsched.activity_in IS
+    'Internal: every part of what nodes did in a period; the caller must still filter by queue';

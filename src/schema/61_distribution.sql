@@ -1,0 +1,245 @@
+/*
+ * Each node's work beside its due, and the same by tier and by account.
+ *
+ * The functions that analysts call run as the extension's owner, and fix the
+ * search path for the internal ones.
+ */
+CREATE TYPE fairsched.node_share AS (
+    queue           text,
+    node_id         text,
+    weight          float8,
+    jobs            bigint,
+    share           float8,
+    fair_share      float8,
+    work            float8,
+    due             float8,
+    could_take      float8,
+    service         text,
+    present_seconds float8,
+    wanting_seconds float8,
+    capacity        float8,
+    account         text
+);
+
+CALL fairsched.describe('TYPE', 'node_share', 'A node''s work in a period, beside its due',
+    'queue', 'The queue',
+    'node_id', 'The node',
+    'weight', 'Its mean weight while it was there',
+    'jobs', 'Leases granted to it, whatever their outcome',
+    'share', 'Its work, as a fraction of the queue''s',
+    'fair_share', 'Its due, as a fraction of the queue''s work',
+    'work', 'The cost of its leases; their number under weighted_round_robin',
+    'due', 'The work that its weight and presence earned it, up to could_take',
+    'could_take', 'Its work, plus what it asked for in vain and had room for',
+    'service', 'over, even, under or starved: its work against its due, allowing for chance',
+    'present_seconds', 'How long it was at the queue',
+    'wanting_seconds', 'How long it was refused while others were served',
+    'capacity', 'Its capacity now; its weight then, if it has been removed',
+    'account', 'Its account now, or one that it had');
+
+/* Three standard deviations of a count of jobs, and one job more since they cannot be split. */
+CREATE FUNCTION fairsched.chance(due float8, turn float8) RETURNS float8
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN 3 * pg_catalog.sqrt(due * turn) + turn;
+COMMENT ON FUNCTION fairsched.chance IS 'Internal: how far work may stray from a due by luck alone';
+
+CREATE FUNCTION fairsched.service(work float8, due float8, turn float8) RETURNS text
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN CASE WHEN work = 0 AND due > 0.999 * turn THEN 'starved'
+                WHEN work > 1.25 * due + fairsched.chance(due, turn) THEN 'over'
+                WHEN work < 0.75 * due - fairsched.chance(due, turn) THEN 'under'
+                ELSE 'even'
+           END;
+COMMENT ON FUNCTION fairsched.service IS 'Internal: names how a node was served; a turn is the mean work of a job';
+
+/*
+ * Dues are found by water-filling: each node is due level * claim, up to what
+ * it could have taken, at the level where the dues add up to the work done.
+ *
+ * Take the nodes from the last to fill up to the first.  Supposing that just
+ * the first k are not full gives a level of (what they could take - all the
+ * room to spare) / their claims.  A wrong k gives too low a level, so the
+ * true one is the greatest.
+ *
+ * A long period is filled an hour at a time.  Otherwise a node would be owed
+ * a part of a busy night's work for having been there on a quiet day.
+ */
+CREATE FUNCTION fairsched.shares_in(p fairsched.period, of_queue text) RETURNS fairsched.node_share[]
+    LANGUAGE plpgsql STABLE
+    SET jit = off SET plan_cache_mode = force_custom_plan SET enable_nestloop = off SET enable_mergejoin = off
+AS $$
+BEGIN
+    IF p.since = p.until THEN
+        RETURN '{}';
+    END IF;
+
+    RETURN ARRAY(
+        WITH sums AS MATERIALIZED (
+            SELECT queue, CASE WHEN p.by_the_hour THEN period_start ELSE p.since END AS slice, node_id,
+                   max(account COLLATE "C") AS account, max(weight) AS weight,
+                   sum(jobs) AS jobs, sum(cost) AS cost, sum(round_robin) AS round_robin,
+                   sum(held_seconds) AS held, sum(present_seconds) AS present,
+                   sum(weight_seconds) AS weight_seconds, sum(wanting_seconds) AS wanting, sum(missed_jobs) AS missed
+            FROM fairsched.activity_in(p, of_queue)
+            WHERE of_queue IS NULL OR queue = of_queue
+            GROUP BY node_id, queue, slice
+        ), slices AS (
+            SELECT queue, slice, sum(jobs) AS jobs, sum(cost) AS cost, sum(round_robin) AS round_robin,
+                   max(present) AS longest_stay, sum(weight_seconds) / NULLIF(sum(jobs), 0) AS claim_per_job
+            FROM sums
+            GROUP BY queue, slice
+        ), queues AS (
+            SELECT queue, by_count, work, work / NULLIF(jobs, 0) AS turn
+            FROM (SELECT queue, sum(jobs) AS jobs, sum(cost) AS cost, 2 * sum(round_robin) > sum(jobs) AS by_count
+                  FROM slices GROUP BY queue) q,
+                 LATERAL (SELECT CASE WHEN by_count THEN jobs ELSE cost END) w (work)
+        ), claims AS MATERIALIZED (
+            SELECT queue, slice, node_id, COALESCE(n.account, s.account, node_id) AS account, n.capacity,
+                   COALESCE(NULLIF(s.weight, 0), n.capacity, 1) AS weight,
+                   s.jobs, s.present, s.weight_seconds, s.wanting,
+                   CASE WHEN q.by_count THEN s.jobs ELSE s.cost END AS work,
+                   /* Whoever was served counts as having stayed for a round, or one job would dwarf its due. */
+                   CASE WHEN s.jobs > 0 AND s.weight_seconds > 0
+                        THEN GREATEST(s.weight_seconds,
+                                      LEAST(t.claim_per_job, s.weight_seconds / s.present * t.longest_stay))
+                        ELSE s.weight_seconds
+                   END AS claim,
+                   /* Each slot could have been filled once, and again at the pace of the node's own jobs. */
+                   CASE WHEN s.weight_seconds > 0 AND t.jobs > 0
+                        THEN LEAST(s.missed, n.max_in_flight * (1 + s.wanting * s.jobs / NULLIF(GREATEST(s.held, 0), 0)))
+                             * CASE WHEN q.by_count THEN 1 ELSE t.cost / t.jobs END
+                        ELSE 0
+                   END AS room
+            FROM sums s
+            JOIN slices t USING (queue, slice)
+            JOIN queues q USING (queue)
+            LEFT JOIN fairsched.nodes n USING (node_id)
+        ), fillings AS (
+            SELECT queue, slice, room, sum(work + room) OVER w AS could_take, sum(claim) OVER w AS claims
+            FROM claims
+            WHERE claim > 0
+            WINDOW w AS (PARTITION BY queue COLLATE "C", slice ORDER BY (work + room) / claim DESC
+                         ROWS UNBOUNDED PRECEDING)
+        ), levels AS (
+            SELECT queue, slice, GREATEST(max((f.could_take - spare.room) / f.claims), 0) AS level
+            FROM fillings f
+            JOIN (SELECT queue, slice, sum(room) AS room FROM claims GROUP BY queue, slice) spare USING (queue, slice)
+            GROUP BY queue, slice
+        ), dues AS (
+            SELECT queue, node_id, account, capacity,
+                   COALESCE(NULLIF(sum(weight_seconds), 0) / sum(present), max(weight)) AS weight,
+                   sum(jobs) AS jobs, sum(work) AS work, sum(work + room) AS could_take,
+                   sum(present) AS present, sum(wanting) AS wanting,
+                   /* Nothing is known against a node whose presence was lost. */
+                   sum(CASE WHEN claim > 0 THEN LEAST(work + room, level * claim) ELSE work END) AS due
+            FROM claims
+            LEFT JOIN levels USING (queue, slice)
+            GROUP BY node_id, queue, account, capacity
+        )
+        SELECT ROW(queue, node_id, d.weight, d.jobs,
+                   COALESCE(d.work / NULLIF(q.work, 0), 0), COALESCE(d.due / NULLIF(q.work, 0), 0),
+                   d.work, d.due, d.could_take, fairsched.service(d.work, d.due, q.turn),
+                   d.present, d.wanting, COALESCE(d.capacity, d.weight), d.account)::fairsched.node_share
+        FROM dues d
+        JOIN queues q USING (queue));
+END
+$$;
+COMMENT ON FUNCTION fairsched.shares_in IS 'Internal: works out every node''s share and fair share in a period';
+
+CREATE FUNCTION fairsched.shares_between(since timestamptz, until timestamptz, queue text)
+    RETURNS fairsched.node_share[]
+    LANGUAGE plpgsql STABLE
+AS $$
+BEGIN
+    PERFORM fairsched.check_question(since, until, queue);
+    RETURN fairsched.shares_in(fairsched.period_of(since, until), queue);
+END
+$$;
+COMMENT ON FUNCTION fairsched.shares_between IS 'Internal: shares_in, for the arguments that an analyst gave';
+
+CREATE FUNCTION fairsched.distribution_between(since timestamptz, until timestamptz DEFAULT NULL, queue text DEFAULT NULL)
+    RETURNS SETOF fairsched.node_share
+    LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT * FROM pg_catalog.unnest(fairsched.shares_between(since, until, queue));
+END;
+COMMENT ON FUNCTION fairsched.distribution_between IS
+    'Each node''s share and fair share in a period; by default until now, and for every queue';
+
+CREATE TYPE fairsched.tier_share AS (
+    queue         text,
+    tier          text,
+    min_capacity  float8,
+    nodes         bigint,
+    jobs          bigint,
+    share         float8,
+    fair_share    float8,
+    starved_nodes bigint
+);
+
+CALL fairsched.describe('TYPE', 'tier_share', 'The work of nodes of like capacity, beside their due',
+    'queue', 'The queue',
+    'tier', 'The range of capacities, without its upper end',
+    'min_capacity', 'Its lower end, to sort by',
+    'nodes', 'Nodes in the tier',
+    'jobs', 'Leases granted to them',
+    'share', 'The sum of their shares',
+    'fair_share', 'The sum of their fair shares',
+    'starved_nodes', 'Those that were due a job or more, and got none');
+
+CREATE FUNCTION fairsched.tiers_of(shares fairsched.node_share[]) RETURNS SETOF fairsched.tier_share
+    LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT queue,
+           ('{under 1, 1 to 2, 2 to 4, 4 to 8, 8 to 16, 16 and over}'::text[])[band],
+           ('{0, 1, 2, 4, 8, 16}'::float8[])[band],
+           pg_catalog.count(*), pg_catalog.sum(jobs)::bigint, pg_catalog.sum(share), pg_catalog.sum(fair_share),
+           pg_catalog.count(*) FILTER (WHERE service = 'starved')
+    FROM pg_catalog.unnest(shares),
+         LATERAL (SELECT pg_catalog.width_bucket(capacity, '{0, 1, 2, 4, 8, 16}'::float8[])) b (band)
+    GROUP BY queue, band
+    ORDER BY queue, band;
+END;
+COMMENT ON FUNCTION fairsched.tiers_of IS 'Internal: adds up shares by capacity tier';
+
+CREATE FUNCTION fairsched.tiers_between(since timestamptz, until timestamptz DEFAULT NULL, queue text DEFAULT NULL)
+    RETURNS SETOF fairsched.tier_share
+    LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT * FROM fairsched.tiers_of(fairsched.shares_between(since, until, queue));
+END;
+COMMENT ON FUNCTION fairsched.tiers_between IS 'Share and fair share in a period, by capacity tier';
+
+CREATE TYPE fairsched.account_share AS (
+    queue         text,
+    account       text,
+    nodes         bigint,
+    jobs          bigint,
+    share         float8,
+    fair_share    float8,
+    starved_nodes bigint
+);
+
+CALL fairsched.describe('TYPE', 'account_share', 'The work of an account''s nodes, beside their due',
+    'queue', 'The queue',
+    'account', 'The account',
+    'nodes', 'Its nodes',
+    'jobs', 'Leases granted to them',
+    'share', 'The sum of their shares',
+    'fair_share', 'The sum of their fair shares',
+    'starved_nodes', 'Those that were due a job or more, and got none');
+
+CREATE FUNCTION fairsched.accounts_between(since timestamptz, until timestamptz DEFAULT NULL, queue text DEFAULT NULL)
+    RETURNS SETOF fairsched.account_share
+    LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT s.queue, s.account, pg_catalog.count(*), pg_catalog.sum(s.jobs)::bigint,
+           pg_catalog.sum(s.share), pg_catalog.sum(s.fair_share),
+           pg_catalog.count(*) FILTER (WHERE s.service = 'starved')
+    FROM pg_catalog.unnest(fairsched.shares_between(since, until, queue)) s
+    GROUP BY s.queue, s.account;
+END;
+COMMENT ON FUNCTION fairsched.accounts_between IS 'Share and fair share in a period, by account';
+
+GRANT EXECUTE ON FUNCTION fairsched.distribution_between, fairsched.tiers_between, fairsched.accounts_between
+    TO fairsched_analyst;

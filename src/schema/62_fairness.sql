@@ -1,0 +1,158 @@
+/* How fairly a queue shared its work: the indices and the verdict, for a period or step by step. */
+CREATE TYPE fairsched.fairness AS (
+    queue            text,
+    nodes            bigint,
+    jobs             bigint,
+    jain_index       float8,
+    gini             float8,
+    top_node_share   float8,
+    top_decile_share float8,
+    starved_nodes    bigint,
+    verdict          text,
+    excess_share     float8,
+    neglected_nodes  bigint
+);
+
+CALL fairsched.describe('TYPE', 'fairness', 'How fairly a queue shared its work in a period',
+    'queue', 'The queue',
+    'nodes', 'Nodes that were there, served or not',
+    'jobs', 'Leases granted',
+    'jain_index', 'Of share / fair_share over the nodes that were due anything; 1 is even',
+    'gini', 'Of the same ratios; 0 is even',
+    'top_node_share', 'The share of the busiest node',
+    'top_decile_share', 'The share of the busiest tenth of the nodes, rounded up',
+    'starved_nodes', 'Nodes that were due a job or more, and got none',
+    'verdict', 'fair, unfair, concentrated or too_few_jobs',
+    'excess_share', 'What over-served nodes took beyond their fair shares',
+    'neglected_nodes', 'Nodes that got under half of their due, by more than chance explains');
+
+/* others_could_take is the share that all but the busiest node would have had, had none been refused. */
+CREATE FUNCTION fairsched.verdict(
+        nodes bigint, jobs bigint, excess_share float8, neglected_nodes bigint, others_could_take float8)
+    RETURNS text
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN CASE WHEN jobs < 30 THEN 'too_few_jobs'
+                WHEN excess_share > 0.1 OR neglected_nodes * 100 >= nodes THEN 'unfair'
+                WHEN nodes >= 3 AND others_could_take < 0.5 THEN 'concentrated'
+                ELSE 'fair'
+           END;
+COMMENT ON FUNCTION fairsched.verdict IS 'Internal: judges a queue by its figures';
+
+CREATE FUNCTION fairsched.fairness_of(shares fairsched.node_share[]) RETURNS SETOF fairsched.fairness
+    LANGUAGE plpgsql STABLE SET jit = off SET enable_nestloop = off SET enable_mergejoin = off
+AS $$
+BEGIN
+    RETURN QUERY
+    WITH served AS MATERIALIZED (
+        SELECT queue COLLATE "C", jobs, share, fair_share, work, due, could_take, service FROM unnest(shares)
+    ), queues AS (
+        SELECT queue, count(*) AS nodes, sum(jobs)::bigint AS jobs,
+               NULLIF(sum(work), 0) AS work, sum(work) / NULLIF(sum(jobs), 0) AS turn
+        FROM served
+        GROUP BY queue
+    ), by_work AS (
+        SELECT queue, max(share) AS top_node,
+               sum(share) FILTER (WHERE rank <= (q.nodes + 9) / 10) AS top_decile,
+               sum(could_take / q.work) FILTER (WHERE rank > 1) AS others_could_take,
+               count(*) FILTER (WHERE service = 'starved') AS starved,
+               COALESCE(sum(share - fair_share) FILTER (WHERE service = 'over'), 0) AS excess,
+               count(*) FILTER (WHERE s.work < LEAST(due / 2, due - fairsched.chance(due, q.turn))) AS neglected
+        FROM (SELECT *, row_number() OVER (PARTITION BY queue ORDER BY share DESC) AS rank FROM served) s
+        JOIN queues q USING (queue)
+        GROUP BY queue
+    ), by_ratio AS (
+        SELECT queue,
+               LEAST(sum(ratio) ^ 2 / (count(*) * sum(ratio * ratio)), 1) AS jain_index,
+               GREATEST((2 * sum(rank * ratio) / sum(ratio) - count(*) - 1) / count(*), 0) AS gini
+        FROM (SELECT queue, share / fair_share AS ratio,
+                     row_number() OVER (PARTITION BY queue ORDER BY share / fair_share) AS rank
+              FROM served WHERE fair_share > 0) r
+        GROUP BY queue
+    )
+    SELECT queue COLLATE "default", q.nodes, q.jobs, r.jain_index, r.gini, w.top_node, w.top_decile, w.starved,
+           fairsched.verdict(q.nodes, q.jobs, w.excess, w.neglected, w.others_could_take), w.excess, w.neglected
+    FROM queues q
+    JOIN by_work w USING (queue)
+    LEFT JOIN by_ratio r USING (queue)
+    ORDER BY 1;
+END
+$$;
+COMMENT ON FUNCTION fairsched.fairness_of IS 'Internal: sums up shares, queue by queue';
+
+CREATE FUNCTION fairsched.fairness_between(since timestamptz, until timestamptz DEFAULT NULL, queue text DEFAULT NULL)
+    RETURNS SETOF fairsched.fairness
+    LANGUAGE sql STABLE SECURITY DEFINER ROWS 10 SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT * FROM fairsched.fairness_of(fairsched.shares_between(since, until, queue));
+END;
+COMMENT ON FUNCTION fairsched.fairness_between IS
+    'How fairly each queue shared its work in a period; by default until now';
+
+CREATE FUNCTION fairsched.check_step(since timestamptz, until timestamptz, step interval) RETURNS void
+    LANGUAGE plpgsql STABLE
+AS $$
+DECLARE
+    max_steps CONSTANT integer := 1000;
+BEGIN
+    IF step IS NULL THEN
+        RAISE null_value_not_allowed USING MESSAGE = 'step must not be null';
+    END IF;
+    IF step <= interval '0' OR step > interval '366 days' OR date_trunc('month', step) <> interval '0' THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'step must be positive and at most 366 days',
+            HINT = 'Give it in days or less, since months differ in length.';
+    END IF;
+    IF since < until - max_steps * step THEN
+        RAISE program_limit_exceeded USING MESSAGE = format('a series cannot have more than %s steps', max_steps),
+            HINT = 'Ask for a shorter period or a longer step.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION fairsched.check_step IS 'Internal: refuses a step that cannot divide a period';
+
+CREATE TYPE fairsched.fairness_step AS (
+    period_start     timestamptz,
+    period_end       timestamptz,
+    queue            text,
+    nodes            bigint,
+    jobs             bigint,
+    jain_index       float8,
+    gini             float8,
+    top_node_share   float8,
+    top_decile_share float8,
+    starved_nodes    bigint,
+    verdict          text,
+    excess_share     float8,
+    neglected_nodes  bigint
+);
+
+CALL fairsched.describe('TYPE', 'fairness_step', 'How fairly a queue shared its work in one step of a series',
+    'period_start', 'The start of the step',
+    'period_end', 'Its end');
+
+CREATE FUNCTION fairsched.fairness_over_time(
+        since timestamptz, until timestamptz DEFAULT NULL, queue text DEFAULT NULL, step interval DEFAULT '1 hour')
+    RETURNS SETOF fairsched.fairness_step
+    LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 100 SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC'
+AS $$
+DECLARE
+    the_end timestamptz := GREATEST(LEAST(until, clock_timestamp()), to_timestamp(0));
+    p       fairsched.period;
+BEGIN
+    PERFORM fairsched.check_question(since, until, queue);
+    PERFORM fairsched.check_step(since, the_end, step);
+
+    /* A step that the log no longer covers is widened, and the next one starts where it ends. */
+    since := GREATEST(since, to_timestamp(0));
+    WHILE since < the_end LOOP
+        p := fairsched.period_of(since, LEAST(fairsched.start_of(step, since) + step, until));
+        RETURN QUERY
+        SELECT p.since, CASE WHEN isfinite(p.until) THEN p.until ELSE the_end END, f.*
+        FROM fairsched.fairness_of(fairsched.shares_in(p, fairness_over_time.queue)) f;
+        since := p.until;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION fairsched.fairness_over_time IS
+    'fairness_between for each step of a period; steps start at multiples of their length, in UTC';
+
+GRANT EXECUTE ON FUNCTION fairsched.fairness_between, fairsched.fairness_over_time TO fairsched_analyst;
