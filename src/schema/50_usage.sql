@@ -170,7 +170,8 @@ BEGIN ATOMIC
            wanting_seconds * wanting, missed_jobs * wanting
     FROM (SELECT pg_catalog.generate_series(fairsched.start_of('1 hour', first_at), last_at, '1 hour')) s (since),
          LATERAL (SELECT since + '1 hour') u (until),
-         LATERAL (SELECT fairsched.part_within(wanting_from, wanting_until, since, until)) w (wanting);
+         LATERAL (SELECT fairsched.part_within(wanting_from, wanting_until, since, until)
+                  OFFSET 0) w (wanting);        -- worked out once, not wherever it is used
 END;
 COMMENT ON FUNCTION fairsched.presence_by_hour IS 'Internal: divides a span of presence among the hours that it touches';
 

@@ -134,9 +134,9 @@ DECLARE
 BEGIN
     IF since < until THEN
         RETURN QUERY
-        SELECT hour, queue, node_id, NULL::text, max(weight), count(*)::float8, sum(cost),
+        SELECT hour, queue, node_id, NULL::text, NULL::float8, count(*)::float8, sum(cost),
                count(*) FILTER (WHERE strategy = 'weighted_round_robin')::float8,
-               sum(fairsched.seconds_between(assigned_at, ended_at)), none, none, none, none
+               date_part('epoch', sum(ended_at - assigned_at)), none, none, none, none
         FROM fairsched.ended_leases
         WHERE assigned_at >= since AND assigned_at < until AND (of_queue IS NULL OR queue = of_queue)
         GROUP BY node_id, queue;
@@ -144,6 +144,30 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION fairsched.logged_activity IS 'Internal: the ended leases of a part of one hour, from the log';
+
+CREATE FUNCTION fairsched.unsaved_activity(p fairsched.period) RETURNS SETOF fairsched.activity
+    LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT period_start, u.queue, n.node_id, n.account, u.weight, 0::float8, 0::float8, 0::float8, 0::float8,
+           present_seconds * present, present_seconds * present * u.weight,
+           wanting_seconds * wanting, missed_jobs * wanting
+    FROM (SELECT queue, node_key, weight, (p).since AS period_start, first_at, last_at, present_seconds,
+                 wanting_from, wanting_until, wanting_seconds, missed_jobs
+          FROM fairsched.unsaved_presence()
+          WHERE NOT (p).by_the_hour
+          UNION ALL
+          SELECT s.queue, s.node_key, s.weight, h.*
+          FROM fairsched.unsaved_presence() s,
+               fairsched.presence_by_hour(s.first_at, s.last_at, s.present_seconds,
+                                          s.wanting_from, s.wanting_until, s.wanting_seconds, s.missed_jobs) h
+          WHERE (p).by_the_hour AND s.last_at >= (p).since AND s.first_at < (p).until) u
+    JOIN fairsched.nodes n USING (node_key),
+         LATERAL (SELECT fairsched.part_within(first_at, last_at, (p).since, (p).until),
+                         fairsched.part_within(wanting_from, wanting_until, (p).since, (p).until))
+             part (present, wanting)
+    WHERE present > 0;
+END;
+COMMENT ON FUNCTION fairsched.unsaved_activity IS 'Internal: the presence in a period that is still in shared memory';
 
 CREATE FUNCTION fairsched.activity_in(p fairsched.period, of_queue text) RETURNS SETOF fairsched.activity
     LANGUAGE sql STABLE
@@ -165,29 +189,25 @@ BEGIN ATOMIC
     LEFT JOIN fairsched.sample_lease(d.node_id, d.assigned_at) e ON true
     WHERE d.assigned_at >= (p).whole_since AND d.assigned_at < (p).whole_until AND d.jobs > 0
     UNION ALL
-    SELECT period_start, queue, node_id, account, weight,
-           jobs * whole, leased_cost::float8 * whole, round_robin * whole, held_seconds * whole,
+    SELECT period_start, queue, node_id, account, weight, jobs, leased_cost, round_robin, held_seconds,
+           present_seconds, weight_seconds, wanting_seconds, missed_jobs
+    FROM fairsched.usage_totals
+    WHERE daily IN (false, true)        -- leads the index to period_start
+      AND period_start >= (p).whole_since AND period_start < (p).whole_until
+      AND (jobs > 0 OR first_at IS NOT NULL)
+    UNION ALL
+    SELECT period_start, queue, node_id, account, weight, 0, 0, 0, 0,
            present_seconds * present, weight_seconds * present, wanting_seconds * wanting, missed_jobs * wanting
     FROM fairsched.usage_totals,
-         LATERAL (SELECT (period_start >= (p).whole_since AND period_start < (p).whole_until)::integer,
-                         fairsched.part_within(first_at, last_at, (p).since, (p).until),
+         LATERAL (SELECT fairsched.part_within(first_at, last_at, (p).since, (p).until),
                          fairsched.part_within(wanting_from, wanting_until, (p).since, (p).until))
-             part (whole, present, wanting)
-    WHERE daily IN (false, true)        -- leads the index to period_start
-      AND period_start >= fairsched.start_of('1 hour', (p).since) AND period_start < (p).until
-      AND (jobs * whole > 0 OR present > 0)
-    UNION ALL
-    SELECT h.period_start, u.queue, n.node_id, n.account, u.weight, 0, 0, 0, 0,
-           h.present_seconds * present, h.present_seconds * present * u.weight,
-           h.wanting_seconds * wanting, h.missed_jobs * wanting
-    FROM fairsched.unsaved_presence() u
-    JOIN fairsched.nodes n USING (node_key),
-         fairsched.presence_by_hour(u.first_at, u.last_at, u.present_seconds,
-                                    u.wanting_from, u.wanting_until, u.wanting_seconds, u.missed_jobs) h,
-         LATERAL (SELECT fairsched.part_within(h.first_at, h.last_at, (p).since, (p).until),
-                         fairsched.part_within(h.wanting_from, h.wanting_until, (p).since, (p).until))
              part (present, wanting)
-    WHERE u.last_at >= (p).since AND u.first_at < (p).until AND present > 0;
+    WHERE NOT daily
+      AND period_start IN (fairsched.start_of('1 hour', (p).since), fairsched.start_of('1 hour', (p).until))
+      AND (period_start < (p).whole_since OR period_start >= (p).whole_until)
+      AND present > 0
+    UNION ALL
+    SELECT * FROM fairsched.unsaved_activity(p);
 END;
 COMMENT ON FUNCTION fairsched.activity_in IS
     'Internal: every part of what nodes did in a period; the caller must still filter by queue';

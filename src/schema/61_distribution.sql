@@ -14,7 +14,9 @@ CREATE TYPE fairsched.node_share AS (
     work            float8,
     due             float8,
     could_take      float8,
-    service         text,
+    overserved      boolean,
+    neglected       boolean,
+    starved         boolean,
     present_seconds float8,
     wanting_seconds float8,
     capacity        float8,
@@ -31,7 +33,9 @@ CALL fairsched.describe('TYPE', 'node_share', 'A node''s work in a period, besid
     'work', 'The cost of its leases; their number under weighted_round_robin',
     'due', 'The work that its weight and presence earned it, up to could_take',
     'could_take', 'Its work, plus what it asked for in vain and had room for',
-    'service', 'over, even, under or starved: its work against its due, allowing for chance',
+    'overserved', 'It got over 1.25 times its due, by more than chance explains',
+    'neglected', 'It got under half of its due, and chance does not explain the gap',
+    'starved', 'It was due a job or more, and got none',
     'present_seconds', 'How long it was at the queue',
     'wanting_seconds', 'How long it was refused while others were served',
     'capacity', 'Its capacity now; its weight then, if it has been removed',
@@ -41,32 +45,35 @@ CALL fairsched.describe('TYPE', 'node_share', 'A node''s work in a period, besid
 CREATE FUNCTION fairsched.chance(due float8, turn float8) RETURNS float8
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN 3 * pg_catalog.sqrt(due * turn) + turn;
-COMMENT ON FUNCTION fairsched.chance IS 'Internal: how far work may stray from a due by luck alone';
-
-CREATE FUNCTION fairsched.service(work float8, due float8, turn float8) RETURNS text
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
-    RETURN CASE WHEN work = 0 AND due > 0.999 * turn THEN 'starved'
-                WHEN work > 1.25 * due + fairsched.chance(due, turn) THEN 'over'
-                WHEN work < 0.75 * due - fairsched.chance(due, turn) THEN 'under'
-                ELSE 'even'
-           END;
-COMMENT ON FUNCTION fairsched.service IS 'Internal: names how a node was served; a turn is the mean work of a job';
+COMMENT ON FUNCTION fairsched.chance IS 'Internal: how far work may stray from a due by luck alone; a turn is a mean job';
 
 /*
- * Dues are found by water-filling: each node is due level * claim, up to what
- * it could have taken, at the level where the dues add up to the work done.
+ * Water-filling: each node is due level * claim, up to what it could have
+ * taken, at the level where the dues add up to the work that was done.
  *
- * Take the nodes from the last to fill up to the first.  Supposing that just
- * the first k are not full gives a level of (what they could take - all the
- * room to spare) / their claims.  A wrong k gives too low a level, so the
- * true one is the greatest.
+ * Order the nodes from the last to fill up to the first.  Supposing that just
+ * the first k are not full gives a level of (what they could take - the room
+ * that all have to spare) / their claims.  A wrong k gives too low a level, so
+ * the true one is the greatest.
+ */
+CREATE FUNCTION fairsched.water_level(could_take float8[], claims float8[], room float8) RETURNS float8
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN (SELECT GREATEST(pg_catalog.max(level), 0)
+            FROM (SELECT (pg_catalog.sum(cap) OVER w - room) / pg_catalog.sum(claim) OVER w
+                  FROM (SELECT pg_catalog.unnest(could_take), pg_catalog.unnest(claims)) node (cap, claim)
+                  WINDOW w AS (ORDER BY cap / claim DESC ROWS UNBOUNDED PRECEDING)) guess (level));
+COMMENT ON FUNCTION fairsched.water_level IS 'Internal: the work that is due for each unit of claim';
+
+/*
+ * Dues are worked out for each slice of time.  A long period has a slice for
+ * each hour, or a node would be owed a part of a busy night's work for having
+ * been there on a quiet day.
  *
- * A long period is filled an hour at a time.  Otherwise a node would be owed
- * a part of a busy night's work for having been there on a quiet day.
+ * The planner cannot estimate these steps, so it is told to hash throughout.
  */
 CREATE FUNCTION fairsched.shares_in(p fairsched.period, of_queue text) RETURNS fairsched.node_share[]
-    LANGUAGE plpgsql STABLE
-    SET jit = off SET plan_cache_mode = force_custom_plan SET enable_nestloop = off SET enable_mergejoin = off
+    LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan SET jit = off
+    SET enable_nestloop = off SET enable_mergejoin = off SET enable_sort = off
 AS $$
 BEGIN
     IF p.since = p.until THEN
@@ -84,20 +91,20 @@ BEGIN
             WHERE of_queue IS NULL OR queue = of_queue
             GROUP BY node_id, queue, slice
         ), slices AS (
-            SELECT queue, slice, sum(jobs) AS jobs, sum(cost) AS cost, sum(round_robin) AS round_robin,
-                   max(present) AS longest_stay, sum(weight_seconds) / NULLIF(sum(jobs), 0) AS claim_per_job
+            SELECT queue, slice, sum(jobs) AS jobs, sum(cost) AS cost, max(present) AS longest_stay,
+                   sum(weight_seconds) / NULLIF(sum(jobs), 0) AS claim_per_job,
+                   2 * sum(sum(round_robin)) OVER q > sum(sum(jobs)) OVER q AS by_count
             FROM sums
             GROUP BY queue, slice
+            WINDOW q AS (PARTITION BY queue)
         ), queues AS (
-            SELECT queue, by_count, work, work / NULLIF(jobs, 0) AS turn
-            FROM (SELECT queue, sum(jobs) AS jobs, sum(cost) AS cost, 2 * sum(round_robin) > sum(jobs) AS by_count
-                  FROM slices GROUP BY queue) q,
-                 LATERAL (SELECT CASE WHEN by_count THEN jobs ELSE cost END) w (work)
+            SELECT queue, NULLIF(sum(work), 0) AS work, sum(work) / NULLIF(sum(jobs), 0) AS turn
+            FROM slices, LATERAL (SELECT CASE WHEN by_count THEN jobs ELSE cost END) w (work)
+            GROUP BY queue
         ), claims AS MATERIALIZED (
             SELECT queue, slice, node_id, COALESCE(n.account, s.account, node_id) AS account, n.capacity,
-                   COALESCE(NULLIF(s.weight, 0), n.capacity, 1) AS weight,
-                   s.jobs, s.present, s.weight_seconds, s.wanting,
-                   CASE WHEN q.by_count THEN s.jobs ELSE s.cost END AS work,
+                   COALESCE(NULLIF(s.weight_seconds, 0) / s.present, NULLIF(s.weight, 0), n.capacity, 1) AS weight,
+                   s.jobs, s.present, s.wanting, CASE WHEN t.by_count THEN s.jobs ELSE s.cost END AS work,
                    /* Whoever was served counts as having stayed for a round, or one job would dwarf its due. */
                    CASE WHEN s.jobs > 0 AND s.weight_seconds > 0
                         THEN GREATEST(s.weight_seconds,
@@ -106,41 +113,41 @@ BEGIN
                    END AS claim,
                    /* Each slot could have been filled once, and again at the pace of the node's own jobs. */
                    CASE WHEN s.weight_seconds > 0 AND t.jobs > 0
-                        THEN LEAST(s.missed, n.max_in_flight * (1 + s.wanting * s.jobs / NULLIF(GREATEST(s.held, 0), 0)))
-                             * CASE WHEN q.by_count THEN 1 ELSE t.cost / t.jobs END
+                        THEN LEAST(s.missed,
+                                   n.max_in_flight * (1 + s.wanting * s.jobs / NULLIF(GREATEST(s.held, 0), 0)))
+                             * CASE WHEN t.by_count THEN 1 ELSE t.cost / t.jobs END
                         ELSE 0
                    END AS room
             FROM sums s
             JOIN slices t USING (queue, slice)
-            JOIN queues q USING (queue)
             LEFT JOIN fairsched.nodes n USING (node_id)
-        ), fillings AS (
-            SELECT queue, slice, room, sum(work + room) OVER w AS could_take, sum(claim) OVER w AS claims
+        ), levels AS MATERIALIZED (
+            SELECT queue, slice, fairsched.water_level(array_agg(work + room), array_agg(claim), sum(room)) AS level
             FROM claims
             WHERE claim > 0
-            WINDOW w AS (PARTITION BY queue COLLATE "C", slice ORDER BY (work + room) / claim DESC
-                         ROWS UNBOUNDED PRECEDING)
-        ), levels AS (
-            SELECT queue, slice, GREATEST(max((f.could_take - spare.room) / f.claims), 0) AS level
-            FROM fillings f
-            JOIN (SELECT queue, slice, sum(room) AS room FROM claims GROUP BY queue, slice) spare USING (queue, slice)
             GROUP BY queue, slice
-        ), dues AS (
-            SELECT queue, node_id, account, capacity,
-                   COALESCE(NULLIF(sum(weight_seconds), 0) / sum(present), max(weight)) AS weight,
-                   sum(jobs) AS jobs, sum(work) AS work, sum(work + room) AS could_take,
-                   sum(present) AS present, sum(wanting) AS wanting,
-                   /* Nothing is known against a node whose presence was lost. */
-                   sum(CASE WHEN claim > 0 THEN LEAST(work + room, level * claim) ELSE work END) AS due
+        ), dues AS NOT MATERIALIZED (
+            /* Nothing is known against a node whose presence was lost, so it is due what it did. */
+            SELECT queue, node_id, account, capacity, weight, jobs, work, room, present, wanting,
+                   CASE WHEN claim > 0 THEN LEAST(work + room, level * claim) ELSE work END AS due
             FROM claims
             LEFT JOIN levels USING (queue, slice)
-            GROUP BY node_id, queue, account, capacity
+        ), nodes AS (
+            SELECT * FROM dues WHERE NOT p.by_the_hour
+            UNION ALL
+            SELECT queue, node_id, max(account), capacity,
+                   COALESCE(sum(weight * present) / NULLIF(sum(present), 0), max(weight)),
+                   sum(jobs), sum(work), sum(room), sum(present), sum(wanting), sum(due)
+            FROM dues WHERE p.by_the_hour
+            GROUP BY node_id, queue, capacity
         )
-        SELECT ROW(queue, node_id, d.weight, d.jobs,
-                   COALESCE(d.work / NULLIF(q.work, 0), 0), COALESCE(d.due / NULLIF(q.work, 0), 0),
-                   d.work, d.due, d.could_take, fairsched.service(d.work, d.due, q.turn),
-                   d.present, d.wanting, COALESCE(d.capacity, d.weight), d.account)::fairsched.node_share
-        FROM dues d
+        SELECT ROW(queue, node_id, weight, jobs, COALESCE(n.work / q.work, 0), COALESCE(due / q.work, 0),
+                   n.work, due, n.work + room,
+                   n.work > 1.25 * due AND n.work > 1.25 * due + fairsched.chance(due, turn),
+                   n.work < due / 2 AND n.work < due - fairsched.chance(due, turn),
+                   jobs = 0 AND due > 0 AND due > 0.999 * turn,
+                   present, wanting, COALESCE(capacity, weight), account)::fairsched.node_share
+        FROM nodes n
         JOIN queues q USING (queue));
 END
 $$;
@@ -194,7 +201,7 @@ BEGIN ATOMIC
            ('{under 1, 1 to 2, 2 to 4, 4 to 8, 8 to 16, 16 and over}'::text[])[band],
            ('{0, 1, 2, 4, 8, 16}'::float8[])[band],
            pg_catalog.count(*), pg_catalog.sum(jobs)::bigint, pg_catalog.sum(share), pg_catalog.sum(fair_share),
-           pg_catalog.count(*) FILTER (WHERE service = 'starved')
+           pg_catalog.count(*) FILTER (WHERE starved)
     FROM pg_catalog.unnest(shares),
          LATERAL (SELECT pg_catalog.width_bucket(capacity, '{0, 1, 2, 4, 8, 16}'::float8[])) b (band)
     GROUP BY queue, band
@@ -235,7 +242,7 @@ CREATE FUNCTION fairsched.accounts_between(since timestamptz, until timestamptz 
 BEGIN ATOMIC
     SELECT s.queue, s.account, pg_catalog.count(*), pg_catalog.sum(s.jobs)::bigint,
            pg_catalog.sum(s.share), pg_catalog.sum(s.fair_share),
-           pg_catalog.count(*) FILTER (WHERE s.service = 'starved')
+           pg_catalog.count(*) FILTER (WHERE s.starved)
     FROM pg_catalog.unnest(fairsched.shares_between(since, until, queue)) s
     GROUP BY s.queue, s.account;
 END;

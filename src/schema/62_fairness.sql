@@ -26,7 +26,7 @@ CALL fairsched.describe('TYPE', 'fairness', 'How fairly a queue shared its work 
     'excess_share', 'What over-served nodes took beyond their fair shares',
     'neglected_nodes', 'Nodes that got under half of their due, by more than chance explains');
 
-/* others_could_take is the share that all but the busiest node would have had, had none been refused. */
+/* others_could_take is the most that nodes without a majority would have done, had none been refused. */
 CREATE FUNCTION fairsched.verdict(
         nodes bigint, jobs bigint, excess_share float8, neglected_nodes bigint, others_could_take float8)
     RETURNS text
@@ -38,43 +38,38 @@ CREATE FUNCTION fairsched.verdict(
            END;
 COMMENT ON FUNCTION fairsched.verdict IS 'Internal: judges a queue by its figures';
 
+CREATE FUNCTION fairsched.gini(amounts float8[]) RETURNS float8
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+    RETURN (SELECT GREATEST((2 * pg_catalog.sum(rank * amount) / NULLIF(pg_catalog.sum(amount), 0) - 1)
+                            / pg_catalog.count(*) - 1, 0)
+            FROM pg_catalog.unnest(ARRAY(SELECT pg_catalog.unnest(amounts) ORDER BY 1))
+                WITH ORDINALITY sorted (amount, rank));
+COMMENT ON FUNCTION fairsched.gini IS 'Internal: the Gini coefficient';
+
+CREATE FUNCTION fairsched.top_decile(amounts float8[]) RETURNS float8
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+    RETURN (SELECT pg_catalog.sum(amount)
+            FROM (SELECT pg_catalog.unnest(amounts) ORDER BY 1 DESC
+                  LIMIT (pg_catalog.cardinality(amounts) + 9) / 10) top (amount));
+COMMENT ON FUNCTION fairsched.top_decile IS 'Internal: the sum of the greatest tenth, rounded up';
+
 CREATE FUNCTION fairsched.fairness_of(shares fairsched.node_share[]) RETURNS SETOF fairsched.fairness
-    LANGUAGE plpgsql STABLE SET jit = off SET enable_nestloop = off SET enable_mergejoin = off
+    LANGUAGE plpgsql STABLE SET jit = off SET enable_sort = off
 AS $$
 BEGIN
     RETURN QUERY
-    WITH served AS MATERIALIZED (
-        SELECT queue COLLATE "C", jobs, share, fair_share, work, due, could_take, service FROM unnest(shares)
-    ), queues AS (
-        SELECT queue, count(*) AS nodes, sum(jobs)::bigint AS jobs,
-               NULLIF(sum(work), 0) AS work, sum(work) / NULLIF(sum(jobs), 0) AS turn
-        FROM served
-        GROUP BY queue
-    ), by_work AS (
-        SELECT queue, max(share) AS top_node,
-               sum(share) FILTER (WHERE rank <= (q.nodes + 9) / 10) AS top_decile,
-               sum(could_take / q.work) FILTER (WHERE rank > 1) AS others_could_take,
-               count(*) FILTER (WHERE service = 'starved') AS starved,
-               COALESCE(sum(share - fair_share) FILTER (WHERE service = 'over'), 0) AS excess,
-               count(*) FILTER (WHERE s.work < LEAST(due / 2, due - fairsched.chance(due, q.turn))) AS neglected
-        FROM (SELECT *, row_number() OVER (PARTITION BY queue ORDER BY share DESC) AS rank FROM served) s
-        JOIN queues q USING (queue)
-        GROUP BY queue
-    ), by_ratio AS (
-        SELECT queue,
-               LEAST(sum(ratio) ^ 2 / (count(*) * sum(ratio * ratio)), 1) AS jain_index,
-               GREATEST((2 * sum(rank * ratio) / sum(ratio) - count(*) - 1) / count(*), 0) AS gini
-        FROM (SELECT queue, share / fair_share AS ratio,
-                     row_number() OVER (PARTITION BY queue ORDER BY share / fair_share) AS rank
-              FROM served WHERE fair_share > 0) r
-        GROUP BY queue
-    )
-    SELECT queue COLLATE "default", q.nodes, q.jobs, r.jain_index, r.gini, w.top_node, w.top_decile, w.starved,
-           fairsched.verdict(q.nodes, q.jobs, w.excess, w.neglected, w.others_could_take), w.excess, w.neglected
-    FROM queues q
-    JOIN by_work w USING (queue)
-    LEFT JOIN by_ratio r USING (queue)
-    ORDER BY 1;
+    SELECT queue, nodes, jobs, jain_index, gini, top_node, top_decile, starved,
+           fairsched.verdict(nodes, jobs, excess, neglected, others_could_take), excess, neglected
+    FROM (SELECT queue, count(*) AS nodes, sum(jobs)::bigint AS jobs,
+                 sum(ratio) ^ 2 / NULLIF(count(ratio) * sum(ratio * ratio), 0) AS jain_index,
+                 fairsched.gini(array_agg(ratio) FILTER (WHERE fair_share > 0)) AS gini,
+                 max(share) AS top_node, fairsched.top_decile(array_agg(share)) AS top_decile,
+                 count(*) FILTER (WHERE starved) AS starved, count(*) FILTER (WHERE neglected) AS neglected,
+                 COALESCE(sum(share - fair_share) FILTER (WHERE overserved), 0) AS excess,
+                 sum(could_take) FILTER (WHERE share <= 0.5) / NULLIF(sum(work), 0) AS others_could_take
+          FROM unnest(shares), LATERAL (SELECT share / NULLIF(fair_share, 0)) r (ratio)
+          GROUP BY queue) figures
+    ORDER BY queue;
 END
 $$;
 COMMENT ON FUNCTION fairsched.fairness_of IS 'Internal: sums up shares, queue by queue';
