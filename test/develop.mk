@@ -15,8 +15,12 @@ RUN_TESTS = $(WITH_INSTALLATION) test/harness/run-tests $(if $(JOBS),--jobs $(JO
 SUITES = regress pgtap isolation policy tap pytest
 CONDA_MAJORS = 16 17 18
 
+# Without -fno-wrapv, PostgreSQL's flags would hide signed overflow.  UBSan's own reports
+# would be lost in the servers' logs, so it traps, and ASan reports the line as "ILL".
+SANITIZE = -Og -fsanitize=address,undefined,float-cast-overflow -fsanitize-undefined-trap-on-error -fno-wrapv
+
 .PHONY: help setup psql test $(SUITES:%=test-%) test-installcheck test-all $(CONDA_MAJORS:%=test-pg%) \
-	bench chaos
+	test-sanitize demo bench chaos
 
 help: ## list these targets
 	@printf '  make %-18s %s\n' '' 'build the extension' \
@@ -27,6 +31,10 @@ help: ## list these targets
 
 setup: ## install the Debian packages that all of these targets need
 	@$(SETUP) server $(SUITES) lint package
+
+demo: ## watch a fleet share real work, first unfairly and then fairly
+	@$(SETUP) server
+	@exec $(WITH_INSTALLATION) $(DEBIAN_PYTHON) test/demo/demo.py $(DEMO_ARGS)
 
 psql: ## open a prompt on a throwaway server
 	@$(SETUP) server
@@ -51,6 +59,10 @@ $(CONDA_MAJORS:%=test-pg%): test-pg%:
 	@pg_config=$$(test/harness/conda-postgres $*) && \
 		$(MAKE) --no-print-directory test-installcheck PG_CONFIG="$$pg_config"
 
+test-sanitize: ## run the server's suites under ASan and UBSan
+	@$(SETUP) server $(SUITES)
+	@COPT='$(SANITIZE)' exec $(RUN_TESTS) $(filter-out policy,$(SUITES)) --only $(ONLY)
+
 bench: ## measure against other queues; BENCH_ARGS=--help lists the options
 	@$(SETUP) server
 	@exec $(WITH_INSTALLATION) $(DEBIAN_PYTHON) test/bench/bench.py $(BENCH_ARGS)
@@ -59,4 +71,4 @@ chaos: ## crash a loaded server 200 times, and check that nothing was lost
 	@$(SETUP) server
 	@exec $(WITH_INSTALLATION) $(DEBIAN_PYTHON) test/chaos/chaos.py --crashes 200 $(CHAOS_ARGS)
 
-include test/lint.mk
+include test/lint.mk test/package.mk

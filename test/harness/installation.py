@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from harness import sanitizers
 from harness.postgres import CHECKOUT, Postgres, locked
 
 SUPERUSER = "postgres"
@@ -60,6 +61,9 @@ class Installation:
         installation = Installation(postgres, root)
         installation._copy_postgres()
         installation._relocate_conda_build()
+        installation._borrow_pgtap()
+        if sanitizers.are_wanted():
+            sanitizers.wrap_server(installation.bindir, root)
         if with_extension:
             postgres.make("install", f"DESTDIR={root}")
         return installation
@@ -102,7 +106,8 @@ class Installation:
     def _initdb(self, data_directory: Path) -> None:
         subprocess.run([self.bindir / "initdb", "--no-sync", "--auth=trust", f"--username={SUPERUSER}",
                         "--encoding=UTF8", "--no-locale", data_directory],
-                       check=True, cwd=self.root, stdout=subprocess.DEVNULL, **as_server_account())
+                       check=True, timeout=120, cwd=self.root, stdout=subprocess.DEVNULL,
+                       **as_server_account())
 
     def _copy_postgres(self) -> None:
         shutil.copytree(self.postgres.directory("bindir"), self.bindir, symlinks=True)
@@ -126,6 +131,12 @@ class Installation:
             for path in (bytes(self.postgres.directory(name)) + b"\0" for name in ("pkglibdir", "sharedir")):
                 image = image.replace(path + bytes(len(prefix)), prefix + path)
             program.write_bytes(image)
+
+    def _borrow_pgtap(self) -> None:
+        """pgTAP is plain SQL, so Debian's serves a PostgreSQL from elsewhere too."""
+        for file in Path("/usr/share/postgresql").glob("*/extension/pgtap*"):
+            if not (link := self.directory("sharedir") / "extension" / file.name).exists():
+                link.symlink_to(file)
 
     def _link_entries(self, source: Path) -> None:
         target = self.root / source.relative_to("/")

@@ -43,6 +43,8 @@ class Postgres:
         command = [*FRESH_MAKE, f"--jobs={os.cpu_count()}", "--file=../../Makefile",
                    f"PG_CONFIG={self.pg_config}", *self._variables, *arguments]
         with locked(self.build_directory):
+            if not (self.build_directory / "fairsched.so").exists():
+                print(f"Building fairsched for {self._facts['VERSION']}", file=sys.stderr)
             command += self._adapt_to_this_machine()
             if subprocess.call(command, cwd=self.build_directory, stdout=sys.stderr):
                 sys.exit(f"make failed for {self._facts['VERSION']}")

@@ -55,7 +55,7 @@ def _end_children(spared: set[int]) -> None:
     deadline = time.monotonic() + 5
     while strays := _children() - spared:
         for pid in strays:
-            is_postgres = _status(pid).get("Name") == "postgres"
+            is_postgres = _status(pid).get("Name", "").startswith("postgres")
             _signal(pid, signal.SIGQUIT if is_postgres and time.monotonic() < deadline else signal.SIGKILL)
             os.waitpid(pid, os.WNOHANG)
         time.sleep(0.02)
