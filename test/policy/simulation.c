@@ -249,6 +249,7 @@ handle(Run *run, Event event)
 {
 	Node *node = &run->nodes[event.id];
 
+	assert(node->habits != NULL);
 	run->now = event.at;
 	if (event.cost > 0)
 	{
