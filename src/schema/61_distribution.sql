@@ -51,17 +51,17 @@ COMMENT ON FUNCTION fairsched.chance IS 'Internal: how far work may stray from a
  * Water-filling: each node is due level * claim, up to what it could have
  * taken, at the level where the dues add up to the work that was done.
  *
- * Order the nodes from the last to fill up to the first.  Supposing that just
- * the first k are not full gives a level of (what they could take - the room
- * that all have to spare) / their claims.  A wrong k gives too low a level, so
- * the true one is the greatest.
+ * The nodes are pairs of (what it could take, its claim), ordered from the last
+ * to fill up to the first.  Supposing that just the first k are not full gives
+ * a level of (what they could take - the room that all have to spare) / their
+ * claims.  A wrong k gives too low a level, so the true one is the greatest.
  */
-CREATE FUNCTION fairsched.water_level(could_take float8[], claims float8[], room float8) RETURNS float8
+CREATE FUNCTION fairsched.water_level(nodes point[], room float8) RETURNS float8
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN (SELECT GREATEST(pg_catalog.max(level), 0)
-            FROM (SELECT (pg_catalog.sum(cap) OVER w - room) / pg_catalog.sum(claim) OVER w
-                  FROM (SELECT pg_catalog.unnest(could_take), pg_catalog.unnest(claims)) node (cap, claim)
-                  WINDOW w AS (ORDER BY cap / claim DESC ROWS UNBOUNDED PRECEDING)) guess (level));
+            FROM (SELECT (pg_catalog.sum(node[0]) OVER first_k - room) / pg_catalog.sum(node[1]) OVER first_k
+                  FROM pg_catalog.unnest(nodes) node
+                  WINDOW first_k AS (ROWS UNBOUNDED PRECEDING)) guess (level));
 COMMENT ON FUNCTION fairsched.water_level IS 'Internal: the work that is due for each unit of claim';
 
 /*
@@ -91,20 +91,19 @@ BEGIN
             WHERE of_queue IS NULL OR queue = of_queue
             GROUP BY node_id, queue, slice
         ), slices AS (
-            SELECT queue, slice, sum(jobs) AS jobs, sum(cost) AS cost, max(present) AS longest_stay,
-                   sum(weight_seconds) / NULLIF(sum(jobs), 0) AS claim_per_job,
-                   2 * sum(sum(round_robin)) OVER q > sum(sum(jobs)) OVER q AS by_count
+            SELECT queue, slice, sum(jobs) AS jobs, sum(cost) AS cost, sum(round_robin) AS round_robin,
+                   max(present) AS longest_stay, sum(weight_seconds) / NULLIF(sum(jobs), 0) AS claim_per_job
             FROM sums
             GROUP BY queue, slice
-            WINDOW q AS (PARTITION BY queue)
         ), queues AS (
-            SELECT queue, NULLIF(sum(work), 0) AS work, sum(work) / NULLIF(sum(jobs), 0) AS turn
-            FROM slices, LATERAL (SELECT CASE WHEN by_count THEN jobs ELSE cost END) w (work)
-            GROUP BY queue
+            SELECT queue, by_count, NULLIF(work, 0) AS work, work / NULLIF(jobs, 0) AS turn
+            FROM (SELECT queue, sum(jobs) AS jobs, sum(cost) AS cost, 2 * sum(round_robin) > sum(jobs) AS by_count
+                  FROM slices GROUP BY queue) totals,
+                 LATERAL (SELECT CASE WHEN by_count THEN jobs ELSE cost END) w (work)
         ), claims AS MATERIALIZED (
             SELECT queue, slice, node_id, COALESCE(n.account, s.account, node_id) AS account, n.capacity,
                    COALESCE(NULLIF(s.weight_seconds, 0) / s.present, NULLIF(s.weight, 0), n.capacity, 1) AS weight,
-                   s.jobs, s.present, s.wanting, CASE WHEN t.by_count THEN s.jobs ELSE s.cost END AS work,
+                   s.jobs, s.present, s.wanting, CASE WHEN q.by_count THEN s.jobs ELSE s.cost END AS work,
                    /* Whoever was served counts as having stayed for a round, or one job would dwarf its due. */
                    CASE WHEN s.jobs > 0 AND s.weight_seconds > 0
                         THEN GREATEST(s.weight_seconds,
@@ -115,14 +114,17 @@ BEGIN
                    CASE WHEN s.weight_seconds > 0 AND t.jobs > 0
                         THEN LEAST(s.missed,
                                    n.max_in_flight * (1 + s.wanting * s.jobs / NULLIF(GREATEST(s.held, 0), 0)))
-                             * CASE WHEN t.by_count THEN 1 ELSE t.cost / t.jobs END
+                             * CASE WHEN q.by_count THEN 1 ELSE t.cost / t.jobs END
                         ELSE 0
                    END AS room
             FROM sums s
             JOIN slices t USING (queue, slice)
+            JOIN queues q USING (queue)
             LEFT JOIN fairsched.nodes n USING (node_id)
         ), levels AS MATERIALIZED (
-            SELECT queue, slice, fairsched.water_level(array_agg(work + room), array_agg(claim), sum(room)) AS level
+            SELECT queue, slice,
+                   fairsched.water_level(array_agg(point(work + room, claim) ORDER BY (work + room) / claim DESC),
+                                         sum(room)) AS level
             FROM claims
             WHERE claim > 0
             GROUP BY queue, slice

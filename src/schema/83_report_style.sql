@@ -48,7 +48,7 @@ th { color: var(--soft); font-weight: 400 }
 th, td { padding: .1rem 0 .1rem .7rem; text-align: right; white-space: nowrap }
 th:first-child, td:first-child { padding-left: 0; text-align: left }
 .grants th:nth-child(-n+3), .grants td:nth-child(-n+3) { text-align: left }
-td bdi { display: block; max-width: min(11rem, 30vw); overflow: hidden; text-overflow: ellipsis }
+td bdi { display: block; max-width: min(11rem, 24vw); overflow: hidden; text-overflow: ellipsis }
 .list td { padding-block: .25rem; border-top: 1px solid var(--rule) }
 .bars td:nth-child(2) { width: 100% }
 .tiers i { display: block; margin-top: -.25rem; font-size: .75rem }

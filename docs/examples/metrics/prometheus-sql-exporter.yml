@@ -1,0 +1,57 @@
+# For Debian's prometheus-sql-exporter: copy to /etc/prometheus-sql-exporter.yml.
+#
+# The role needs fairsched_analyst and nothing else. Each query becomes a gauge
+# called sql_<name>, whose label "col" names the column.
+jobs:
+  - name: fairsched
+    interval: 15s
+    connections: &database
+      - postgres://fairsched_metrics@/postgres?host=/var/run/postgresql&sslmode=disable
+    queries:
+      - name: fairsched_queue
+        help: The backlog of each queue
+        labels: [queue]
+        values: [paused, ready, scheduled, leased, oldest_ready_seconds, nodes_waiting]
+        query: |
+          SELECT queue, paused::integer, ready, scheduled, leased, nodes_waiting,
+                 COALESCE(date_part('epoch', oldest_ready_age), 0) AS oldest_ready_seconds
+          FROM fairsched.queue_status
+
+      # The exporter repeats its last answer when a query fails, which read_at gives away.
+      - name: fairsched_sweeper
+        help: Whether expired leases are being reclaimed
+        values: [overdue_leases, oldest_overdue_seconds, read_at]
+        query: |
+          SELECT overdue_leases,
+                 COALESCE(date_part('epoch', oldest_overdue_age), 0) AS oldest_overdue_seconds,
+                 date_part('epoch', clock_timestamp()) AS read_at
+          FROM fairsched.sweeper_status
+
+  # These read every node, which takes seconds in a large fleet.
+  - name: fairsched_fleet
+    interval: 5m
+    connections: *database
+    queries:
+      - name: fairsched_health
+        help: Nodes in each state of health
+        labels: [health]
+        values: [nodes]
+        query: |
+          SELECT health, count(node_id) AS nodes
+          FROM unnest('{healthy, probation, unhealthy, draining, quarantined, unapproved, disabled}'::text[]) health
+          LEFT JOIN fairsched.node_status USING (health)
+          GROUP BY health
+
+      # An idle queue keeps its row, so that an old verdict does not linger.
+      - name: fairsched_fairness
+        help: How fairly each queue shared its work in the last hour
+        labels: [queue]
+        values: [nodes, jobs, jain_index, gini, top_node_share, starved_nodes, unfair, concentrated]
+        query: |
+          SELECT queue, COALESCE(nodes, 0) AS nodes, COALESCE(jobs, 0) AS jobs,
+                 COALESCE(jain_index, 'NaN') AS jain_index, COALESCE(gini, 'NaN') AS gini,
+                 COALESCE(top_node_share, 0) AS top_node_share, COALESCE(starved_nodes, 0) AS starved_nodes,
+                 (verdict IS NOT DISTINCT FROM 'unfair')::integer AS unfair,
+                 (verdict IS NOT DISTINCT FROM 'concentrated')::integer AS concentrated
+          FROM (SELECT queue FROM fairsched.queues UNION SELECT 'default') queues
+          LEFT JOIN fairsched.fairness_summary USING (queue)

@@ -1,0 +1,90 @@
+"""Writes a made-up past into the tables, for figures that a test can work out by hand."""
+
+from datetime import datetime, timedelta, timezone
+
+from psycopg.rows import namedtuple_row
+
+MINUTE = timedelta(minutes=1)
+HOUR = timedelta(hours=1)
+DAY = timedelta(days=1)
+
+# Ten in the morning, three days ago: well inside the log, and far from the end of a day.
+START = datetime.now(timezone.utc).replace(hour=10, minute=0, second=0, microsecond=0) - 3 * DAY
+
+
+def rows(db, query, *parameters):
+    return db.cursor(row_factory=namedtuple_row).execute(query, parameters or None).fetchall()
+
+
+def value(db, query, *parameters):
+    return rows(db, query, *parameters)[0][0]
+
+
+def distribution(db, since=START, until=START + HOUR, queue=None):
+    found = rows(db, "SELECT * FROM fairsched.distribution_between(%s, %s, %s)", since, until, queue)
+    return {row.node_id: row for row in found}
+
+
+def summary(db, since=START, until=START + HOUR, queue=None):
+    (row,) = rows(db, "SELECT * FROM fairsched.fairness_between(%s, %s, %s)", since, until, queue)
+    return row
+
+
+def fold(db):
+    while value(db, "SELECT fairsched.fold_usage(1000)"):
+        pass
+
+
+def retain(db, log_cutoff, usage_cutoff="-infinity"):
+    while value(db, "SELECT fairsched.apply_retention(100, %s, %s)", log_cutoff, usage_cutoff):
+        pass
+
+
+def add_work(db, node, jobs, *, since=START, span=HOUR, cost=1, duration=timedelta(milliseconds=10),
+             strategy="balanced", queue="default"):
+    """Leases at even intervals, all completed."""
+    db.execute("""
+        WITH leases AS (
+            INSERT INTO fairsched.ended_leases
+                (job_id, assignment_id, assigned_at, ended_at, node_key, attempt, lease_id, cost, weight,
+                 reputation, recent_jobs_count, standing, waited, place_in_line, in_cooldown, answered,
+                 outcome, strategy, reason, queue, node_id, account)
+            SELECT nextval('fairsched.job_ids'), nextval('fairsched.assignment_ids'), at, at + %(duration)s,
+                   node_key, 1, gen_random_uuid(), %(cost)s, capacity, 50, 0, 0, '0', 1, false, true,
+                   'completed', %(strategy)s, 'first_in_line', %(queue)s, node_id, account
+            FROM fairsched.nodes, generate_series(1, %(jobs)s::integer) i,
+                 LATERAL (SELECT %(since)s + %(span)s * (i - 0.5) / %(jobs)s) t (at)
+            WHERE node_id = %(node)s
+            RETURNING *)
+        INSERT INTO fairsched.usage_deltas
+            (assignment_id, assigned_at, cost, jobs, completed, failed, expired, outcome,
+             queue, node_id, account)
+        SELECT assignment_id, assigned_at, cost, 1, 1, 0, 0, outcome, queue, node_id, account FROM leases""",
+               dict(node=node, jobs=jobs, since=since, span=span, cost=cost, duration=duration,
+                    strategy=strategy, queue=queue))
+
+
+def add_presence(db, node, missed, *, since=START, span=HOUR, queue="default"):
+    """The node was there throughout, and left wanting throughout if it missed any job."""
+    db.execute("""
+        INSERT INTO fairsched.usage_totals
+            (installation, daily, period_start, queue, node_id, account, weight, present_seconds,
+             weight_seconds, first_at, last_at, wanting_from, wanting_until, wanting_seconds, missed_jobs)
+        SELECT 0, false, period_start, %(queue)s, node_id, account, capacity, present_seconds,
+               capacity * present_seconds, first_at, last_at, wanting_from, wanting_until, wanting_seconds,
+               missed_jobs
+        FROM fairsched.nodes,
+             fairsched.presence_by_hour(%(since)s, %(until)s, %(seconds)s,
+                                        %(since)s, %(until)s, %(wanting)s, %(missed)s)
+        WHERE node_id = %(node)s AND present_seconds > 0""",
+               dict(node=node, queue=queue, since=since, until=since + span, missed=missed,
+                    seconds=span.total_seconds(), wanting=span.total_seconds() if missed else 0))
+
+
+def add_node(db, node, jobs, missed=10_000, *, weight=1, slots=4, account=None, since=START, span=HOUR,
+             queue="default", **work):
+    """A node, its work and its presence.  With missed=None, its presence was lost."""
+    db.execute("SELECT fairsched.register_node(%s, %s, %s, account => %s)", (node, weight, slots, account))
+    add_work(db, node, jobs, since=since, span=span, queue=queue, **work)
+    if missed is not None:
+        add_presence(db, node, missed, since=since, span=span, queue=queue)
