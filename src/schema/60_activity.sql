@@ -101,11 +101,13 @@ CREATE TYPE fairsched.activity AS (
     jobs            float8,
     cost            float8,
     round_robin     float8,
+    timed_jobs      float8,
     held_seconds    float8,
     present_seconds float8,
     weight_seconds  float8,
     wanting_seconds float8,
-    missed_jobs     float8
+    missed_jobs     float8,
+    was_there       boolean
 );
 
 CALL fairsched.describe('TYPE', 'activity', 'Internal: a part of what a node did in a period',
@@ -117,11 +119,13 @@ CALL fairsched.describe('TYPE', 'activity', 'Internal: a part of what a node did
     'jobs', 'Leases granted',
     'cost', 'Their cost',
     'round_robin', 'Those granted under weighted_round_robin',
-    'held_seconds', 'How long they were held, in all',
+    'timed_jobs', 'Leases of about that time whose duration is known',
+    'held_seconds', 'How long those were held, in all',
     'present_seconds', 'How long it was at the queue',
     'weight_seconds', 'That time, multiplied by its weight',
     'wanting_seconds', 'How long it was refused while others were served',
-    'missed_jobs', 'Jobs that it asked for and that went to others');
+    'missed_jobs', 'Jobs that it asked for and that went to others',
+    'was_there', 'It was heard from in the period, if only once');
 
 /* Not inlined: this scan may then run in parallel, which the reading of shared memory beside it would forbid. */
 CREATE FUNCTION fairsched.logged_activity(since timestamptz, until timestamptz, of_queue text)
@@ -134,12 +138,12 @@ DECLARE
 BEGIN
     IF since < until THEN
         RETURN QUERY
-        SELECT hour, queue, node_id, NULL::text, NULL::float8, count(*)::float8, sum(cost),
+        SELECT hour, queue COLLATE "C", node_id COLLATE "C", NULL::text, NULL::float8, count(*)::float8, sum(cost),
                count(*) FILTER (WHERE strategy = 'weighted_round_robin')::float8,
-               date_part('epoch', sum(ended_at - assigned_at)), none, none, none, none
+               none, none, none, none, none, none, true
         FROM fairsched.ended_leases
         WHERE assigned_at >= since AND assigned_at < until AND (of_queue IS NULL OR queue = of_queue)
-        GROUP BY node_id, queue;
+        GROUP BY 3, 2;
     END IF;
 END
 $$;
@@ -148,9 +152,10 @@ COMMENT ON FUNCTION fairsched.logged_activity IS 'Internal: the ended leases of 
 CREATE FUNCTION fairsched.unsaved_activity(p fairsched.period) RETURNS SETOF fairsched.activity
     LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT period_start, u.queue, n.node_id, n.account, u.weight, 0::float8, 0::float8, 0::float8, 0::float8,
+    SELECT period_start, u.queue, n.node_id, n.account, u.weight,
+           0::float8, 0::float8, 0::float8, 0::float8, 0::float8,
            present_seconds * present, present_seconds * present * u.weight,
-           wanting_seconds * wanting, missed_jobs * wanting
+           wanting_seconds * wanting, missed_jobs * wanting, true
     FROM (SELECT queue, node_key, weight, (p).since AS period_start, first_at, last_at, present_seconds,
                  wanting_from, wanting_until, wanting_seconds, missed_jobs
           FROM fairsched.unsaved_presence()
@@ -178,34 +183,38 @@ BEGIN ATOMIC
     UNION ALL
     SELECT fairsched.start_of('1 hour', assigned_at), queue, node_id, account, weight, 1, cost,
            (strategy = 'weighted_round_robin')::integer,
-           fairsched.seconds_between(assigned_at, pg_catalog.statement_timestamp()), 0, 0, 0, 0
+           1, GREATEST(fairsched.seconds_between(assigned_at, pg_catalog.statement_timestamp()), 0), 0, 0, 0, 0, true
     FROM fairsched.open_leases
     WHERE assigned_at >= (p).since AND assigned_at < (p).until
     UNION ALL
     SELECT fairsched.start_of('1 hour', d.assigned_at), d.queue, d.node_id, d.account, e.weight,
-           d.jobs, d.jobs * d.cost, CASE WHEN e.strategy = 'weighted_round_robin' THEN d.jobs ELSE 0 END,
-           d.jobs * e.seconds, 0, 0, 0, 0
+           whole.jobs, whole.jobs * d.cost, CASE WHEN e.strategy = 'weighted_round_robin' THEN whole.jobs ELSE 0 END,
+           d.jobs, d.jobs * COALESCE(e.seconds, 0), 0, 0, 0, 0, true
     FROM fairsched.usage_deltas d
-    LEFT JOIN fairsched.sample_lease(d.node_id, d.assigned_at) e ON true
-    WHERE d.assigned_at >= (p).whole_since AND d.assigned_at < (p).whole_until AND d.jobs > 0
+    LEFT JOIN fairsched.sample_lease(d.node_id, d.assigned_at) e ON true,
+         LATERAL (SELECT d.jobs * (d.assigned_at >= (p).whole_since AND d.assigned_at < (p).whole_until)::integer)
+             whole (jobs)
+    WHERE d.assigned_at >= (p).since AND d.assigned_at < (p).until AND d.jobs > 0
     UNION ALL
-    SELECT period_start, queue, node_id, account, weight, jobs, leased_cost, round_robin, held_seconds,
-           present_seconds, weight_seconds, wanting_seconds, missed_jobs
+    SELECT period_start, queue, node_id, account, weight, jobs, leased_cost, round_robin, jobs, held_seconds,
+           present_seconds, weight_seconds, wanting_seconds, missed_jobs, true
     FROM fairsched.usage_totals
     WHERE daily IN (false, true)        -- leads the index to period_start
       AND period_start >= (p).whole_since AND period_start < (p).whole_until
       AND (jobs > 0 OR first_at IS NOT NULL)
     UNION ALL
-    SELECT period_start, queue, node_id, account, weight, 0, 0, 0, 0,
-           present_seconds * present, weight_seconds * present, wanting_seconds * wanting, missed_jobs * wanting
-    FROM fairsched.usage_totals,
-         LATERAL (SELECT fairsched.part_within(first_at, last_at, (p).since, (p).until),
-                         fairsched.part_within(wanting_from, wanting_until, (p).since, (p).until))
-             part (present, wanting)
-    WHERE NOT daily
-      AND period_start IN (fairsched.start_of('1 hour', (p).since), fairsched.start_of('1 hour', (p).until))
-      AND (period_start < (p).whole_since OR period_start >= (p).whole_until)
-      AND present > 0
+    SELECT period_start, queue, node_id, account, weight, 0, 0, 0, jobs, held_seconds,
+           present_seconds * present, weight_seconds * present, wanting_seconds * wanting, missed_jobs * wanting,
+           present > 0
+    FROM (SELECT period_start, queue, node_id, account, weight, jobs, held_seconds,
+                 present_seconds, weight_seconds, wanting_seconds, missed_jobs,
+                 fairsched.part_within(first_at, last_at, (p).since, (p).until) AS present,
+                 fairsched.part_within(wanting_from, wanting_until, (p).since, (p).until) AS wanting
+          FROM fairsched.usage_totals
+          WHERE NOT daily
+            AND period_start IN (fairsched.start_of('1 hour', (p).since), fairsched.start_of('1 hour', (p).until))
+            AND (period_start < (p).whole_since OR period_start >= (p).whole_until)
+          OFFSET 0) edge_hours          -- each part is worked out once
     UNION ALL
     SELECT * FROM fairsched.unsaved_activity(p);
 END;

@@ -64,16 +64,11 @@ CREATE FUNCTION fairsched.water_level(nodes point[], room float8) RETURNS float8
                   WINDOW first_k AS (ROWS UNBOUNDED PRECEDING)) guess (level));
 COMMENT ON FUNCTION fairsched.water_level IS 'Internal: the work that is due for each unit of claim';
 
-/*
- * Dues are worked out for each slice of time.  A long period has a slice for
- * each hour, or a node would be owed a part of a busy night's work for having
- * been there on a quiet day.
- *
- * The planner cannot estimate these steps, so it is told to hash throughout.
- */
 CREATE FUNCTION fairsched.shares_in(p fairsched.period, of_queue text) RETURNS fairsched.node_share[]
-    LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan SET jit = off
-    SET enable_nestloop = off SET enable_mergejoin = off SET enable_sort = off
+    LANGUAGE plpgsql STABLE
+    /* The planner cannot estimate these steps, so it is told to hash them, and given room to. */
+    SET enable_nestloop = off SET enable_mergejoin = off SET enable_sort = off SET work_mem = '64MB'
+    SET plan_cache_mode = force_custom_plan SET jit = off
 AS $$
 BEGIN
     IF p.since = p.until THEN
@@ -81,29 +76,34 @@ BEGIN
     END IF;
 
     RETURN ARRAY(
+        /*
+         * A long period is cut into slices of an hour, or a node would be owed
+         * a part of a busy night's work for having been there on a quiet day.
+         */
         WITH sums AS MATERIALIZED (
-            SELECT queue, CASE WHEN p.by_the_hour THEN period_start ELSE p.since END AS slice, node_id,
+            SELECT queue COLLATE "C" AS queue, node_id COLLATE "C" AS node_id,
+                   CASE WHEN p.by_the_hour THEN period_start ELSE p.since END AS slice,
                    max(account COLLATE "C") AS account, max(weight) AS weight,
                    sum(jobs) AS jobs, sum(cost) AS cost, sum(round_robin) AS round_robin,
-                   sum(held_seconds) AS held, sum(present_seconds) AS present,
+                   sum(timed_jobs) / NULLIF(sum(held_seconds), 0) AS pace, sum(present_seconds) AS present,
                    sum(weight_seconds) AS weight_seconds, sum(wanting_seconds) AS wanting, sum(missed_jobs) AS missed
             FROM fairsched.activity_in(p, of_queue)
             WHERE of_queue IS NULL OR queue = of_queue
-            GROUP BY node_id, queue, slice
-        ), slices AS (
-            SELECT queue, slice, sum(jobs) AS jobs, sum(cost) AS cost, sum(round_robin) AS round_robin,
-                   max(present) AS longest_stay, sum(weight_seconds) / NULLIF(sum(jobs), 0) AS claim_per_job
-            FROM sums
-            GROUP BY queue, slice
-        ), queues AS (
-            SELECT queue, by_count, NULLIF(work, 0) AS work, work / NULLIF(jobs, 0) AS turn
-            FROM (SELECT queue, sum(jobs) AS jobs, sum(cost) AS cost, 2 * sum(round_robin) > sum(jobs) AS by_count
-                  FROM slices GROUP BY queue) totals,
-                 LATERAL (SELECT CASE WHEN by_count THEN jobs ELSE cost END) w (work)
+            GROUP BY 1, 2, 3
+            HAVING bool_or(was_there)
+        ), slices AS MATERIALIZED (
+            SELECT *, 2 * sum(round_robin) OVER q > sum(jobs) OVER q AS by_count,
+                   sum(jobs) OVER q AS queue_jobs, sum(cost) OVER q AS queue_cost
+            FROM (SELECT queue, slice, sum(jobs) AS jobs, sum(cost) AS cost, sum(round_robin) AS round_robin,
+                         max(present) AS longest_stay, sum(weight_seconds) / NULLIF(sum(jobs), 0) AS claim_per_job
+                  FROM sums
+                  GROUP BY slice, queue
+                  OFFSET 0) totals      -- hashed, not sorted for the window's sake
+            WINDOW q AS (PARTITION BY queue)
         ), claims AS MATERIALIZED (
-            SELECT queue, slice, node_id, COALESCE(n.account, s.account, node_id) AS account, n.capacity,
+            SELECT queue, slice, s.node_id, COALESCE(n.account, s.account, s.node_id) AS account, n.capacity,
                    COALESCE(NULLIF(s.weight_seconds, 0) / s.present, NULLIF(s.weight, 0), n.capacity, 1) AS weight,
-                   s.jobs, s.present, s.wanting, CASE WHEN q.by_count THEN s.jobs ELSE s.cost END AS work,
+                   s.jobs, s.present, s.wanting, CASE WHEN t.by_count THEN s.jobs ELSE s.cost END AS work,
                    /* Whoever was served counts as having stayed for a round, or one job would dwarf its due. */
                    CASE WHEN s.jobs > 0 AND s.weight_seconds > 0
                         THEN GREATEST(s.weight_seconds,
@@ -112,45 +112,45 @@ BEGIN
                    END AS claim,
                    /* Each slot could have been filled once, and again at the pace of the node's own jobs. */
                    CASE WHEN s.weight_seconds > 0 AND t.jobs > 0
-                        THEN LEAST(s.missed,
-                                   n.max_in_flight * (1 + s.wanting * s.jobs / NULLIF(GREATEST(s.held, 0), 0)))
-                             * CASE WHEN q.by_count THEN 1 ELSE t.cost / t.jobs END
+                        THEN LEAST(s.missed, n.max_in_flight * (1 + s.wanting * s.pace))
+                             * CASE WHEN t.by_count THEN 1 ELSE t.cost / t.jobs END
                         ELSE 0
                    END AS room
             FROM sums s
             JOIN slices t USING (queue, slice)
-            JOIN queues q USING (queue)
-            LEFT JOIN fairsched.nodes n USING (node_id)
+            LEFT JOIN fairsched.nodes n ON n.node_id = s.node_id
         ), levels AS MATERIALIZED (
-            SELECT queue, slice,
-                   fairsched.water_level(array_agg(point(work + room, claim) ORDER BY (work + room) / claim DESC),
-                                         sum(room)) AS level
-            FROM claims
-            WHERE claim > 0
-            GROUP BY queue, slice
+            SELECT queue, slice, level, NULLIF(queue_work, 0) AS queue_work, queue_work / NULLIF(queue_jobs, 0) AS turn
+            FROM slices
+            LEFT JOIN (SELECT queue, slice,
+                              fairsched.water_level(array_agg(point(work + room, claim)
+                                                              ORDER BY (work + room) / claim DESC), sum(room)) AS level
+                       FROM claims
+                       WHERE claim > 0
+                       GROUP BY slice, queue) filled USING (queue, slice),
+                 LATERAL (SELECT CASE WHEN by_count THEN queue_jobs ELSE queue_cost END) w (queue_work)
         ), dues AS NOT MATERIALIZED (
             /* Nothing is known against a node whose presence was lost, so it is due what it did. */
-            SELECT queue, node_id, account, capacity, weight, jobs, work, room, present, wanting,
+            SELECT queue, node_id, account, capacity, queue_work, turn, weight, jobs, work, room, present, wanting,
                    CASE WHEN claim > 0 THEN LEAST(work + room, level * claim) ELSE work END AS due
             FROM claims
-            LEFT JOIN levels USING (queue, slice)
+            JOIN levels USING (queue, slice)
         ), nodes AS (
             SELECT * FROM dues WHERE NOT p.by_the_hour
             UNION ALL
-            SELECT queue, node_id, max(account), capacity,
+            SELECT queue, node_id, max(account), max(capacity), max(queue_work), max(turn),
                    COALESCE(sum(weight * present) / NULLIF(sum(present), 0), max(weight)),
                    sum(jobs), sum(work), sum(room), sum(present), sum(wanting), sum(due)
             FROM dues WHERE p.by_the_hour
-            GROUP BY node_id, queue, capacity
+            GROUP BY node_id, queue
         )
-        SELECT ROW(queue, node_id, weight, jobs, COALESCE(n.work / q.work, 0), COALESCE(due / q.work, 0),
-                   n.work, due, n.work + room,
-                   n.work > 1.25 * due AND n.work > 1.25 * due + fairsched.chance(due, turn),
-                   n.work < due / 2 AND n.work < due - fairsched.chance(due, turn),
+        SELECT ROW(queue, node_id, weight, jobs, COALESCE(work / queue_work, 0), COALESCE(due / queue_work, 0),
+                   work, due, work + room,
+                   work > 1.25 * due AND work > 1.25 * due + fairsched.chance(due, turn),
+                   work < due / 2 AND work < due - fairsched.chance(due, turn),
                    jobs = 0 AND due > 0 AND due > 0.999 * turn,
                    present, wanting, COALESCE(capacity, weight), account)::fairsched.node_share
-        FROM nodes n
-        JOIN queues q USING (queue));
+        FROM nodes);
 END
 $$;
 COMMENT ON FUNCTION fairsched.shares_in IS 'Internal: works out every node''s share and fair share in a period';

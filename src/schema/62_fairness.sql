@@ -54,7 +54,7 @@ CREATE FUNCTION fairsched.top_decile(amounts float8[]) RETURNS float8
 COMMENT ON FUNCTION fairsched.top_decile IS 'Internal: the sum of the greatest tenth, rounded up';
 
 CREATE FUNCTION fairsched.fairness_of(shares fairsched.node_share[]) RETURNS SETOF fairsched.fairness
-    LANGUAGE plpgsql STABLE SET jit = off SET enable_sort = off
+    LANGUAGE plpgsql STABLE SET enable_sort = off SET work_mem = '64MB' SET jit = off
 AS $$
 BEGIN
     RETURN QUERY

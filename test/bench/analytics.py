@@ -30,7 +30,7 @@ LOG = """
         (job_id, assignment_id, assigned_at, ended_at, node_key, attempt, lease_id, cost, weight, reputation,
          recent_jobs_count, standing, waited, place_in_line, in_cooldown, answered, outcome, strategy, reason,
          queue, node_id, account)
-    SELECT i, i, at, at + '1s', node + 1, 1, lpad(to_hex(i), 32, '0')::uuid, 1, 1 << (node %% 3), 50,
+    SELECT i, i, at, at + '1s', node + 1, 1, lpad(to_hex(i), 32, '0')::uuid, 1, 2 ^ (node %% 3), 50,
            10, 5, '0.1s', 1, false, true, 'completed', 'balanced', 'first_in_line',
            'default', 'node-' || node, 'account-' || node %% 1000
     FROM (SELECT i, %(until)s - interval '1 hour' * (1 - i::float8 / %(assignments)s) AS at,
