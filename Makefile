@@ -16,6 +16,11 @@ PG_CPPFLAGS = -I$(top)/src -DFAIRSCHED_VERSION='"$(EXTVERSION)"'
 PG_CFLAGS = $(if $(WERROR),-Werror)
 SHLIB_LINK = -lm
 
+# Only the entry points are exported, so that no other name can collide with the
+# server's or another extension's.  PostgreSQL does this itself from version 16.
+PG_CFLAGS += -fvisibility=hidden
+PG_CPPFLAGS += -D'PGDLLEXPORT=__attribute__((visibility("default")))'
+
 SCHEMA := $(addprefix $(top)/,$(call sources,src/schema/[0-9]*.sql))
 DATA := $(call sources,src/schema/upgrade/fairsched--*--*.sql)
 DATA_built = fairsched--$(EXTVERSION).sql
