@@ -31,12 +31,9 @@ const char *
 health_name(Health health)
 {
 	static const char *const names[] = {
-		[HEALTH_HEALTHY] = "healthy",
-		[HEALTH_PROBATION] = "probation",
-		[HEALTH_UNHEALTHY] = "unhealthy",
-		[HEALTH_DRAINING] = "draining",
-		[HEALTH_QUARANTINED] = "quarantined",
-		[HEALTH_UNAPPROVED] = "unapproved",
+		[HEALTH_HEALTHY] = "healthy",		  [HEALTH_PROBATION] = "probation",
+		[HEALTH_UNHEALTHY] = "unhealthy",	  [HEALTH_DRAINING] = "draining",
+		[HEALTH_QUARANTINED] = "quarantined", [HEALTH_UNAPPROVED] = "unapproved",
 		[HEALTH_DISABLED] = "disabled",
 	};
 

@@ -12,10 +12,10 @@
 /* A queue's view of its nodes.  All zeros is a new queue. */
 typedef struct PresenceQueue
 {
-	uint32_t granted;		  /* jobs granted; wraps */
-	double	 window_start;	  /* nodes are counted once in each window */
-	int32_t	 heard;			  /* in this window */
-	int32_t	 heard_before;	  /* in the one before */
+	uint32_t granted;				  /* jobs granted; wraps */
+	double	 window_start;			  /* nodes are counted once in each window */
+	int32_t	 heard;					  /* in this window */
+	int32_t	 heard_before;			  /* in the one before */
 	int32_t	 recent[PRESENCE_RECENT]; /* keys of the last few nodes heard */
 	double	 recent_at[PRESENCE_RECENT];
 } PresenceQueue;

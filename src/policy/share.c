@@ -21,8 +21,11 @@ share_add(const Policy *policy, ShareLoad *load, double cost, double now)
 {
 	if (policy->max_share >= 1)
 		return;
-	load->amount = share_now(policy, load, now) + cost;
-	load->as_of = now;
+
+	/* Callers read the clock before they take their turn at the lock, so it may seem to go back. */
+	load->amount = share_now(policy, load, now) + turn_decay(policy, cost, now, load->as_of);
+	if (now > load->as_of)
+		load->as_of = now;
 }
 
 /*
