@@ -1,0 +1,252 @@
+/*
+ * instance.c
+ *     The databases in which the extension is in use.
+ *
+ * An instance is one extension OID in one database, and everything else in
+ * shared memory hangs from it, so nothing carries over when the extension is
+ * created again.  It appears with the first call that may write.  Until then no
+ * sweeper comes, which is what keeps sweepers out of a restore in progress.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "shared/layout.h"
+
+/* The launcher shows a sign of life every second.  This long without one is an outage. */
+#define OUTAGE_SILENCE (4 * USECS_PER_SEC)
+
+static InstanceId current;
+static Oid		  current_extension;
+
+static Instance *
+instance_slot(InstanceId id)
+{
+	return &shared.instances[id % MAX_INSTANCES];
+}
+
+/* Needs no lock, though the answer may be out of date without one. */
+bool
+instance_exists(InstanceId id)
+{
+	return id != 0 && instance_slot(id)->id == id;
+}
+
+/* With InvalidOid, finds a free slot. */
+static Instance *
+instance_find(Oid database)
+{
+	for (int i = 0; i < shared.control->instances_ever_used; i++)
+	{
+		if (shared.instances[i].database == database)
+			return &shared.instances[i];
+	}
+	return NULL;
+}
+
+static void
+instance_free(Instance *instance)
+{
+	board_free_all(instance->id);
+	instance->id = 0;
+	instance->database = InvalidOid;
+}
+
+static Instance *
+instance_create(Oid extension)
+{
+	Instance *instance = instance_find(InvalidOid);
+
+	if (instance == NULL)
+	{
+		if (shared.control->instances_ever_used == MAX_INSTANCES)
+			return NULL;
+		instance = &shared.instances[shared.control->instances_ever_used++];
+		instance->uses = 0;
+		pg_atomic_init_u32(&instance->busy, 0);
+	}
+
+	instance->database = MyDatabaseId;
+	instance->extension = extension;
+	instance->since = GetCurrentTimestamp();
+	instance->sweeps = (SweepRecord){.presence_saved_at = instance->since};
+	instance->id = layout_next_id(&instance->uses, (int) (instance - shared.instances), MAX_INSTANCES);
+	return instance;
+}
+
+/* Makes this extension's instance the current one.  Without create there may be none. */
+void
+instance_enter(Oid extension, bool create)
+{
+	Instance *instance;
+
+	if (extension == current_extension && instance_exists(current))
+		return;
+
+	LWLockAcquire(shared.registry_lock, create ? LW_EXCLUSIVE : LW_SHARED);
+	instance = instance_find(MyDatabaseId);
+	if (instance != NULL && instance->extension != extension)
+	{
+		if (create)
+			instance_free(instance);
+		instance = NULL;
+	}
+	if (instance == NULL && create)
+		instance = instance_create(extension);
+	current = instance == NULL ? 0 : instance->id;
+	current_extension = extension;
+	LWLockRelease(shared.registry_lock);
+
+	if (current == 0 && create)
+		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+						errmsg("fairsched can serve at most %d databases", MAX_INSTANCES)));
+}
+
+InstanceId
+instance_current(void)
+{
+	return current;
+}
+
+/* A full barrier, so that a sweeper which clears the flag and then looks misses no commit. */
+void
+instance_set_busy(bool busy)
+{
+	pg_memory_barrier();
+	if (instance_exists(current) && pg_atomic_read_u32(&instance_slot(current)->busy) != busy)
+		pg_atomic_exchange_u32(&instance_slot(current)->busy, busy);
+}
+
+static InstanceStatus
+instance_describe(Instance *instance)
+{
+	return (InstanceStatus){instance->database, pg_atomic_read_u32(&instance->busy) != 0, instance->sweeps};
+}
+
+bool
+instance_status(InstanceStatus *status)
+{
+	bool exists;
+
+	LWLockAcquire(shared.registry_lock, LW_SHARED);
+	exists = instance_exists(current);
+	if (exists)
+		*status = instance_describe(instance_slot(current));
+	LWLockRelease(shared.registry_lock);
+	return exists;
+}
+
+/* No sweeper comes to this database before then, unless a commit makes it busy again. */
+void
+instance_postpone(TimestampTz until)
+{
+	Instance *instance;
+
+	LWLockAcquire(shared.registry_lock, LW_EXCLUSIVE);
+	instance = instance_find(MyDatabaseId);
+	if (instance != NULL)
+	{
+		pg_atomic_write_u32(&instance->busy, false);
+		instance->sweeps.idle_until = until;
+	}
+	LWLockRelease(shared.registry_lock);
+}
+
+/* Returns false if another process is this instance's sweeper. */
+bool
+instance_claim_sweeps(void)
+{
+	SweepRecord *sweeps = &instance_slot(current)->sweeps;
+	bool		 claimed;
+
+	LWLockAcquire(shared.registry_lock, LW_EXCLUSIVE);
+	claimed = instance_exists(current) && (sweeps->pid == 0 || sweeps->pid == MyProcPid);
+	if (claimed)
+		sweeps->pid = MyProcPid;
+	LWLockRelease(shared.registry_lock);
+	return claimed;
+}
+
+/* A pid of 0 gives up the claim. */
+void
+instance_record_sweeps(const SweepRecord *sweeps)
+{
+	LWLockAcquire(shared.registry_lock, LW_EXCLUSIVE);
+	if (instance_exists(current) && instance_slot(current)->sweeps.pid == MyProcPid)
+		instance_slot(current)->sweeps = *sweeps;
+	LWLockRelease(shared.registry_lock);
+}
+
+/* Of InstanceStatus. */
+List *
+instance_list(void)
+{
+	InstanceStatus *statuses = palloc(MAX_INSTANCES * sizeof(InstanceStatus));
+	List		   *list = NIL;
+	int				count = 0;
+
+	LWLockAcquire(shared.registry_lock, LW_SHARED);
+	for (int i = 0; i < shared.control->instances_ever_used; i++)
+	{
+		if (shared.instances[i].id != 0)
+			statuses[count++] = instance_describe(&shared.instances[i]);
+	}
+	LWLockRelease(shared.registry_lock);
+
+	for (int i = 0; i < count; i++)
+		list = lappend(list, &statuses[i]);
+	return list;
+}
+
+/* The launcher frees the instance's nodes later. */
+void
+instance_forget(Oid database)
+{
+	Instance *instance;
+
+	LWLockAcquire(shared.registry_lock, LW_EXCLUSIVE);
+	instance = instance_find(database);
+	if (instance != NULL)
+		instance_free(instance);
+	LWLockRelease(shared.registry_lock);
+}
+
+void
+instance_set_crowded(bool crowded)
+{
+	shared.control->crowded = crowded;
+}
+
+bool
+instance_crowded(void)
+{
+	return shared.control->crowded;
+}
+
+/* Whoever runs first after a pause, the launcher or a sweeper, notices it here. */
+void
+instance_note_alive(void)
+{
+	Control	   *control = shared.control;
+	TimestampTz now;
+
+	LWLockAcquire(shared.registry_lock, LW_EXCLUSIVE);
+	now = GetCurrentTimestamp();
+	if (control->alive_at != 0 && now - control->alive_at > OUTAGE_SILENCE)
+		control->resumed_at = now;
+	control->alive_at = now;
+	LWLockRelease(shared.registry_lock);
+}
+
+/* When this database last came into service: after a start, a promotion, a restore or a pause. */
+TimestampTz
+instance_resumed_at(void)
+{
+	TimestampTz resumed_at;
+
+	instance_note_alive();
+	LWLockAcquire(shared.registry_lock, LW_SHARED);
+	resumed_at = Max(shared.control->resumed_at, instance_slot(current)->since);
+	LWLockRelease(shared.registry_lock);
+	return resumed_at;
+}

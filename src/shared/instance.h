@@ -1,0 +1,52 @@
+/*
+ * instance.h
+ *     The databases in which the extension is in use.
+ */
+#ifndef FAIRSCHED_INSTANCE_H
+#define FAIRSCHED_INSTANCE_H
+
+#include "nodes/pg_list.h"
+
+#include "clock.h"
+
+/* 0 is none. */
+typedef uint32 InstanceId;
+
+/* What one sweeper of a database leaves for the launcher and for the next. */
+typedef struct SweepRecord
+{
+	int			pid; /* of the sweeper at work, or 0 */
+	TimestampTz swept_at;
+	TimestampTz idle_until; /* unless the tables change first */
+	TimestampTz presence_saved_at;
+	int			next_seat; /* where saving it goes on */
+} SweepRecord;
+
+typedef struct InstanceStatus
+{
+	Oid			database;
+	bool		busy;
+	SweepRecord sweeps;
+} InstanceStatus;
+
+/* This backend's database. */
+extern void		  instance_enter(Oid extension, bool create);
+extern InstanceId instance_current(void);
+extern void		  instance_set_busy(bool busy);
+extern bool		  instance_status(InstanceStatus *status);
+extern void		  instance_postpone(TimestampTz until);
+extern bool		  instance_claim_sweeps(void);
+extern void		  instance_record_sweeps(const SweepRecord *sweeps);
+
+/* All databases. */
+extern bool	 instance_exists(InstanceId id);
+extern List *instance_list(void);
+extern void	 instance_forget(Oid database);
+extern void	 instance_set_crowded(bool crowded);
+extern bool	 instance_crowded(void);
+
+/* Outages. */
+extern void		   instance_note_alive(void);
+extern TimestampTz instance_resumed_at(void);
+
+#endif

@@ -1,0 +1,119 @@
+/*
+ * memory.c
+ *     Reserves and initialises the extension's shared memory.
+ *
+ * Slots are initialised when first used, so the operating system backs only as
+ * much of the reservation as there have been nodes.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "storage/ipc.h"
+#include "storage/shmem.h"
+
+#include "settings.h"
+#include "shared/layout.h"
+#include "shared/memory.h"
+
+#define NAME "fairsched"
+
+Shared shared;
+
+static shmem_request_hook_type previous_request_hook;
+static shmem_startup_hook_type previous_startup_hook;
+
+static void *
+memory_carve(char *base, Size *used, Size count, Size size)
+{
+	void *start = base == NULL ? NULL : base + *used;
+
+	*used = add_size(*used, CACHELINEALIGN(mul_size(count, size)));
+	return start;
+}
+
+/* Points `shared` into the block at base, which may be NULL, and returns the block's size. */
+static Size
+memory_lay_out(char *base)
+{
+	Size nodes = (Size) settings.max_nodes + 1;
+	Size used = 0;
+
+	shared.control = memory_carve(base, &used, 1, sizeof(Control));
+	shared.instances = memory_carve(base, &used, MAX_INSTANCES, sizeof(Instance));
+	shared.boards = memory_carve(base, &used, settings.max_queues, sizeof(Board));
+	shared.waiters = memory_carve(base, &used, MaxBackends, LIMIT_WAIT_QUEUES * sizeof(Waiter));
+	shared.waiting_nodes = memory_carve(base, &used, MaxBackends, sizeof(pg_atomic_uint64));
+	shared.buckets = memory_carve(base, &used, settings.max_nodes, sizeof(uint32));
+	shared.entries = memory_carve(base, &used, nodes, sizeof(RosterEntry));
+	shared.seats = memory_carve(base, &used, nodes, sizeof(Seat));
+	shared.places = memory_carve(base, &used, nodes, sizeof(LinePlace));
+	shared.members = memory_carve(base, &used, nodes, sizeof(TurnMember));
+	return used;
+}
+
+static void
+memory_request(void)
+{
+	if (previous_request_hook != NULL)
+		previous_request_hook();
+	RequestAddinShmemSpace(memory_lay_out(NULL));
+	RequestNamedLWLockTranche(NAME, 2 + ROSTER_LOCKS);
+}
+
+static void
+memory_initialise(void)
+{
+	Control *control = shared.control;
+
+	memset(control, 0, sizeof(Control));
+	memset(shared.buckets, 0, settings.max_nodes * sizeof(uint32));
+
+	/* Nodes choose their names, and must not be able to choose one bucket. */
+	if (!pg_strong_random(&control->hash_seed, sizeof(control->hash_seed)))
+		control->hash_seed = (uint64) GetCurrentTimestamp();
+
+	control->board_tranche = shared.registry_lock->tranche;
+	pg_atomic_init_flag(&control->warned_of_nodes);
+	pg_atomic_init_flag(&control->warned_of_queues);
+	pg_atomic_init_u32(&control->backends_waiting, 0);
+	for (int i = 0; i < MaxBackends; i++)
+		pg_atomic_init_u64(&shared.waiting_nodes[i], 0);
+}
+
+static void
+memory_start(void)
+{
+	LWLockPadded *locks;
+	bool		  found;
+
+	if (previous_startup_hook != NULL)
+		previous_startup_hook();
+
+	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+	memory_lay_out(ShmemInitStruct(NAME, memory_lay_out(NULL), &found));
+	locks = GetNamedLWLockTranche(NAME);
+	shared.registry_lock = &locks[0].lock;
+	shared.pool_lock = &locks[1].lock;
+	shared.roster_locks = &locks[2];
+	if (!found)
+		memory_initialise();
+	LWLockRelease(AddinShmemInitLock);
+}
+
+void
+memory_install(void)
+{
+	previous_request_hook = shmem_request_hook;
+	shmem_request_hook = memory_request;
+	previous_startup_hook = shmem_startup_hook;
+	shmem_startup_hook = memory_start;
+}
+
+void
+memory_require(void)
+{
+	if (shared.control == NULL)
+		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+						errmsg("fairsched is not in shared_preload_libraries"),
+						errhint("Add it there and restart the server.")));
+}

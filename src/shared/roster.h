@@ -1,0 +1,34 @@
+/*
+ * roster.h
+ *     The nodes that this server has heard from, and their seats at queues.
+ */
+#ifndef FAIRSCHED_ROSTER_H
+#define FAIRSCHED_ROSTER_H
+
+#include "storage/itemptr.h"
+
+#include "policy/line.h"
+#include "shared/board.h"
+
+/* A node's seat at a board.  Either may be missing, or may go at any moment. */
+typedef struct SeatRef
+{
+	BoardId board;
+	LineId	id;
+	int32	node_key;
+	bool	has_others; /* the node has seats at other boards */
+} SeatRef;
+
+extern ItemPointerData roster_recall_row(const char *node_id);
+extern void			   roster_remember_row(const char *node_id, int32 node_key, ItemPointerData row);
+
+extern SeatRef	   roster_hear(const char *node_id, int32 node_key, ItemPointerData row, BoardId board,
+							   TimestampTz now);
+extern SeatRef	   roster_find_seat(const char *node_id, int32 node_key, BoardId board);
+extern TimestampTz roster_last_seen(const char *node_id, int32 node_key);
+extern void		   roster_step_out(const char *node_id, int32 node_key);
+extern void		   roster_forget(const char *node_id, int32 node_key);
+extern void		   roster_tidy(void);
+extern int		   roster_seats_ever_used(void);
+
+#endif

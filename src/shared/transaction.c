@@ -1,0 +1,69 @@
+/*
+ * transaction.c
+ *     What the end of a transaction means for shared memory.
+ *
+ * These callbacks run once the outcome is visible to others, and may not fail.
+ * A backend that is terminated aborts its transaction first; one that is killed
+ * takes all of shared memory with it.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+
+#include "shared/backlog.h"
+#include "shared/instance.h"
+#include "shared/seat.h"
+#include "shared/transaction.h"
+#include "shared/waiter.h"
+
+static bool called;
+
+/* Nothing below runs for a transaction that did not call this. */
+void
+transaction_note_call(void)
+{
+	called = true;
+}
+
+static void
+transaction_undo(SubTransactionId subtransaction)
+{
+	waiter_abort();
+	seat_abort();
+	backlog_abort(subtransaction);
+}
+
+static void
+transaction_ended(XactEvent event, void *arg)
+{
+	if (!called)
+		return;
+
+	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_PREPARE)
+	{
+		backlog_commit(event == XACT_EVENT_PREPARE);
+		if (TransactionIdIsValid(GetTopTransactionIdIfAny()))
+			instance_set_busy(true);
+	}
+	else if (event == XACT_EVENT_ABORT)
+		transaction_undo(TopSubTransactionId);
+	else
+		return;
+
+	waiter_wake_nodes(event == XACT_EVENT_COMMIT);
+	called = false;
+}
+
+static void
+transaction_sub_ended(SubXactEvent event, SubTransactionId id, SubTransactionId parent, void *arg)
+{
+	if (called && event == SUBXACT_EVENT_ABORT_SUB)
+		transaction_undo(id);
+}
+
+void
+transaction_install(void)
+{
+	RegisterXactCallback(transaction_ended, NULL);
+	RegisterSubXactCallback(transaction_sub_ended, NULL);
+}

@@ -1,0 +1,268 @@
+/*
+ * waiter.c
+ *     Backends that are blocked until it is their node's turn.
+ *
+ * Each board keeps its waiters in a heap, in the order of the line, and only
+ * the first is ever woken.  If it is not that one's turn, it is nobody's behind
+ * it; if it is, it wakes the next when it leaves.  The first also keeps the
+ * queue's timers, so the others sleep until their wait ends.
+ *
+ * No wake-up is lost: a waiter reads the board's count of changes before it
+ * looks for work, and whoever alters the heap or that count wakes the first
+ * waiter unless it has seen the count.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "storage/latch.h"
+#include "storage/proc.h"
+
+#include "shared/layout.h"
+#include "shared/seat.h"
+#include "shared/waiter.h"
+
+#define MAX_NOTED_NODES 16
+
+/* This backend's wait at one queue. */
+typedef struct Wait
+{
+	SeatRef seat;
+	bool	begun; /* the policy knows of it */
+	bool	linked;
+} Wait;
+
+static bool waiting;
+static Wait waits[LIMIT_WAIT_QUEUES];
+
+/* Nodes that this transaction has changed.  One more than the array holds stands for all. */
+static uint64 noted_nodes[MAX_NOTED_NODES];
+static int	  noted_count;
+
+static int
+waiter_backend(void)
+{
+	return (int) (MyProc - ProcGlobal->allProcs);
+}
+
+static Waiter *
+waiter_slot(int position)
+{
+	return &shared.waiters[waiter_backend() * LIMIT_WAIT_QUEUES + position];
+}
+
+static uint64
+waiter_node_tag(int32 node_key)
+{
+	return (uint64) instance_current() << 32 | (uint32) node_key;
+}
+
+/* The heap has its greatest element first. */
+static int
+waiter_compare(const pairingheap_node *a, const pairingheap_node *b, void *arg)
+{
+	const Waiter *first = pairingheap_const_container(Waiter, link, a);
+	const Waiter *second = pairingheap_const_container(Waiter, link, b);
+
+	if (first->key != second->key)
+		return first->key < second->key ? 1 : -1;
+	return first->arrival < second->arrival ? 1 : -1;
+}
+
+void
+waiter_init_board(Board *board)
+{
+	board->waiters.ph_compare = waiter_compare;
+}
+
+static Waiter *
+waiter_first(Board *board)
+{
+	if (pairingheap_is_empty(&board->waiters))
+		return NULL;
+	return pairingheap_container(Waiter, link, pairingheap_first(&board->waiters));
+}
+
+static void
+waiter_wake(int backend)
+{
+	SetLatch(&ProcGlobal->allProcs[backend].procLatch);
+}
+
+/* Something has happened that may let a waiter through.  The caller holds the board's lock. */
+void
+waiter_stir(Board *board)
+{
+	const Waiter *first = waiter_first(board);
+
+	board->changes++;
+	if (first != NULL)
+		waiter_wake(first->backend);
+}
+
+/* Call before looking for work, so that a change to the node cannot be missed. */
+void
+waiter_begin(int32 node_key)
+{
+	waiting = true;
+	pg_atomic_write_u64(&shared.waiting_nodes[waiter_backend()], waiter_node_tag(node_key));
+	pg_atomic_fetch_add_u32(&shared.control->backends_waiting, 1);
+}
+
+/* Tells the policy of the wait, and returns the waiter's key in the heap. */
+static double
+waiter_take_seat(Wait *wait, WaiterRank rank, TimestampTz now)
+{
+	TurnContext context;
+	Board	   *board = seat_lock(&wait->seat, &context, now);
+	double		key = 0;
+
+	if (board != NULL)
+	{
+		if (!wait->begun)
+			turn_wait_begin(&context);
+		wait->begun = true;
+
+		/* Unlike a node that polls, it would take any job that comes. */
+		seat_hear(board, &context, INFINITY);
+		if (rank == WAITER_IN_LINE)
+			presence_want(&board->presence, &shared.seats[wait->seat.id].presence, PG_INT32_MAX);
+		key = turn_wait_key(&context);
+		board_unlock(board);
+	}
+	return rank == WAITER_IN_LINE ? key : INFINITY;
+}
+
+/*
+ * Takes or changes this backend's place among a queue's waiters, after a look
+ * for work that began at `seen` changes.  position numbers the call's queues.
+ * Returns true if it is now the one that keeps the queue's timers.
+ */
+bool
+waiter_rank(int position, const SeatRef *seat, WaiterRank rank, uint32 seen, TimestampTz now)
+{
+	Wait   *wait = &waits[position];
+	Waiter *waiter = waiter_slot(position);
+	Waiter *was_first;
+	Waiter *first;
+	Board  *board;
+	double	key;
+
+	if (wait->seat.board == 0)
+		wait->seat = *seat;
+	key = waiter_take_seat(wait, rank, now);
+	if ((board = board_lock(wait->seat.board, LW_EXCLUSIVE)) == NULL)
+		return true;
+
+	was_first = waiter_first(board);
+	if (wait->linked)
+		pairingheap_remove(&board->waiters, &waiter->link);
+	if (!wait->linked || key != waiter->key || rank == WAITER_PASSED_BY)
+		waiter->arrival = board->waiters_ever++;
+	waiter->key = key;
+	waiter->seen = seen;
+	waiter->backend = waiter_backend();
+	wait->linked = rank != WAITER_ABSENT;
+	if (wait->linked)
+		pairingheap_add(&board->waiters, &waiter->link);
+
+	/* Two that are passed by must not wake each other for ever. */
+	first = waiter_first(board);
+	if (first != NULL &&
+		(first->seen != board->changes || (was_first == waiter && first != waiter && first->key < INFINITY)))
+		waiter_wake(first->backend);
+	board_unlock(board);
+	return first == waiter;
+}
+
+static void
+waiter_leave(int position, int32 jobs_unmet, TimestampTz now)
+{
+	Wait	   *wait = &waits[position];
+	TurnContext context;
+	Board	   *board;
+
+	if (wait->begun && (board = seat_lock(&wait->seat, &context, now)) != NULL)
+	{
+		Presence *presence = &shared.seats[wait->seat.id].presence;
+
+		seat_hear(board, &context, INFINITY);
+		presence_want(&board->presence, presence, Min(presence->unmet, jobs_unmet));
+		turn_wait_end(&context);
+		board_unlock(board);
+	}
+	if (wait->linked && (board = board_lock(wait->seat.board, LW_EXCLUSIVE)) != NULL)
+	{
+		bool was_first = waiter_first(board) == waiter_slot(position);
+
+		pairingheap_remove(&board->waiters, &waiter_slot(position)->link);
+		if (was_first && waiter_first(board) != NULL)
+			waiter_wake(waiter_first(board)->backend);
+		board_unlock(board);
+	}
+	*wait = (Wait){0};
+}
+
+void
+waiter_end(int32 jobs_unmet)
+{
+	TimestampTz now = GetCurrentTimestamp();
+
+	for (int i = 0; i < LIMIT_WAIT_QUEUES; i++)
+		waiter_leave(i, jobs_unmet, now);
+	pg_atomic_write_u64(&shared.waiting_nodes[waiter_backend()], 0);
+	pg_atomic_fetch_sub_u32(&shared.control->backends_waiting, 1);
+	waiting = false;
+}
+
+/* After an error, a cancel or a shutdown, no job may be held for this caller. */
+void
+waiter_abort(void)
+{
+	if (!waiting)
+		return;
+	for (int i = 0; i < LIMIT_WAIT_QUEUES; i++)
+		seat_step_out(&waits[i].seat);
+	waiter_end(0);
+}
+
+/* A slot has come free, or the node's health has changed. */
+void
+waiter_note_node(int32 node_key)
+{
+	uint64 tag = waiter_node_tag(node_key);
+
+	if (noted_count > MAX_NOTED_NODES || (noted_count > 0 && noted_nodes[noted_count - 1] == tag))
+		return;
+	if (noted_count < MAX_NOTED_NODES)
+		noted_nodes[noted_count] = tag;
+	noted_count++;
+}
+
+static bool
+waiter_was_noted(uint64 tag)
+{
+	if (noted_count > MAX_NOTED_NODES)
+		return tag >> 32 == noted_nodes[0] >> 32;
+
+	for (int i = 0; i < noted_count; i++)
+	{
+		if (noted_nodes[i] == tag)
+			return true;
+	}
+	return false;
+}
+
+/* At the end of the transaction. */
+void
+waiter_wake_nodes(bool committed)
+{
+	if (committed && noted_count > 0 && pg_atomic_read_u32(&shared.control->backends_waiting) > 0)
+	{
+		for (int backend = 0; backend < MaxBackends; backend++)
+		{
+			if (waiter_was_noted(pg_atomic_read_u64(&shared.waiting_nodes[backend])))
+				waiter_wake(backend);
+		}
+	}
+	noted_count = 0;
+}
