@@ -1,0 +1,67 @@
+/*
+ * answer.c
+ *     Answers that wait for a quorum, and verdicts that wait for a node's lock.
+ */
+#include "postgres.h"
+
+#include "store/answer.h"
+#include "store/row.h"
+#include "store/table.h"
+
+static const Column answer_columns[] = {
+	COLUMN(Answer, job_id, INT8),  COLUMN(Answer, assignment_id, INT8), COLUMN(Answer, node_key, INT4),
+	COLUMN(Answer, account, TEXT), COLUMN(Answer, result, JSONB),
+};
+
+static const Column verdict_columns[] = {
+	COLUMN(Verdict, assignment_id, INT8),
+	COLUMN_OF(Verdict, outcome, lease_outcome_names),
+	COLUMN(Verdict, node_id, TEXT),
+	COLUMN(Verdict, node_key, INT4),
+};
+
+static Table job_answers = TABLE("job_answers", Answer, answer_columns, "job_answers_pkey");
+static Table deferred_verdicts =
+	TABLE("deferred_verdicts", Verdict, verdict_columns, "deferred_verdicts_pkey");
+
+void
+answer_insert(const Lease *lease, Datum result)
+{
+	Answer answer = {.job_id = lease->job_id,
+					 .assignment_id = lease->assignment_id,
+					 .node_key = lease->node_key,
+					 .account = lease->account,
+					 .result = result};
+
+	row_insert(&job_answers, &answer);
+}
+
+List *
+answer_list(int64 job_id)
+{
+	return scan_jobs(&job_answers, &job_id, 1);
+}
+
+void
+answer_delete(const Answer *answer)
+{
+	row_delete(&job_answers, answer, LockWaitBlock);
+}
+
+void
+answer_defer_verdict(Verdict *verdict)
+{
+	row_insert(&deferred_verdicts, verdict);
+}
+
+List *
+answer_list_verdicts(int limit)
+{
+	return scan_list(&deferred_verdicts, 0, NULL, 0, limit);
+}
+
+bool
+answer_take_verdict(const Verdict *verdict)
+{
+	return row_delete(&deferred_verdicts, verdict, LockWaitSkip);
+}

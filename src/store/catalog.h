@@ -1,0 +1,37 @@
+/*
+ * catalog.h
+ *     The extension as it is installed in this database.
+ */
+#ifndef FAIRSCHED_CATALOG_H
+#define FAIRSCHED_CATALOG_H
+
+typedef struct Catalog
+{
+	Oid extension;
+	Oid schema;
+	Oid owner;
+} Catalog;
+
+typedef enum CatalogPin
+{
+	CATALOG_PINNED,
+	CATALOG_ABSENT,
+	CATALOG_CHANGING,
+	CATALOG_OTHER_VERSION
+} CatalogPin;
+
+/* A sequence of the extension.  Initialise the name alone. */
+typedef struct Sequence
+{
+	const char *name;
+	Oid			relid;
+	Oid			extension;
+} Sequence;
+
+extern const Catalog *catalog_get(void);
+extern CatalogPin	  catalog_pin(void);
+extern Oid			  catalog_relation(const char *name);
+extern int64		  catalog_next_value(Sequence *sequence);
+extern void			  catalog_report_damage(const char *name);
+
+#endif

@@ -1,0 +1,212 @@
+/*
+ * job.c
+ *     Jobs, their idempotency keys and their results.
+ */
+#include "postgres.h"
+
+#include "store/catalog.h"
+#include "store/job.h"
+#include "store/row.h"
+#include "store/store.h"
+#include "store/table.h"
+
+#define BY_STREAM 1
+
+typedef struct JobKey
+{
+	ItemPointerData tid;
+	const char	   *idempotency_key;
+	const char	   *queue;
+	Oid				owner;
+	int64			job_id;
+} JobKey;
+
+const char *const job_end_names[] = {"completed", "failed", "cancelled", NULL};
+
+static const Column job_columns[] = {
+	COLUMN(Job, job_id, INT8),
+	COLUMN(Job, stream, TEXT),
+	COLUMN(Job, stream_index, ORDINAL),
+	COLUMN(Job, submitted_at, TIMESTAMP),
+	COLUMN(Job, place, INT8),
+	COLUMN(Job, cost, FLOAT8),
+	COLUMN(Job, owner, ROLE),
+	COLUMN(Job, priority, INT4),
+	COLUMN(Job, quorum, INT4),
+	COLUMN(Job, copies, INT4),
+	COLUMN(Job, queue, TEXT),
+	COLUMN(Job, payload, JSONB),
+	COLUMN(Job, lease_duration, DURATION),
+	COLUMN(Job, max_attempts, INT4),
+	COLUMN(Job, idempotency_key, TEXT),
+	COLUMN(Job, attempts, INT4),
+	COLUMN(Job, failures, INT4),
+	COLUMN(Job, expiries, INT4),
+	COLUMN(Job, rejections, INT4),
+	COLUMN(Job, failed_by, INT4_ARRAY),
+	COLUMN(Job, lost_by, INT4_ARRAY),
+	COLUMN(Job, error, TEXT),
+};
+
+static const Column key_columns[] = {
+	COLUMN(JobKey, idempotency_key, TEXT),
+	COLUMN(JobKey, queue, TEXT),
+	COLUMN(JobKey, owner, ROLE),
+	COLUMN(JobKey, job_id, INT8),
+};
+
+static const Column result_columns[] = {
+	COLUMN(JobResult, job_id, INT8),	COLUMN(JobResult, finished_at, TIMESTAMP),
+	COLUMN(JobResult, in_stream, BOOL), COLUMN_OF(JobResult, state, job_end_names),
+	COLUMN(JobResult, result, JSONB),	COLUMN(JobResult, error, TEXT),
+};
+
+static Table job_records = TABLE("job_records", Job, job_columns, "job_records_pkey", "job_records_stream");
+static Table job_keys = TABLE("job_keys", JobKey, key_columns, "job_keys_pkey");
+static Table job_results = TABLE("job_results", JobResult, result_columns, "job_results_pkey");
+static Sequence job_ids = {"job_ids"};
+
+int64
+job_next_id(void)
+{
+	return catalog_next_value(&job_ids);
+}
+
+static bool
+job_find_key(const Job *job, JobKey *found)
+{
+	ScanKeyData keys[] = {scan_key_text(1, job->idempotency_key), scan_key_text(2, job->queue)};
+	RowScan		scan;
+	bool		more;
+
+	scan_begin(&scan, &job_keys, 0, keys, lengthof(keys));
+	do
+		more = scan_next(&scan, found);
+	while (more && found->owner != job->owner);
+	scan_end(&scan);
+	return more;
+}
+
+/* The id of the job that has this one's idempotency key: its own, if the key was free. */
+int64
+job_claim_key(const Job *job)
+{
+	JobKey wanted = {.idempotency_key = job->idempotency_key,
+					 .queue = job->queue,
+					 .owner = job->owner,
+					 .job_id = job->job_id};
+	JobKey found;
+
+	/* Retention may free the key between the two steps. */
+	while (!job_find_key(job, &found))
+	{
+		if (row_insert_if_new(&job_keys, &wanted))
+			return job->job_id;
+	}
+	return found.job_id;
+}
+
+void
+job_insert_all(const List *jobs)
+{
+	row_insert_all(&job_records, jobs);
+}
+
+bool
+job_find(int64 job_id, Job *job)
+{
+	return scan_job(&job_records, job_id, job);
+}
+
+static int
+job_compare_ids(const void *a, const void *b)
+{
+	return (*(const int64 *) a > *(const int64 *) b) - (*(const int64 *) a < *(const int64 *) b);
+}
+
+static int
+job_compare_id_to_cell(const void *job_id, const void *cell)
+{
+	return job_compare_ids(job_id, &((const Job *) lfirst((const ListCell *) cell))->job_id);
+}
+
+/* The job for each id, in the order given; NULL where there is none. */
+Job **
+job_find_all(const int64 *ids, int count)
+{
+	int64 *sorted = memcpy(palloc(count * sizeof(int64)), ids, count * sizeof(int64));
+	Job	 **jobs = palloc0(count * sizeof(Job *));
+	List  *rows;
+
+	qsort(sorted, count, sizeof(int64), job_compare_ids);
+	rows = scan_jobs(&job_records, sorted, count);
+	for (int i = 0; i < count && rows != NIL; i++)
+	{
+		ListCell *cell =
+			bsearch(&ids[i], rows->elements, rows->length, sizeof(ListCell), job_compare_id_to_cell);
+
+		if (cell != NULL)
+			jobs[i] = lfirst(cell);
+	}
+	return jobs;
+}
+
+void
+job_scan_stream(RowScan *scan, const char *stream, int64 from_index, int64 before_index)
+{
+	ScanKeyData keys[] = {scan_key_text(1, stream),
+						  scan_key_int8(2, BTGreaterEqualStrategyNumber, from_index),
+						  scan_key_int8(2, BTLessStrategyNumber, before_index)};
+
+	scan_begin(scan, &job_records, BY_STREAM, keys, lengthof(keys));
+}
+
+/* Afterwards the caller sees all that earlier holders of the lock did. */
+bool
+job_lock(Job *job, LockWaitPolicy wait)
+{
+	bool locked = row_lock(&job_records, job, wait);
+
+	store_refresh();
+	return locked;
+}
+
+void
+job_update(Job *job)
+{
+	row_update(&job_records, job);
+}
+
+/* Deletes a finished job with its result and its key. */
+void
+job_delete(const Job *job)
+{
+	JobResult result;
+	JobKey	  key;
+
+	row_delete(&job_records, job, LockWaitBlock);
+	if (job_find_result(job->job_id, &result))
+		job_delete_result(&result);
+	if (job->idempotency_key != NULL && job_find_key(job, &key))
+		row_delete(&job_keys, &key, LockWaitBlock);
+}
+
+/* result may be NULL. */
+bool
+job_find_result(int64 job_id, JobResult *result)
+{
+	return scan_job(&job_results, job_id, result);
+}
+
+/* The primary key is the last defence against finishing a job twice. */
+void
+job_insert_results(const List *results)
+{
+	row_insert_all(&job_results, results);
+}
+
+void
+job_delete_result(const JobResult *result)
+{
+	row_delete(&job_results, result, LockWaitBlock);
+}

@@ -1,0 +1,227 @@
+/*
+ * lease.c
+ *     Open leases, and the log of those that have ended.
+ */
+#include "postgres.h"
+
+#include "port/pg_bswap.h"
+
+#include "settings.h"
+#include "store/catalog.h"
+#include "store/lease.h"
+#include "store/row.h"
+#include "store/secret.h"
+#include "store/store.h"
+#include "store/table.h"
+#include "store/usage.h"
+
+#define BY_NODE		1
+#define BY_DEADLINE 2
+
+const char *const lease_outcome_names[] = {"pending",	"completed", "failed",	 "expired", "released",
+										   "cancelled", "outvoted",	 "rejected", NULL};
+const char *const lease_reason_names[] = {"first_in_line", "enough_for_all", "held_too_long",
+										  "first_come",	   "untracked",		 NULL};
+
+/* clang-format off */
+#define COMMON_COLUMNS \
+	COLUMN(Lease, job_id, INT8), \
+	COLUMN(Lease, assignment_id, INT8), \
+	COLUMN(Lease, lease_id, UUID), \
+	COLUMN(Lease, node_key, INT4), \
+	COLUMN(Lease, node_id, TEXT), \
+	COLUMN(Lease, account, TEXT), \
+	COLUMN(Lease, queue, TEXT), \
+	COLUMN(Lease, stream, TEXT), \
+	COLUMN(Lease, cost, FLOAT8), \
+	COLUMN(Lease, attempt, INT4), \
+	COLUMN(Lease, assigned_at, TIMESTAMP), \
+	COLUMN_OF(Lease, strategy, settings_strategy_names), \
+	COLUMN_OF(Lease, reason, lease_reason_names), \
+	COLUMN(Lease, weight, FLOAT8), \
+	COLUMN(Lease, reputation, FLOAT8), \
+	COLUMN(Lease, recent_jobs_count, FLOAT8), \
+	COLUMN(Lease, standing, FLOAT8), \
+	COLUMN(Lease, place_in_line, INT4), \
+	COLUMN(Lease, in_cooldown, BOOL), \
+	COLUMN(Lease, waited, DURATION)
+/* clang-format on */
+
+static const Column open_columns[] = {
+	COMMON_COLUMNS,
+	COLUMN(Lease, deadline, TIMESTAMP),
+	COLUMN(Lease, renewed_at, TIMESTAMP),
+	COLUMN(Lease, lease_duration, DURATION),
+	COLUMN(Lease, in_quorum, BOOL),
+};
+
+static const Column ended_columns[] = {
+	COMMON_COLUMNS,
+	COLUMN(Lease, ended_at, TIMESTAMP),
+	COLUMN_OF(Lease, outcome, lease_outcome_names),
+	COLUMN(Lease, answered, BOOL),
+	COLUMN(Lease, error, TEXT),
+};
+
+static Table open_leases =
+	TABLE("open_leases", Lease, open_columns, "open_leases_pkey", "open_leases_node", "open_leases_deadline");
+static Table	ended_leases = TABLE("ended_leases", Lease, ended_columns, "ended_leases_pkey");
+static Sequence assignment_ids = {"assignment_ids"};
+
+/*
+ * Gives a new lease its ids.  The lease id is a version 8 UUID of the job's id
+ * and 62 random bits.  The former finds the lease by primary key; the latter
+ * keep it secret, and unique even if a failover hands out a job id again.
+ */
+void
+lease_identify(Lease *lease)
+{
+	uint64 job_id = (uint64) lease->job_id;
+	uint64 halves[2];
+
+	halves[0] = pg_hton64((job_id >> 12) << 16 | 0x8000 | (job_id & 0xFFF));
+	halves[1] = pg_hton64(UINT64CONST(1) << 63 | secret_next() >> 2);
+	memcpy(lease->lease_id.data, halves, UUID_LEN);
+	lease->assignment_id = catalog_next_value(&assignment_ids);
+}
+
+int64
+lease_job_of(const pg_uuid_t *lease_id)
+{
+	uint64 half;
+
+	memcpy(&half, lease_id->data, sizeof(half));
+	half = pg_ntoh64(half);
+	return (int64) ((half >> 16) << 12 | (half & 0xFFF));
+}
+
+/* Takes the same time wherever the ids differ. */
+bool
+lease_has_id(const Lease *lease, const pg_uuid_t *lease_id)
+{
+	uint64 own[2];
+	uint64 other[2];
+
+	memcpy(own, lease->lease_id.data, UUID_LEN);
+	memcpy(other, lease_id->data, UUID_LEN);
+	return ((own[0] ^ other[0]) | (own[1] ^ other[1])) == 0;
+}
+
+/* By job, which is the order of locking, then by age. */
+int
+lease_order(const Lease *first, const Lease *second)
+{
+	if (first->job_id != second->job_id)
+		return first->job_id < second->job_id ? -1 : 1;
+	return (first->assignment_id > second->assignment_id) - (first->assignment_id < second->assignment_id);
+}
+
+static int
+lease_compare(const ListCell *a, const ListCell *b)
+{
+	return lease_order(lfirst(a), lfirst(b));
+}
+
+void
+lease_insert_all(const List *leases)
+{
+	row_insert_all(&open_leases, leases);
+}
+
+/* As scan_jobs(): the ids ascend, and leases of jobs between them may be returned too. */
+List *
+lease_list_of_jobs(const int64 *job_ids, int count)
+{
+	return scan_jobs(&open_leases, job_ids, count);
+}
+
+List *
+lease_list_of_node(int32 node_key)
+{
+	ScanKeyData key = scan_key_int4(1, node_key);
+	List	   *leases = scan_list(&open_leases, BY_NODE, &key, 1, PG_INT32_MAX);
+
+	list_sort(leases, lease_compare);
+	return leases;
+}
+
+List *
+lease_list_by_deadline(TimestampTz from, TimestampTz before, int limit)
+{
+	ScanKeyData keys[] = {scan_key_time(1, BTGreaterEqualStrategyNumber, from),
+						  scan_key_time(1, BTLessStrategyNumber, before)};
+
+	return scan_list(&open_leases, BY_DEADLINE, keys, lengthof(keys), limit);
+}
+
+/* Is any lease open in this queue, or in any if it is NULL? */
+bool
+lease_exists(const char *queue)
+{
+	RowScan scan;
+	Lease	lease;
+	bool	found;
+
+	scan_begin(&scan, &open_leases, 0, NULL, 0);
+	do
+		found = scan_next(&scan, &lease);
+	while (found && queue != NULL && strcmp(lease.queue, queue) != 0);
+	scan_end(&scan);
+	return found;
+}
+
+/* Reads a lease again under the present snapshot.  Returns false if it has ended. */
+bool
+lease_reread(Lease *lease)
+{
+	ScanKeyData keys[] = {scan_key_int8(1, BTEqualStrategyNumber, lease->job_id),
+						  scan_key_int8(2, BTEqualStrategyNumber, lease->assignment_id)};
+
+	return scan_first(&open_leases, 0, keys, lengthof(keys), lease);
+}
+
+void
+lease_update(Lease *lease)
+{
+	row_update(&open_leases, lease);
+}
+
+/* For a lease that was read before its node was locked.  Returns false if it has ended since. */
+bool
+lease_delete(Lease *lease)
+{
+	while (!row_delete(&open_leases, lease, LockWaitBlock))
+	{
+		store_refresh();
+		if (!lease_reread(lease))
+			return false;
+	}
+	return true;
+}
+
+void
+lease_log_all(const List *leases)
+{
+	row_insert_all(&ended_leases, leases);
+	usage_count_ended(leases);
+}
+
+List *
+lease_log_of_job(int64 job_id)
+{
+	return scan_jobs(&ended_leases, &job_id, 1);
+}
+
+/* Changes the outcome of an ended lease, unless retention has just removed it. */
+void
+lease_log_revise(Lease *lease, Outcome outcome, const char *error)
+{
+	bool exists;
+
+	usage_count_revised(lease, outcome);
+	exists = row_lock(&ended_leases, lease, LockWaitBlock);
+	lease->outcome = outcome;
+	lease->error = error;
+	if (exists)
+		row_update(&ended_leases, lease);
+}

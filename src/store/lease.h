@@ -1,0 +1,98 @@
+/*
+ * lease.h
+ *     Open leases, and the log of those that have ended.
+ *
+ * An open lease changes only under its node's row lock.
+ */
+#ifndef FAIRSCHED_LEASE_H
+#define FAIRSCHED_LEASE_H
+
+#include "storage/itemptr.h"
+#include "utils/uuid.h"
+
+#include "clock.h"
+#include "policy/policy.h"
+#include "store/scan.h"
+
+typedef enum Outcome
+{
+	OUTCOME_PENDING,
+	OUTCOME_COMPLETED,
+	OUTCOME_FAILED,
+	OUTCOME_EXPIRED,
+	OUTCOME_RELEASED,
+	OUTCOME_CANCELLED,
+	OUTCOME_OUTVOTED,
+	OUTCOME_REJECTED
+} Outcome;
+
+typedef enum GrantReason
+{
+	GRANT_FIRST_IN_LINE,
+	GRANT_ENOUGH_FOR_ALL,
+	GRANT_HELD_TOO_LONG,
+	GRANT_FIRST_COME,
+	GRANT_UNTRACKED
+} GrantReason;
+
+typedef struct Lease
+{
+	ItemPointerData tid;
+	int64			job_id;
+	int64			assignment_id;
+	pg_uuid_t		lease_id;
+	int32			node_key;
+	const char	   *node_id;
+	const char	   *account;
+	const char	   *queue;
+	const char	   *stream;
+	double			cost;
+	int32			attempt;
+	TimestampTz		assigned_at;
+
+	/* Why it was granted. */
+	Strategy	strategy;
+	GrantReason reason;
+	double		weight;
+	double		reputation;
+	double		recent_jobs_count;
+	double		standing;
+	int32		place_in_line;
+	bool		in_cooldown;
+	Duration	waited;
+
+	/* While it is open. */
+	TimestampTz deadline;
+	TimestampTz renewed_at;
+	Duration	lease_duration;
+	bool		in_quorum;
+
+	/* Once it has ended. */
+	TimestampTz ended_at;
+	Outcome		outcome;
+	bool		answered;
+	const char *error;
+} Lease;
+
+extern const char *const lease_outcome_names[];
+extern const char *const lease_reason_names[];
+
+extern void	 lease_identify(Lease *lease);
+extern int64 lease_job_of(const pg_uuid_t *lease_id);
+extern bool	 lease_has_id(const Lease *lease, const pg_uuid_t *lease_id);
+extern int	 lease_order(const Lease *first, const Lease *second);
+
+extern void	 lease_insert_all(const List *leases);
+extern List *lease_list_of_jobs(const int64 *job_ids, int count);
+extern List *lease_list_of_node(int32 node_key);
+extern List *lease_list_by_deadline(TimestampTz from, TimestampTz before, int limit);
+extern bool	 lease_exists(const char *queue);
+extern bool	 lease_reread(Lease *lease);
+extern void	 lease_update(Lease *lease);
+extern bool	 lease_delete(Lease *lease);
+
+extern void	 lease_log_all(const List *leases);
+extern List *lease_log_of_job(int64 job_id);
+extern void	 lease_log_revise(Lease *lease, Outcome outcome, const char *error);
+
+#endif

@@ -1,0 +1,105 @@
+/*
+ * node.c
+ *     The table "nodes".
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+
+#include "shared/roster.h"
+#include "store/catalog.h"
+#include "store/node.h"
+#include "store/row.h"
+#include "store/scan.h"
+#include "store/table.h"
+
+static const Column columns[] = {
+	COLUMN(NodeRow, node_id, TEXT),
+	COLUMN(NodeRow, account, TEXT),
+	COLUMN(NodeRow, capacity, FLOAT8),
+	COLUMN(NodeRow, max_in_flight, INT4),
+	COLUMN(NodeRow, in_flight, INT4),
+	COLUMN(NodeRow, reputation, FLOAT8),
+	COLUMN(NodeRow, recent_jobs_count, FLOAT8),
+	COLUMN(NodeRow, recent_load, FLOAT8),
+	COLUMN(NodeRow, last_assigned_at, TIMESTAMP),
+	COLUMN(NodeRow, last_cost, FLOAT8),
+	COLUMN(NodeRow, cool_cost, FLOAT8),
+	COLUMN(NodeRow, cool_until, TIMESTAMP),
+	COLUMN(NodeRow, registered_at, TIMESTAMP),
+	COLUMN(NodeRow, node_key, INT4),
+	COLUMN(NodeRow, owner, ROLE),
+	COLUMN(NodeRow, strikes, INT4),
+	COLUMN(NodeRow, quarantines, INT4),
+	COLUMN(NodeRow, last_expiry_at, TIMESTAMP),
+	COLUMN(NodeRow, quarantined_until, TIMESTAMP),
+	COLUMN(NodeRow, on_probation, BOOL),
+	COLUMN(NodeRow, healthy, BOOL),
+	COLUMN(NodeRow, draining, BOOL),
+	COLUMN(NodeRow, approved, BOOL),
+	COLUMN(NodeRow, disabled, BOOL),
+	COLUMN(NodeRow, disabled_reason, TEXT),
+	COLUMN(NodeRow, labels, JSONB),
+	COLUMN(NodeRow, declared_capacity, FLOAT8),
+	COLUMN(NodeRow, declared_slots, INT4),
+	COLUMN(NodeRow, declared_labels, JSONB),
+	COLUMN(NodeRow, declared_account, TEXT),
+};
+
+static Table	nodes = TABLE("nodes", NodeRow, columns, "nodes_pkey");
+static Sequence node_keys = {"node_keys"};
+
+/*
+ * The remembered address saves the descent of the index.  Under an old snapshot
+ * it also saves walking a version for every lease that the node has had.
+ */
+bool
+node_find(const char *node_id, NodeRow *node)
+{
+	ItemPointerData address = roster_recall_row(node_id);
+	ScanKeyData		key;
+
+	if (scan_at(&nodes, &address, node) && strcmp(node->node_id, node_id) == 0)
+		return true;
+
+	key = scan_key_text(1, node_id);
+	return scan_first(&nodes, 0, &key, 1, node);
+}
+
+/* Returns false if the name is taken. */
+bool
+node_insert(NodeRow *node)
+{
+	node->node_key = (int32) catalog_next_value(&node_keys);
+	return row_insert_if_new(&nodes, node);
+}
+
+bool
+node_lock(NodeRow *node, LockWaitPolicy wait)
+{
+	return row_lock(&nodes, node, wait);
+}
+
+void
+node_update(NodeRow *node)
+{
+	row_update(&nodes, node);
+	roster_remember_row(node->node_id, node->node_key, node->tid);
+}
+
+void
+node_delete(const NodeRow *node)
+{
+	row_delete(&nodes, node, LockWaitBlock);
+}
+
+/* The number of different accounts, or limit if there are more.  No scan may be open. */
+int
+node_count_accounts(int limit)
+{
+	static Statement count = {
+		"SELECT count(*) FROM (SELECT DISTINCT account FROM fairsched.nodes LIMIT $1) a"};
+	Argument argument = {INT8OID, Int64GetDatum(limit)};
+
+	return (int) statement_run(&count, &argument, 1);
+}

@@ -1,0 +1,205 @@
+/*
+ * row.c
+ *     Inserts, locks, updates and deletes rows.
+ *
+ * Constraints, all indexes and logical replication are kept right, as by the
+ * executor.  Triggers do not fire.
+ *
+ * Above READ COMMITTED, a row that has changed since the snapshot raises the
+ * usual serialization failure.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/xact.h"
+#include "lib/stringinfo.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "compat.h"
+#include "store/column.h"
+#include "store/row.h"
+#include "store/store.h"
+
+/* Puts a row in one of the write slots.  Call in the per-tuple memory context. */
+static TupleTableSlot *
+row_form(Table *table, int slot_number, const void *row)
+{
+	TableState	   *state = table->state;
+	TupleTableSlot *slot = state->write_slots[slot_number];
+
+	if (slot == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(state->context);
+
+		slot = state->write_slots[slot_number] =
+			MakeSingleTupleTableSlot(state->descriptor, &TTSOpsHeapTuple);
+		MemoryContextSwitchTo(caller);
+	}
+
+	column_dump_row(table, row, slot->tts_values, slot->tts_isnull);
+	ExecStoreHeapTuple(heap_form_tuple(state->descriptor, slot->tts_values, slot->tts_isnull), slot, true);
+
+	/* column_dump_row() has seen to NOT NULL. */
+	if (state->descriptor->constr != NULL && state->descriptor->constr->num_check > 0)
+		ExecConstraints(state->target, slot, state->estate);
+	return slot;
+}
+
+static void
+row_insert_batch(Table *table, const ListCell *rows, int count)
+{
+	TableState	 *state = table_use_for_writing(table);
+	MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(state->estate));
+
+	for (int i = 0; i < count; i++)
+		row_form(table, i, lfirst(&rows[i]));
+
+	if (count == 1)
+		simple_table_tuple_insert(table->relation, state->write_slots[0]);
+	else
+		table_multi_insert(table->relation, state->write_slots, count, GetCurrentCommandId(true), 0, NULL);
+
+	for (int i = 0; i < count; i++)
+	{
+		TupleTableSlot *slot = state->write_slots[i];
+
+		compat_index_row(state->target, slot, state->estate);
+		*(ItemPointer) lfirst(&rows[i]) = slot->tts_tid;
+		ExecClearTuple(slot);
+	}
+	MemoryContextSwitchTo(caller);
+	ResetPerTupleExprContext(state->estate);
+}
+
+void
+row_insert(Table *table, void *row)
+{
+	ListCell cell = {.ptr_value = row};
+
+	row_insert_batch(table, &cell, 1);
+}
+
+void
+row_insert_all(Table *table, const List *rows)
+{
+	for (int first = 0; first < list_length(rows); first += TABLE_INSERT_BATCH)
+	{
+		CHECK_FOR_INTERRUPTS();
+		row_insert_batch(table, list_nth_cell(rows, first),
+						 Min(list_length(rows) - first, TABLE_INSERT_BATCH));
+	}
+}
+
+static char *
+row_insert_sql(const Table *table)
+{
+	StringInfoData sql;
+
+	initStringInfo(&sql);
+	appendStringInfo(&sql, "INSERT INTO fairsched.%s (", table->name);
+	for (int i = 0; i < table->ncolumns; i++)
+		appendStringInfo(&sql, "%s%s", i > 0 ? ", " : "", table->columns[i].name);
+	appendStringInfoString(&sql, ") VALUES (");
+	for (int i = 0; i < table->ncolumns; i++)
+		appendStringInfo(&sql, "%s$%d", i > 0 ? ", " : "", i + 1);
+	appendStringInfoString(&sql, ") ON CONFLICT DO NOTHING");
+	return MemoryContextStrdup(TopMemoryContext, sql.data);
+}
+
+/* Returns false if the key is taken, after waiting for a rival to commit.  No scan may be open. */
+bool
+row_insert_if_new(Table *table, const void *row)
+{
+	TableState *state = table_use(table);
+	Datum	   *values = palloc(state->descriptor->natts * sizeof(Datum));
+	bool	   *nulls = palloc(state->descriptor->natts * sizeof(bool));
+	Argument	arguments[TABLE_MAX_COLUMNS];
+
+	column_dump_row(table, row, values, nulls);
+	for (int i = 0; i < table->ncolumns; i++)
+	{
+		int attribute = state->attributes[i];
+
+		arguments[i] = (Argument){column_sql_type(&table->columns[i]), values[attribute], nulls[attribute]};
+	}
+
+	if (table->insert.sql == NULL)
+		table->insert.sql = row_insert_sql(table);
+	return statement_run(&table->insert, arguments, table->ncolumns) > 0;
+}
+
+static void
+row_check_serializable(TM_Result result)
+{
+	if (result == TM_Invisible || result == TM_SelfModified)
+		elog(ERROR, "fairsched used a row that it had already changed");
+
+	if ((result == TM_Updated || result == TM_Deleted) && IsolationUsesXactSnapshot())
+		ereport(ERROR, (errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+						errmsg("could not serialize access due to concurrent update"),
+						errhint("Retry the transaction, or call fairsched in READ COMMITTED.")));
+}
+
+/*
+ * Locks a row's newest version, and reads it again if that is not the one
+ * given.  Returns false if it is gone, or locked and the caller will not wait.
+ */
+bool
+row_lock(Table *table, void *row, LockWaitPolicy wait)
+{
+	TupleTableSlot *slot = table_use(table)->read_slot;
+	ItemPointerData tid = *(ItemPointer) row;
+	Snapshot		snapshot = store_snapshot();
+	uint8			flags = IsolationUsesXactSnapshot() ? 0 : TUPLE_LOCK_FLAG_FIND_LAST_VERSION;
+	TM_FailureData	failure;
+	TM_Result		result;
+
+	result = table_tuple_lock(table->relation, &tid, snapshot, slot, GetCurrentCommandId(true),
+							  LockTupleExclusive, wait, flags, &failure);
+	row_check_serializable(result);
+	if (result == TM_Ok && failure.traversed)
+	{
+		column_load_row(table, slot, row);
+		*(ItemPointer) row = tid;
+	}
+	ExecClearTuple(slot);
+	return result == TM_Ok;
+}
+
+/* The caller holds the row's lock, or another that every writer of the row takes. */
+void
+row_update(Table *table, void *row)
+{
+	TableState	   *state = table_use_for_writing(table);
+	MemoryContext	caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(state->estate));
+	TupleTableSlot *slot = row_form(table, 0, row);
+
+	CheckCmdReplicaIdentity(table->relation, CMD_UPDATE);
+	compat_update_row(state->target, (ItemPointer) row, slot, state->estate);
+	*(ItemPointer) row = slot->tts_tid;
+	ExecClearTuple(slot);
+	MemoryContextSwitchTo(caller);
+	ResetPerTupleExprContext(state->estate);
+}
+
+/*
+ * Returns false if this version has been updated or deleted.  With LockWaitSkip
+ * this is SKIP LOCKED and DELETE in one step and one WAL record, and a row that
+ * has gone is skipped at any isolation level.
+ */
+bool
+row_delete(Table *table, const void *row, LockWaitPolicy wait)
+{
+	ItemPointerData tid = *(const ItemPointerData *) row;
+	TM_FailureData	failure;
+	TM_Result		result;
+
+	table_use(table);
+	CheckCmdReplicaIdentity(table->relation, CMD_DELETE);
+	result = table_tuple_delete(table->relation, &tid, GetCurrentCommandId(true), InvalidSnapshot,
+								InvalidSnapshot, wait == LockWaitBlock, &failure, false);
+	if (wait == LockWaitBlock)
+		row_check_serializable(result);
+	return result == TM_Ok;
+}

@@ -1,0 +1,218 @@
+/*
+ * scan.c
+ *     Reads rows through an index, whatever the statistics say.
+ */
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "miscadmin.h"
+#include "storage/bufmgr.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/snapmgr.h"
+
+#include "clock.h"
+#include "compat.h"
+#include "store/column.h"
+#include "store/scan.h"
+#include "store/store.h"
+
+/* Stepping over this many unwanted jobs is cheaper than descending the index again. */
+#define MAX_GAP_IN_RUN 4
+
+ScanKeyData
+scan_key_int4(AttrNumber column, int32 value)
+{
+	ScanKeyData key;
+
+	ScanKeyInit(&key, column, BTEqualStrategyNumber, F_INT4EQ, Int32GetDatum(value));
+	return key;
+}
+
+ScanKeyData
+scan_key_int8(AttrNumber column, StrategyNumber strategy, int64 value)
+{
+	static const RegProcedure operators[] = {InvalidOid, F_INT8LT, F_INT8LE, F_INT8EQ, F_INT8GE, F_INT8GT};
+	ScanKeyData				  key;
+
+	ScanKeyInit(&key, column, strategy, operators[strategy], Int64GetDatum(value));
+	return key;
+}
+
+ScanKeyData
+scan_key_time(AttrNumber column, StrategyNumber strategy, int64 value)
+{
+	static const RegProcedure operators[] = {InvalidOid,	   F_TIMESTAMPTZ_LT, F_TIMESTAMPTZ_LE,
+											 F_TIMESTAMPTZ_EQ, F_TIMESTAMPTZ_GE, F_TIMESTAMPTZ_GT};
+	ScanKeyData				  key;
+
+	ScanKeyInit(&key, column, strategy, operators[strategy], TimestampTzGetDatum(value));
+	return key;
+}
+
+ScanKeyData
+scan_key_text(AttrNumber column, const char *value)
+{
+	ScanKeyData key;
+
+	ScanKeyInit(&key, column, BTEqualStrategyNumber, F_TEXTEQ, CStringGetTextDatum(value));
+	return key;
+}
+
+void
+scan_begin(RowScan *scan, Table *table, int index, ScanKey keys, int nkeys)
+{
+	Relation relation = table_index(table, index);
+
+	for (int i = 0; i < nkeys; i++)
+		keys[i].sk_collation = relation->rd_indcollation[keys[i].sk_attno - 1];
+
+	scan->table = table;
+	scan->snapshot = RegisterSnapshot(store_snapshot());
+	scan->index = compat_index_beginscan(table->relation, relation, scan->snapshot, nkeys);
+	index_rescan(scan->index, keys, nkeys, NULL, 0);
+}
+
+/* Read without the buffer's lock, so only a hint: deleting the row is the real test. */
+static bool
+scan_is_doomed(TupleTableSlot *slot)
+{
+	HeapTupleHeader header = ExecFetchSlotHeapTuple(slot, false, NULL)->t_data;
+	uint16			flags = header->t_infomask;
+
+	return (flags & (HEAP_XMAX_INVALID | HEAP_XMAX_LOCK_ONLY | HEAP_XMAX_IS_MULTI)) == 0 &&
+		   !TransactionIdDidAbort(HeapTupleHeaderGetRawXmax(header));
+}
+
+/* As scan_next(), with the row's values in a context that need not last as long as the scan. */
+bool
+scan_next_in(RowScan *scan, void *row, MemoryContext context)
+{
+	TupleTableSlot *slot = scan->table->state->read_slot;
+
+	CHECK_FOR_INTERRUPTS();
+	if (!index_getnext_slot(scan->index, ForwardScanDirection, slot))
+	{
+		ExecClearTuple(slot);
+		return false;
+	}
+
+	scan->doomed = scan_is_doomed(slot);
+	if (row != NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(context);
+
+		column_load_row(scan->table, slot, row);
+		MemoryContextSwitchTo(caller);
+	}
+	ExecClearTuple(slot);
+	return true;
+}
+
+/* row may be NULL. */
+bool
+scan_next(RowScan *scan, void *row)
+{
+	return scan_next_in(scan, row, CurrentMemoryContext);
+}
+
+void
+scan_end(RowScan *scan)
+{
+	index_endscan(scan->index);
+	UnregisterSnapshot(scan->snapshot);
+}
+
+bool
+scan_first(Table *table, int index, ScanKey keys, int nkeys, void *row)
+{
+	RowScan scan;
+	bool	found;
+
+	scan_begin(&scan, table, index, keys, nkeys);
+	found = scan_next(&scan, row);
+	scan_end(&scan);
+	return found;
+}
+
+static List *
+scan_collect(RowScan *scan, List *rows, int limit)
+{
+	void *row = palloc(scan->table->row_size);
+
+	while (list_length(rows) < limit && scan_next(scan, row))
+	{
+		rows = lappend(rows, row);
+		row = palloc(scan->table->row_size);
+	}
+	pfree(row);
+	return rows;
+}
+
+List *
+scan_list(Table *table, int index, ScanKey keys, int nkeys, int limit)
+{
+	RowScan scan;
+	List   *rows;
+
+	scan_begin(&scan, table, index, keys, nkeys);
+	rows = scan_collect(&scan, NIL, limit);
+	scan_end(&scan);
+	return rows;
+}
+
+/* For a table whose first index begins with job_id. */
+bool
+scan_job(Table *table, int64 job_id, void *row)
+{
+	ScanKeyData key = scan_key_int8(1, BTEqualStrategyNumber, job_id);
+
+	return scan_first(table, 0, &key, 1, row);
+}
+
+/*
+ * The rows of these jobs, which must be in ascending order, and perhaps of a
+ * few between them.  A batch is mostly runs of consecutive jobs, and each run
+ * takes one descent of the index.
+ */
+List *
+scan_jobs(Table *table, const int64 *job_ids, int count)
+{
+	List *rows = NIL;
+	int	  last;
+
+	for (int first = 0; first < count; first = last + 1)
+	{
+		ScanKeyData keys[2];
+		RowScan		scan;
+
+		last = first;
+		while (last + 1 < count && job_ids[last + 1] - job_ids[last] <= MAX_GAP_IN_RUN)
+			last++;
+
+		keys[0] = scan_key_int8(1, BTGreaterEqualStrategyNumber, job_ids[first]);
+		keys[1] = scan_key_int8(1, BTLessEqualStrategyNumber, job_ids[last]);
+		scan_begin(&scan, table, 0, keys, lengthof(keys));
+		rows = scan_collect(&scan, rows, PG_INT32_MAX);
+		scan_end(&scan);
+	}
+	return rows;
+}
+
+/* The visible row at a remembered address, which may have any row by now, or none. */
+bool
+scan_at(Table *table, ItemPointer tid, void *row)
+{
+	TupleTableSlot *slot = table_use(table)->read_slot;
+
+	if (!ItemPointerIsValid(tid) ||
+		ItemPointerGetBlockNumber(tid) >= RelationGetNumberOfBlocks(table->relation) ||
+		!table_tuple_fetch_row_version(table->relation, tid, store_snapshot(), slot))
+		return false;
+	column_load_row(table, slot, row);
+
+	/* An index scan would have pruned the page, and HOT updates depend on the room. */
+	heap_page_prune_opt(table->relation, ((BufferHeapTupleTableSlot *) slot)->buffer);
+	ExecClearTuple(slot);
+	return true;
+}

@@ -1,0 +1,39 @@
+/*
+ * scan.h
+ *     Reads rows through an index, whatever the statistics say.
+ */
+#ifndef FAIRSCHED_SCAN_H
+#define FAIRSCHED_SCAN_H
+
+#include "access/genam.h"
+#include "access/skey.h"
+#include "nodes/pg_list.h"
+
+struct Table;
+
+typedef struct RowScan
+{
+	struct Table *table;
+	IndexScanDesc index;
+	Snapshot	  snapshot;
+	bool		  doomed; /* another transaction is deleting the last row, or has since */
+} RowScan;
+
+/* Keys on a column of the index, counted from 1. */
+extern ScanKeyData scan_key_int4(AttrNumber column, int32 value);
+extern ScanKeyData scan_key_int8(AttrNumber column, StrategyNumber strategy, int64 value);
+extern ScanKeyData scan_key_time(AttrNumber column, StrategyNumber strategy, int64 value);
+extern ScanKeyData scan_key_text(AttrNumber column, const char *value);
+
+extern void scan_begin(RowScan *scan, struct Table *table, int index, ScanKey keys, int nkeys);
+extern bool scan_next(RowScan *scan, void *row);
+extern bool scan_next_in(RowScan *scan, void *row, MemoryContext context);
+extern void scan_end(RowScan *scan);
+
+extern bool	 scan_first(struct Table *table, int index, ScanKey keys, int nkeys, void *row);
+extern List *scan_list(struct Table *table, int index, ScanKey keys, int nkeys, int limit);
+extern bool	 scan_job(struct Table *table, int64 job_id, void *row);
+extern List *scan_jobs(struct Table *table, const int64 *job_ids, int count);
+extern bool	 scan_at(struct Table *table, ItemPointer tid, void *row);
+
+#endif

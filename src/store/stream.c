@@ -1,0 +1,56 @@
+/*
+ * stream.c
+ *     The table "streams".
+ */
+#include "postgres.h"
+
+#include "store/row.h"
+#include "store/scan.h"
+#include "store/store.h"
+#include "store/stream.h"
+#include "store/table.h"
+
+static const Column columns[] = {
+	COLUMN(Stream, stream, TEXT),	  COLUMN(Stream, owner, ROLE),	COLUMN(Stream, first_index, INT8),
+	COLUMN(Stream, next_index, INT8), COLUMN(Stream, closed, BOOL),
+};
+
+static Table streams = TABLE("streams", Stream, columns, "streams_pkey");
+
+bool
+stream_find(const char *name, Stream *stream)
+{
+	ScanKeyData key = scan_key_text(1, name);
+
+	return scan_first(&streams, 0, &key, 1, stream);
+}
+
+void
+stream_insert_if_new(const char *name, Oid owner)
+{
+	Stream stream = {.stream = name, .owner = owner};
+
+	row_insert_if_new(&streams, &stream);
+}
+
+/* Afterwards the caller sees all the stream's jobs.  Returns false if it has been dropped. */
+bool
+stream_lock(Stream *stream)
+{
+	bool locked = row_lock(&streams, stream, LockWaitBlock);
+
+	store_refresh();
+	return locked;
+}
+
+void
+stream_update(Stream *stream)
+{
+	row_update(&streams, stream);
+}
+
+void
+stream_delete(const Stream *stream)
+{
+	row_delete(&streams, stream, LockWaitBlock);
+}

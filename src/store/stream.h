@@ -1,0 +1,29 @@
+/*
+ * stream.h
+ *     The table "streams".
+ *
+ * A stream's row lock is held from numbering a job until the commit, which is
+ * why the numbers have no gaps.  It comes first in the lock order.
+ */
+#ifndef FAIRSCHED_STREAM_H
+#define FAIRSCHED_STREAM_H
+
+#include "storage/itemptr.h"
+
+typedef struct Stream
+{
+	ItemPointerData tid;
+	const char	   *stream;
+	Oid				owner;
+	int64			first_index;
+	int64			next_index;
+	bool			closed;
+} Stream;
+
+extern bool stream_find(const char *name, Stream *stream);
+extern void stream_insert_if_new(const char *name, Oid owner);
+extern bool stream_lock(Stream *stream);
+extern void stream_update(Stream *stream);
+extern void stream_delete(const Stream *stream);
+
+#endif

@@ -1,0 +1,235 @@
+/*
+ * table.c
+ *     Opens the extension's tables, and caches what is needed to use them.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "catalog/index.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
+
+#include "compat.h"
+#include "store/catalog.h"
+#include "store/column.h"
+#include "store/store.h"
+
+static Table *tables;
+
+static void
+table_invalidate(Datum arg, Oid relid)
+{
+	for (Table *table = tables; table != NULL; table = table->next)
+	{
+		if (!OidIsValid(relid) || relid == table->relid)
+			table->valid = false;
+	}
+}
+
+static void
+table_enlist(Table *table)
+{
+	for (Table *known = tables; known != NULL; known = known->next)
+	{
+		if (known == table)
+			return;
+	}
+	if (tables == NULL)
+		CacheRegisterRelcacheCallback(table_invalidate, (Datum) 0);
+	table->next = tables;
+	tables = table;
+}
+
+static int
+table_find_attribute(const Table *table, const Column *column)
+{
+	TupleDesc descriptor = table->state->descriptor;
+
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(descriptor, i);
+
+		if (strcmp(NameStr(attribute->attname), column->name) == 0 &&
+			attribute->atttypid == column_sql_type(column))
+			return i;
+	}
+	catalog_report_damage(table->name);
+	return -1;
+}
+
+/* A column that the struct lacks would be lost at the next update. */
+static void
+table_map_columns(Table *table)
+{
+	TupleDesc descriptor = table->state->descriptor;
+	int		  live = 0;
+
+	for (int i = 0; i < descriptor->natts; i++)
+		live += !TupleDescAttr(descriptor, i)->attisdropped;
+	if (live != table->ncolumns || table->relation->rd_tableam != GetHeapamTableAmRoutine())
+		catalog_report_damage(table->name);
+
+	for (int i = 0; i < table->ncolumns; i++)
+		table->state->attributes[i] = table_find_attribute(table, &table->columns[i]);
+}
+
+static int
+table_find_index(const ResultRelInfo *target, const char *name)
+{
+	for (int i = 0; i < target->ri_NumIndices; i++)
+	{
+		Relation index = target->ri_IndexRelationDescs[i];
+
+		if (strcmp(RelationGetRelationName(index), name) == 0 && index->rd_index->indisvalid)
+			return i;
+	}
+	catalog_report_damage(name);
+	return -1;
+}
+
+/* Opens every index, an admin's own included.  ExecOpenIndices() would refuse on a standby. */
+static void
+table_map_indexes(Table *table)
+{
+	TableState	  *state = table->state;
+	ResultRelInfo *target = state->target;
+	List		  *relids = RelationGetIndexList(table->relation);
+	int			   count = list_length(relids);
+
+	state->index_relids = palloc(count * sizeof(Oid));
+	target->ri_IndexRelationDescs = palloc(count * sizeof(Relation));
+	target->ri_IndexRelationInfo = palloc(count * sizeof(IndexInfo *));
+	for (int i = 0; i < count; i++)
+	{
+		state->index_relids[i] = list_nth_oid(relids, i);
+		target->ri_IndexRelationDescs[i] = index_open(state->index_relids[i], store_lock_mode());
+		target->ri_IndexRelationInfo[i] = BuildIndexInfo(target->ri_IndexRelationDescs[i]);
+	}
+	target->ri_NumIndices = count;
+
+	for (int i = 0; i < TABLE_MAX_INDEXES && table->index_names[i] != NULL; i++)
+		state->indexes[i] = table_find_index(target, table->index_names[i]);
+}
+
+static void
+table_build_state(Table *table)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CacheMemoryContext, "fairsched table", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	TableState	 *state = palloc0(sizeof(TableState));
+
+	if (table->state != NULL)
+		MemoryContextDelete(table->state->context);
+	state->context = context;
+	table->state = state;
+
+	/* Set first, so that an invalidation during the work below is not lost. */
+	table->valid = true;
+
+	state->descriptor = CreateTupleDescCopyConstr(RelationGetDescr(table->relation));
+	table_map_columns(table);
+	state->read_slot = MakeSingleTupleTableSlot(state->descriptor, &TTSOpsBufferHeapTuple);
+	state->estate = CreateExecutorState();
+	state->target = makeNode(ResultRelInfo);
+	InitResultRelInfo(state->target, table->relation, 0, NULL, 0);
+	table_map_indexes(table);
+	MemoryContextSwitchTo(caller);
+}
+
+TableState *
+table_use(Table *table)
+{
+	if (table->relation != NULL)
+		return table->state;
+
+	if (!table->valid)
+	{
+		table_enlist(table);
+		table->relid = catalog_relation(table->name);
+	}
+	table->relation = try_table_open(table->relid, store_lock_mode());
+	if (table->relation == NULL)
+		catalog_report_damage(table->name);
+
+	/* Checked again, since taking the lock reads invalidations. */
+	if (!table->valid)
+		table_build_state(table);
+	table->state->target->ri_RelationDesc = table->relation;
+	return table->state;
+}
+
+static Relation
+table_open_index(const TableState *state, int position)
+{
+	Relation *index = &state->target->ri_IndexRelationDescs[position];
+
+	if (*index == NULL)
+		*index = index_open(state->index_relids[position], store_lock_mode());
+	return *index;
+}
+
+TableState *
+table_use_for_writing(Table *table)
+{
+	TableState *state = table_use(table);
+
+	for (int i = 0; i < state->target->ri_NumIndices; i++)
+		table_open_index(state, i);
+	return state;
+}
+
+/* The index at this position among the table's index_names. */
+Relation
+table_index(Table *table, int index)
+{
+	TableState *state = table_use(table);
+
+	return table_open_index(state, state->indexes[index]);
+}
+
+static void
+table_close_indexes(Table *table)
+{
+	ResultRelInfo *target = table->state->target;
+
+	for (int i = 0; i < target->ri_NumIndices; i++)
+	{
+		if (target->ri_IndexRelationDescs[i] == NULL)
+			continue;
+
+		/* B-trees keep nothing here; what other methods keep is good for one statement. */
+		if (target->ri_IndexRelationInfo[i]->ii_AmCache != NULL)
+		{
+			compat_index_inserts_done(target->ri_IndexRelationDescs[i], target->ri_IndexRelationInfo[i]);
+			table->valid = false;
+		}
+		index_close(target->ri_IndexRelationDescs[i], NoLock);
+		target->ri_IndexRelationDescs[i] = NULL;
+	}
+}
+
+void
+table_close_all(void)
+{
+	for (Table *table = tables; table != NULL; table = table->next)
+	{
+		if (table->relation == NULL)
+			continue;
+		table_close_indexes(table);
+		table_close(table->relation, NoLock);
+		table->relation = NULL;
+	}
+}
+
+/* A table still marked open was left by an error, and its slots may point to freed memory. */
+void
+table_forget_all(void)
+{
+	for (Table *table = tables; table != NULL; table = table->next)
+	{
+		if (table->relation != NULL)
+			table->valid = false;
+		table->relation = NULL;
+	}
+}

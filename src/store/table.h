@@ -1,0 +1,89 @@
+/*
+ * table.h
+ *     How a table of the extension maps to a C struct.  Private to the store.
+ *
+ * A row's struct begins with its ItemPointerData.  In a column that allows it,
+ * NULL is the field's zero, except for COLUMN_ORDINAL, where it is -1.
+ */
+#ifndef FAIRSCHED_TABLE_H
+#define FAIRSCHED_TABLE_H
+
+#include "nodes/execnodes.h"
+#include "utils/rel.h"
+
+#include "store/statement.h"
+
+#define TABLE_MAX_COLUMNS 40
+#define TABLE_MAX_INDEXES 3
+
+/* Rows that one WAL record and one buffer lock can serve, at most. */
+#define TABLE_INSERT_BATCH 128
+
+typedef enum ColumnType
+{
+	COLUMN_BOOL,
+	COLUMN_INT4,
+	COLUMN_INT8,
+	COLUMN_ORDINAL, /* int64 */
+	COLUMN_FLOAT8,
+	COLUMN_TIMESTAMP,
+	COLUMN_DURATION,
+	COLUMN_ROLE,	  /* Oid */
+	COLUMN_UUID,	  /* pg_uuid_t */
+	COLUMN_TEXT,	  /* char * */
+	COLUMN_LABEL,	  /* an enum, stored as its name */
+	COLUMN_JSONB,	  /* Datum, perhaps toasted */
+	COLUMN_INT4_ARRAY /* likewise */
+} ColumnType;
+
+typedef struct Column
+{
+	const char		  *name;
+	ColumnType		   type;
+	Size			   offset;
+	const char *const *labels; /* ends with NULL */
+} Column;
+
+/* clang-format off */
+#define COLUMN(row, field, type)		{#field, COLUMN_##type, offsetof(row, field), NULL}
+#define COLUMN_OF(row, field, labels)	{#field, COLUMN_LABEL, offsetof(row, field), labels}
+#define TABLE(name, row, columns, ...)	{name, sizeof(row), columns, lengthof(columns), {__VA_ARGS__}}
+/* clang-format on */
+
+/* What the executor would set up for every statement, kept until the relation changes. */
+typedef struct TableState
+{
+	MemoryContext	context;
+	TupleDesc		descriptor;
+	int				attributes[TABLE_MAX_COLUMNS]; /* of each column, from 0 */
+	int				indexes[TABLE_MAX_INDEXES];	   /* of each named index, in target */
+	Oid			   *index_relids;				   /* of all indexes, as in target */
+	EState		   *estate;
+	ResultRelInfo  *target;
+	TupleTableSlot *read_slot;
+	TupleTableSlot *write_slots[TABLE_INSERT_BATCH];
+} TableState;
+
+typedef struct Table
+{
+	const char	 *name;
+	Size		  row_size;
+	const Column *columns;
+	int			  ncolumns;
+	const char	 *index_names[TABLE_MAX_INDEXES];
+
+	Oid			  relid;
+	bool		  valid;	/* no invalidation since state was built */
+	Relation	  relation; /* while open */
+	TableState	 *state;
+	Statement	  insert;
+	struct Table *next; /* among those ever used */
+} Table;
+
+extern TableState *table_use(Table *table);
+extern TableState *table_use_for_writing(Table *table);
+extern Relation	   table_index(Table *table, int index);
+extern void		   table_close_all(void);
+extern void		   table_forget_all(void);
+
+#endif

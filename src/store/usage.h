@@ -1,0 +1,18 @@
+/*
+ * usage.h
+ *     Feeds node_usage, and calls the SQL that folds and retires history.
+ */
+#ifndef FAIRSCHED_USAGE_H
+#define FAIRSCHED_USAGE_H
+
+#include "store/lease.h"
+
+extern void usage_count_ended(const List *leases);
+extern void usage_count_revised(const Lease *lease, Outcome outcome);
+
+extern bool	 usage_try_lock(void);
+extern int64 usage_fold(int batch_size);
+extern int64 usage_retire(int batch_size, TimestampTz log_cutoff, TimestampTz usage_cutoff);
+extern void	 usage_save_presence(int first_seat, int seats);
+
+#endif
