@@ -1,0 +1,12 @@
+/*
+ * audit.h
+ *     Records an admin's call in "events".
+ */
+#ifndef FAIRSCHED_AUDIT_H
+#define FAIRSCHED_AUDIT_H
+
+#include "fmgr.h"
+
+extern Datum audit_end_call(FunctionCallInfo fcinfo, const char *node_id, const char *queue);
+
+#endif

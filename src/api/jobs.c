@@ -1,0 +1,156 @@
+/*
+ * jobs.c
+ *     The SQL functions for submitters.
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+
+#include "api/api.h"
+#include "bounds.h"
+#include "engine/cancel.h"
+#include "engine/redo.h"
+#include "engine/streams.h"
+#include "engine/submit.h"
+
+/* Arguments 1 to 8 of submit_job and submit_jobs. */
+static Submission
+jobs_read_options(FunctionCallInfo fcinfo)
+{
+	return (Submission){.queue = arg_required_name(ARG(1, "queue")),
+						.priority = DatumGetInt32(arg_required(ARG(2, "priority")).value),
+						.cost = arg_number(arg_required(ARG(3, "cost")), LIMIT_MIN_COST, LIMIT_MAX_COST),
+						.run_at = arg_time(ARG(4, "run_at")),
+						.stream = arg_name(ARG(5, "stream")),
+						.lease_duration = arg_lease_duration(ARG(6, "lease_duration")),
+						.max_attempts = arg_count(ARG(7, "max_attempts"), PG_INT32_MAX),
+						.quorum = arg_count(ARG(8, "quorum"), LIMIT_QUORUM),
+						.first_index = -1};
+}
+
+SQL_FUNCTION(submit_job, v1)
+{
+	Datum	   payload = arg_document(arg_required(ARG(0, "payload")));
+	Submission submission = jobs_read_options(fcinfo);
+	int64	   job_id;
+
+	submission.payloads = &payload;
+	submission.count = 1;
+	submission.idempotency_key = arg_name(ARG(9, "idempotency_key"));
+
+	call_begin_writing("submit_job()");
+	job_id = submit_jobs(&submission)[0].job_id;
+	call_end();
+	PG_RETURN_INT64(job_id);
+}
+
+SQL_FUNCTION(submit_jobs, v1)
+{
+	Items	   items = arg_array(arg_required(ARG(0, "payloads")));
+	Datum	  *payloads = palloc(items.count * sizeof(Datum));
+	Submission submission = jobs_read_options(fcinfo);
+	Receipt	  *receipts;
+
+	for (int i = 0; i < items.count; i++)
+		payloads[i] = arg_document(arg_required(items.items[i]));
+	submission.payloads = payloads;
+	submission.count = items.count;
+	if (!PG_ARGISNULL(9))
+		submission.first_index = arg_index(ARG(9, "first_index"));
+	if (!PG_ARGISNULL(9) && submission.stream == NULL)
+		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("first_index needs a stream")));
+
+	call_begin_writing("submit_jobs()");
+	receipts = submit_jobs(&submission);
+	call_end();
+
+	for (int i = 0; i < items.count; i++)
+	{
+		Datum values[] = {Int32GetDatum(i + 1), Int64GetDatum(receipts[i].job_id),
+						  Int64GetDatum(receipts[i].stream_index)};
+		bool  nulls[] = {false, receipts[i].job_id == 0, receipts[i].stream_index < 0};
+
+		rows_add(fcinfo, values, nulls, lengthof(values));
+	}
+	return rows_done(fcinfo);
+}
+
+static void
+jobs_return_result(const Job *job, const JobResult *result, void *fcinfo)
+{
+	bool  nulls[5] = {[3] = !result->result};
+	Datum values[] = {Int64GetDatum(job->stream_index), Int64GetDatum(job->job_id),
+					  CStringGetTextDatum(job_end_names[result->state]), result->result,
+					  rows_text(result->error, &nulls[4])};
+
+	rows_add(fcinfo, values, nulls, lengthof(values));
+}
+
+SQL_FUNCTION(results_in_order, v1)
+{
+	const char *stream = arg_required_name(ARG(0, "stream"));
+	int64		from_index = arg_index(arg_required(ARG(1, "from_index")));
+	int32		max_rows = arg_count(arg_required(ARG(2, "max_rows")), PG_INT32_MAX);
+
+	call_begin_reading();
+	streams_read(stream, from_index, max_rows, jobs_return_result, fcinfo);
+	call_end();
+	return rows_done(fcinfo);
+}
+
+/* Begins a call whose first argument is a job. */
+static int64
+jobs_begin_with_job(FunctionCallInfo fcinfo, const char *function)
+{
+	int64 job_id = DatumGetInt64(arg_required(ARG(0, "job_id")).value);
+
+	call_begin_writing(function);
+	return job_id;
+}
+
+static Datum
+jobs_end_with(bool result)
+{
+	call_end();
+	return BoolGetDatum(result);
+}
+
+SQL_FUNCTION(cancel_job, v1)
+{
+	return jobs_end_with(cancel_job(jobs_begin_with_job(fcinfo, "cancel_job()")));
+}
+
+SQL_FUNCTION(retry_job, v1)
+{
+	return jobs_end_with(redo_retry(jobs_begin_with_job(fcinfo, "retry_job()")));
+}
+
+SQL_FUNCTION(reject_result, v1)
+{
+	const char *reason = arg_message(ARG(1, "reason"));
+
+	return jobs_end_with(redo_reject(jobs_begin_with_job(fcinfo, "reject_result()"), reason));
+}
+
+SQL_FUNCTION(close_stream, v1)
+{
+	streams_close(arg_begin_writing(fcinfo, "close_stream()", "stream"));
+	call_end();
+	PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(drop_stream, v1)
+{
+	streams_drop(arg_begin_writing(fcinfo, "drop_stream()", "stream"));
+	call_end();
+	PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(trim_stream, v1)
+{
+	int64 before_index = arg_index(arg_required(ARG(1, "before_index")));
+
+	streams_trim(arg_begin_writing(fcinfo, "trim_stream()", "stream"), before_index);
+	call_end();
+	PG_RETURN_VOID();
+}

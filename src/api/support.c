@@ -1,0 +1,120 @@
+/*
+ * support.c
+ *     The SQL functions through which views see the policy and shared memory.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/builtins.h"
+
+#include "api/api.h"
+#include "policy/health.h"
+#include "policy/weight.h"
+#include "settings.h"
+#include "shared/instance.h"
+#include "shared/seat.h"
+
+static Datum
+support_return_time(FunctionCallInfo fcinfo, TimestampTz time)
+{
+	fcinfo->isnull = time == 0;
+	PG_RETURN_TIMESTAMPTZ(time);
+}
+
+SQL_FUNCTION(node_weight, v1)
+{
+	PG_RETURN_FLOAT8(weight_of(settings_policy(), PG_GETARG_FLOAT8(0), PG_GETARG_FLOAT8(1)));
+}
+
+SQL_FUNCTION(decayed, v1)
+{
+	PG_RETURN_FLOAT8(turn_decay(settings_policy(), PG_GETARG_FLOAT8(0),
+								clock_seconds(PG_GETARG_TIMESTAMPTZ(1)),
+								clock_seconds(GetCurrentTimestamp())));
+}
+
+SQL_FUNCTION(node_health, v1)
+{
+	HealthFacts facts = {.disabled = PG_GETARG_BOOL(0),
+						 .unapproved = !PG_GETARG_BOOL(1) && settings.require_approval,
+						 .quarantined = GetCurrentTimestamp() < PG_GETARG_TIMESTAMPTZ(2),
+						 .on_probation = PG_GETARG_BOOL(3),
+						 .draining = PG_GETARG_BOOL(4),
+						 .unhealthy = !PG_GETARG_BOOL(5)};
+
+	PG_RETURN_TEXT_P(cstring_to_text(health_name(health_of(facts))));
+}
+
+SQL_FUNCTION(node_last_seen, v1)
+{
+	call_use_shared_memory();
+	return support_return_time(fcinfo,
+							   roster_last_seen(text_to_cstring(PG_GETARG_TEXT_PP(0)), PG_GETARG_INT32(1)));
+}
+
+SQL_FUNCTION(line_length, v1)
+{
+	BoardId board;
+
+	call_use_shared_memory();
+	board = board_find(PG_GETARG_INT32(0));
+	board_tidy(board, CLOCK_NEVER, GetCurrentTimestamp());
+	PG_RETURN_INT64(board_line_length(board));
+}
+
+SQL_FUNCTION(last_sweep_at, v1)
+{
+	InstanceStatus status;
+
+	call_use_shared_memory();
+	return support_return_time(fcinfo, instance_status(&status) ? status.sweeps.swept_at : 0);
+}
+
+static void
+support_return_seat(FunctionCallInfo fcinfo, const SeatPresence *seat)
+{
+	const Presence *presence = &seat->presence;
+	bool			nulls[10] = {[6] = presence->missed == 0, [7] = presence->missed == 0};
+	Datum			values[] = {CStringGetTextDatum(seat->queue),
+								Int32GetDatum(seat->node_key),
+								Float8GetDatum(presence->weight),
+								TimestampTzGetDatum(clock_micros(presence->first_at)),
+								TimestampTzGetDatum(clock_micros(presence->last_at)),
+								Float8GetDatum(presence->present),
+								TimestampTzGetDatum(clock_micros(presence->first_at + presence->wanting_from)),
+								TimestampTzGetDatum(clock_micros(presence->first_at + presence->wanting_until)),
+								Float8GetDatum(presence->wanting),
+								Float8GetDatum(presence->missed)};
+
+	rows_add(fcinfo, values, nulls, lengthof(values));
+	pfree(DatumGetPointer(values[0]));
+}
+
+static Datum
+support_return_presence(FunctionCallInfo fcinfo, int64 first_seat, int64 seats, bool take)
+{
+	int64 last_seat;
+
+	call_use_shared_memory();
+	last_seat = roster_seats_ever_used();
+	last_seat = Min(last_seat, first_seat + seats - 1);
+	for (int64 id = Max(first_seat, 1); id <= last_seat; id++)
+	{
+		SeatPresence seat;
+
+		CHECK_FOR_INTERRUPTS();
+		if (seat_read_presence((LineId) id, take, &seat))
+			support_return_seat(fcinfo, &seat);
+	}
+	return rows_done(fcinfo);
+}
+
+SQL_FUNCTION(unsaved_presence, v1)
+{
+	return support_return_presence(fcinfo, 1, PG_INT32_MAX, false);
+}
+
+SQL_FUNCTION(take_presence, v1)
+{
+	return support_return_presence(fcinfo, PG_GETARG_INT32(0), PG_GETARG_INT32(1), true);
+}

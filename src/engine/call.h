@@ -1,0 +1,13 @@
+/*
+ * call.h
+ *     The guard that every call passes.
+ */
+#ifndef FAIRSCHED_CALL_H
+#define FAIRSCHED_CALL_H
+
+extern void call_begin_writing(const char *function);
+extern void call_begin_reading(void);
+extern void call_use_shared_memory(void);
+extern void call_end(void);
+
+#endif

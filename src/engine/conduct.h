@@ -1,0 +1,32 @@
+/*
+ * conduct.h
+ *     What outcomes do to a node's reputation and health.
+ */
+#ifndef FAIRSCHED_CONDUCT_H
+#define FAIRSCHED_CONDUCT_H
+
+#include "store/answer.h"
+#include "store/job.h"
+#include "store/node.h"
+
+/* The keys of the last nodes that a job defeated in one way. */
+typedef struct Defeated
+{
+	const int32 *keys;
+	int			 count;
+} Defeated;
+
+extern Defeated conduct_defeated(Datum array);
+extern bool		conduct_includes(Defeated defeated, int32 node_key);
+extern Datum	conduct_add_defeated(Datum array, int32 node_key);
+
+/* These change the rows in memory. */
+extern void conduct_answer(NodeRow *node, const Lease *lease);
+extern void conduct_failure(NodeRow *node, Job *job, const Lease *lease);
+extern void conduct_expiry(NodeRow *node, Job *job, const Lease *lease);
+
+extern List *conduct_add_verdict(List *verdicts, const Lease *lease);
+extern void	 conduct_deliver(const List *verdicts);
+extern bool	 conduct_deliver_deferred(int limit);
+
+#endif

@@ -1,0 +1,24 @@
+/*
+ * explain.h
+ *     What a request for work would get, and why.
+ */
+#ifndef FAIRSCHED_EXPLAIN_H
+#define FAIRSCHED_EXPLAIN_H
+
+#include "clock.h"
+#include "policy/turn.h"
+
+typedef struct Explanation
+{
+	bool		would_lease;
+	const char *reason;
+	double		weight;
+	bool		has_turn; /* false if the node would not be in the line */
+	Turn		turn;
+	Duration	retry_after;
+	const char *detail;
+} Explanation;
+
+extern Explanation explain_request(const char *node_id, const char *queue_name);
+
+#endif

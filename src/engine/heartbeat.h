@@ -1,0 +1,24 @@
+/*
+ * heartbeat.h
+ *     A node's word that it is still there.
+ */
+#ifndef FAIRSCHED_HEARTBEAT_H
+#define FAIRSCHED_HEARTBEAT_H
+
+#include "nodes/pg_list.h"
+#include "utils/uuid.h"
+
+typedef struct Heartbeat
+{
+	const char *node_id;
+	bool		all_leases;
+	pg_uuid_t  *lease_ids; /* otherwise; reordered */
+	int			count;
+	bool		reports_health;
+	bool		healthy;
+} Heartbeat;
+
+extern List *heartbeat_beat(const Heartbeat *heartbeat);
+extern List *heartbeat_held(const char *node_id);
+
+#endif

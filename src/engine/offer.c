@@ -1,0 +1,281 @@
+/*
+ * offer.c
+ *     A queue's ready jobs, as one node sees them.
+ *
+ * One scan of the index serves both to count jobs and to take them.  It reads
+ * ahead only as far as a question needs, and locks nothing before offer_take(),
+ * so a refusal writes nothing.
+ */
+#include "postgres.h"
+
+#include "engine/conduct.h"
+#include "engine/offer.h"
+#include "settings.h"
+#include "shared/seat.h"
+#include "store/store.h"
+
+/* Up to this many jobs are always counted.  Beyond it, the queue's estimate is used if it has one. */
+#define COUNT_EXACTLY 64
+
+/* Without an estimate, this many jobs are taken for enough. */
+#define COUNT_AT_MOST 1024
+
+/* Jobs read with one descent of their index.  Rivals may take them first, so not too many. */
+#define LOAD_BATCH 32
+
+/*
+ * A fast node can answer far more jobs than its checkers have reached, and their
+ * other copies then fill the front of the queue.  A request passes a bounded
+ * number, and leaves a bookmark for the node's next.  The bookmark hides jobs
+ * that come back in front of it, so it expires: soon, but late enough that
+ * passing them all again takes a small part of the time.
+ */
+#define PASS_AT_MOST		  4096
+#define PASS_WITHOUT_BOOKMARK 256
+#define BOOKMARK_LIFE_PER_JOB 50
+
+typedef struct Bookmark
+{
+	BoardId		board;
+	int32		node_key;
+	Position	position;
+	int64		passed;
+	TimestampTz expires_at;
+} Bookmark;
+
+static Bookmark bookmarks[256];
+
+static Bookmark *
+offer_bookmark(const Offer *offer)
+{
+	return &bookmarks[((uint32) offer->node->node_key + offer->seat->board * 31) % lengthof(bookmarks)];
+}
+
+/* The caller has filled in the first five fields, and zeroed the rest. */
+void
+offer_open(Offer *offer, int32 queue_key)
+{
+	const Bookmark *bookmark = offer_bookmark(offer);
+	Position		start = offer->hint->start;
+
+	offer->resumed = bookmark->board == offer->seat->board && bookmark->node_key == offer->node->node_key &&
+					 offer->now < bookmark->expires_at && backlog_precedes(start, bookmark->position);
+	if (offer->resumed)
+	{
+		start = offer->passed_until = bookmark->position;
+		offer->passed = bookmark->passed;
+	}
+
+	offer->first = BACKLOG_END;
+	offer->capacity = Min(offer->wanted, LOAD_BATCH) + 1;
+	offer->candidates = palloc(offer->capacity * sizeof(Candidate));
+	store_refresh();
+	copy_scan_ready(&offer->ready, queue_key, start);
+}
+
+/* Reads until this many candidates lie ahead.  Rows that others are taking are as good as gone. */
+static void
+offer_read_ahead(Offer *offer, int64 count)
+{
+	Copy copy;
+
+	while (!offer->exhausted && offer->count - offer->next < count)
+	{
+		offer->exhausted = !scan_next(&offer->ready.scan, &copy);
+		if (offer->exhausted)
+			break;
+		if (offer->seen++ == 0)
+			offer->first = (Position){copy.place, copy.job_id};
+		if (offer->ready.scan.doomed)
+			continue;
+
+		if (offer->count == offer->capacity)
+		{
+			offer->capacity *= 2;
+			offer->candidates = repalloc(offer->candidates, offer->capacity * sizeof(Candidate));
+		}
+		offer->candidates[offer->count++] = (Candidate){copy};
+	}
+}
+
+static void
+offer_load_jobs(Offer *offer)
+{
+	int	  count = Min(Max(offer->wanted - offer->taken, 1) + offer->passed_now, LOAD_BATCH);
+	int64 job_ids[LOAD_BATCH];
+	Job **jobs;
+
+	offer_read_ahead(offer, count);
+	count = Min(count, offer->count - offer->next);
+	if (count == 0)
+		return;
+
+	for (int i = 0; i < count; i++)
+		job_ids[i] = offer->candidates[offer->next + i].copy.job_id;
+	jobs = job_find_all(job_ids, count);
+	for (int i = 0; i < count; i++)
+		offer->candidates[offer->loaded++].job = jobs[i];
+}
+
+/* A node that changes its account is still the same node. */
+static bool
+offer_is_kin(const NodeRow *node, int32 node_key, const char *account)
+{
+	return node_key == node->node_key || strcmp(account, node->account) == 0;
+}
+
+static bool
+offer_has_a_copy(const NodeRow *node, const Job *job)
+{
+	List	 *rows = answer_list(job->job_id);
+	ListCell *cell;
+
+	foreach(cell, rows)
+	{
+		const Answer *answer = lfirst(cell);
+
+		if (offer_is_kin(node, answer->node_key, answer->account))
+			return true;
+	}
+
+	rows = lease_list_of_jobs(&job->job_id, 1);
+	foreach(cell, rows)
+	{
+		const Lease *lease = lfirst(cell);
+
+		if (offer_is_kin(node, lease->node_key, lease->account))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A retry is left to other nodes while any is about, so that one bad node
+ * cannot use up a job and a fleet of one still works.  After a rejection others
+ * get max_hold to turn up.
+ */
+static bool
+offer_prefers_another(const Offer *offer, const Candidate *candidate)
+{
+	Defeated defeated = conduct_defeated(candidate->job->failed_by);
+	Duration waited = offer->now - candidate->copy.ready_at;
+	Duration max_hold = clock_from_ms(settings.max_hold);
+
+	if (!conduct_includes(defeated, offer->node->node_key))
+		return false;
+	if (candidate->job->rejections > 0 && waited < max_hold)
+		return true;
+	return waited < clock_from_ms(settings.offline_after) &&
+		   seat_others_heard(offer->seat, defeated.keys, defeated.count, offer->now - max_hold);
+}
+
+static Bar
+offer_bar(const Offer *offer, const Candidate *candidate)
+{
+	if (candidate->job->quorum > 1 && offer_has_a_copy(offer->node, candidate->job))
+		return BAR_HAS_A_COPY;
+	return offer_prefers_another(offer, candidate) ? BAR_FAILED_IT : BAR_NONE;
+}
+
+static void
+offer_pass(Offer *offer, Bar bar)
+{
+	const Candidate *candidate = &offer->candidates[offer->next++];
+
+	if (offer->bar == BAR_NONE)
+	{
+		offer->bar = bar;
+		offer->barred_job = candidate->job;
+	}
+	offer->passed++;
+	offer->passed_now++;
+	offer->passed_until = (Position){candidate->copy.place, candidate->copy.job_id};
+}
+
+/* The first job that the node may have, or NULL.  Good until the next call on the offer. */
+Candidate *
+offer_next(Offer *offer)
+{
+	while (offer->passed_now < PASS_AT_MOST)
+	{
+		Candidate *candidate;
+		Bar		   bar;
+
+		if (offer->next == offer->loaded)
+			offer_load_jobs(offer);
+		if (offer->next == offer->loaded)
+			return NULL;
+
+		candidate = &offer->candidates[offer->next];
+		bar = candidate->vetted || candidate->job == NULL ? BAR_NONE : offer_bar(offer, candidate);
+		candidate->vetted = candidate->job != NULL && bar == BAR_NONE;
+		if (candidate->vetted)
+			return candidate;
+		offer_pass(offer, bar);
+	}
+	return NULL;
+}
+
+/* The jobs that are ready for anyone, counted only as far as needed.  When unsure, there are enough. */
+int64
+offer_count(Offer *offer, int64 needed)
+{
+	int64 estimate = offer->hint->estimate - offer->taken;
+	int64 counted;
+
+	if (needed > COUNT_EXACTLY && estimate > COUNT_EXACTLY && !offer->exhausted)
+		return estimate;
+
+	offer_read_ahead(offer, Min(needed, COUNT_AT_MOST) - offer->passed);
+	counted = offer->passed + offer->count - offer->next;
+	return offer->exhausted ? counted : Max(counted, needed);
+}
+
+/*
+ * Claims the job that offer_next() returned, unless a rival is first.  A job
+ * with a quorum is locked, or two nodes of one account could each take a copy.
+ */
+bool
+offer_take(Offer *offer)
+{
+	Candidate *candidate = &offer->candidates[offer->next++];
+	Job		  *job = candidate->job;
+
+	if (job->quorum > 1)
+	{
+		store_refresh();
+		if (!job_find(job->job_id, job) || !job_lock(job, LockWaitSkip) || offer_has_a_copy(offer->node, job))
+			return false;
+	}
+	if (!copy_delete(COPY_READY, &candidate->copy, LockWaitSkip))
+		return false;
+	offer->taken++;
+	return true;
+}
+
+static void
+offer_leave_bookmark(const Offer *offer)
+{
+	Bookmark   *bookmark = offer_bookmark(offer);
+	TimestampTz expires_at = bookmark->expires_at;
+
+	if (offer->passed_now == PASS_AT_MOST)
+		expires_at = CLOCK_NEVER;
+	else if (!offer->resumed || expires_at == CLOCK_NEVER)
+		expires_at = offer->now + Max(BACKLOG_VERIFY_EVERY, offer->passed * BOOKMARK_LIFE_PER_JOB);
+	*bookmark =
+		(Bookmark){offer->seat->board, offer->node->node_key, offer->passed_until, offer->passed, expires_at};
+}
+
+void
+offer_close(Offer *offer)
+{
+	if (offer->hint->verifying)
+		offer_read_ahead(offer, COUNT_AT_MOST);
+	scan_end(&offer->ready.scan);
+
+	if (!offer->resumed)
+		backlog_learn_ready(offer->hint, offer->first, offer->seen, offer->exhausted);
+	if (offer->passed > PASS_WITHOUT_BOOKMARK)
+		offer_leave_bookmark(offer);
+}

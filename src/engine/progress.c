@@ -1,0 +1,187 @@
+/*
+ * progress.c
+ *     What becomes of a job when one of its leases has ended short of finishing it.
+ *
+ * A job keeps exactly as many copies outstanding as would complete its quorum if
+ * they all joined the largest camp.  So when it is decided, none is left to take
+ * back.  A single-copy job is the case of a quorum of one and no answers.
+ *
+ * The caller holds the job's lock.  The row is always updated, so that above
+ * READ COMMITTED a rival fails instead of counting from an old snapshot.
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+
+#include "engine/conduct.h"
+#include "engine/copies.h"
+#include "engine/progress.h"
+#include "engine/queues.h"
+#include "settings.h"
+#include "store/store.h"
+
+typedef struct Tally
+{
+	List		 *answers;
+	const Answer *leader; /* one of the largest camp */
+	int			  agreeing;
+	int			  outstanding; /* copies queued or leased */
+} Tally;
+
+static bool
+progress_agree(const Answer *a, const Answer *b)
+{
+	if (!a->result || !b->result)
+		return !a->result && !b->result;
+	return DatumGetBool(DirectFunctionCall2(jsonb_eq, a->result, b->result));
+}
+
+static int
+progress_count_camp(const List *answers, const Answer *member)
+{
+	int		  count = 0;
+	ListCell *cell;
+
+	foreach(cell, answers)
+		count += progress_agree(lfirst(cell), member);
+	return count;
+}
+
+static Tally
+progress_tally(const Job *job, const Queue *queue)
+{
+	Tally	  tally = {0};
+	ListCell *cell;
+
+	if (job->quorum == 1)
+		return tally;
+
+	store_refresh();
+	tally.answers = answer_list(job->job_id);
+	tally.outstanding = copies_count(queue->queue_key, (Position){job->place, job->job_id}) +
+						list_length(lease_list_of_jobs(&job->job_id, 1));
+	foreach(cell, tally.answers)
+	{
+		int camp = progress_count_camp(tally.answers, lfirst(cell));
+
+		if (camp > tally.agreeing)
+		{
+			tally.leader = lfirst(cell);
+			tally.agreeing = camp;
+		}
+	}
+	return tally;
+}
+
+JobResult *
+progress_result(int64 job_id, const char *stream, JobEnd state, TimestampTz now)
+{
+	JobResult *result = palloc(sizeof(JobResult));
+
+	*result = (JobResult){.job_id = job_id, .finished_at = now, .in_stream = stream != NULL, .state = state};
+	return result;
+}
+
+/* Deletes the answers, and logs for each whether it was the winner's; without one, as `otherwise`. */
+static List *
+progress_close_answers(const Job *job, const List *answers, const Answer *winner, Outcome otherwise,
+					   List *verdicts)
+{
+	List	 *log = answers == NIL ? NIL : lease_log_of_job(job->job_id);
+	ListCell *answer_cell;
+	ListCell *lease_cell;
+
+	foreach(answer_cell, answers)
+	{
+		const Answer *answer = lfirst(answer_cell);
+
+		foreach(lease_cell, log)
+		{
+			Lease *lease = lfirst(lease_cell);
+
+			if (lease->assignment_id != answer->assignment_id)
+				continue;
+			lease_log_revise(lease, winner && progress_agree(answer, winner) ? OUTCOME_COMPLETED : otherwise,
+							 NULL);
+			if (winner != NULL)
+				verdicts = conduct_add_verdict(verdicts, lease);
+		}
+	}
+	foreach(answer_cell, answers)
+		answer_delete(lfirst(answer_cell));
+	return verdicts;
+}
+
+static List *
+progress_complete(Job *job, const Tally *tally, TimestampTz now, List *verdicts)
+{
+	JobResult *result = progress_result(job->job_id, job->stream, JOB_COMPLETED, now);
+
+	result->result = tally->leader->result;
+	job_insert_results(list_make1(result));
+	job_update(job);
+	return progress_close_answers(job, tally->answers, tally->leader, OUTCOME_OUTVOTED, verdicts);
+}
+
+/* Finishes a job that has no copy outstanding.  Nobody is blamed for answers that were never confirmed. */
+void
+progress_give_up(Job *job, JobEnd state, TimestampTz now)
+{
+	JobResult *result = progress_result(job->job_id, job->stream, state, now);
+
+	result->error = state == JOB_FAILED ? job->error : NULL;
+	job_insert_results(list_make1(result));
+	job_update(job);
+	if (job->quorum > 1)
+		progress_close_answers(job, answer_list(job->job_id), NULL,
+							   state == JOB_FAILED ? OUTCOME_FAILED : OUTCOME_CANCELLED, NIL);
+}
+
+/* Why the job may have no more copies, or NULL if it may. */
+static const char *
+progress_exhaustion(const Job *job, const Queue *queue, const Tally *tally)
+{
+	int32 max_attempts = job->max_attempts	   ? job->max_attempts
+						 : queue->max_attempts ? queue->max_attempts
+											   : settings.max_attempts;
+	int	  answers = list_length(tally->answers);
+
+	if (job->failures >= max_attempts)
+		return job->error != NULL ? job->error : "the node reported a failure";
+	if (job->expiries >= settings.max_expiries)
+		return psprintf("the lease expired %d times, which is fairsched.max_expiries", job->expiries);
+	if (answers > tally->agreeing && (int64) job->failures + answers + tally->outstanding >= max_attempts)
+		return psprintf("no quorum: the answers disagree, with at most %d of %d equal and %d needed",
+						tally->agreeing, answers, job->quorum);
+	return NULL;
+}
+
+/* Stores the job, and completes it, fails it or lends it again from ready_at.  Adds to the verdicts. */
+List *
+progress_advance(Job *job, TimestampTz ready_at, TimestampTz now, List *verdicts)
+{
+	const Queue *queue = queues_fetch(job->queue);
+	Tally		 tally = progress_tally(job, queue);
+	int			 wanted = job->quorum - tally.agreeing - tally.outstanding;
+	const char	*exhaustion = wanted > 0 ? progress_exhaustion(job, queue, &tally) : NULL;
+
+	if (tally.leader != NULL && tally.agreeing >= job->quorum)
+		return progress_complete(job, &tally, now, verdicts);
+
+	if (exhaustion == NULL)
+		copies_add(job, queue->queue_key, wanted, ready_at, now);
+	else
+	{
+		/* Copies that nodes hold cannot be taken back from here; the last to end fails the job. */
+		job->error = exhaustion;
+		if (tally.outstanding > 0)
+			tally.outstanding -=
+				copies_withdraw(queue->queue_key, (Position){job->place, job->job_id}, LockWaitSkip);
+	}
+
+	if (exhaustion != NULL && tally.outstanding == 0)
+		progress_give_up(job, JOB_FAILED, now);
+	else
+		job_update(job);
+	return verdicts;
+}

@@ -1,0 +1,109 @@
+/*
+ * redo.c
+ *     Makes a finished job unfinished again.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+
+#include "engine/conduct.h"
+#include "engine/copies.h"
+#include "engine/queues.h"
+#include "engine/redo.h"
+#include "engine/rights.h"
+#include "store/event.h"
+#include "store/store.h"
+#include "store/stream.h"
+
+/* Locks a job and its stream, and deletes its result if it is of the kind asked for. */
+static bool
+redo_take_result(int64 job_id, bool completed, Job *job)
+{
+	JobResult result;
+	Stream	  stream;
+
+	if (!job_find(job_id, job))
+		return false;
+	rights_require_job(job);
+	if (!job_find_result(job_id, &result) || (result.state == JOB_COMPLETED) != completed)
+		return false;
+
+	queues_fetch_to_add(job->queue);
+	if (job->stream != NULL && !(stream_find(job->stream, &stream) && stream_lock(&stream)))
+		return false;
+	if (!job_lock(job, LockWaitBlock) || !job_find_result(job_id, &result) ||
+		(result.state == JOB_COMPLETED) != completed)
+		return false;
+
+	job_delete_result(&result);
+	return true;
+}
+
+static void
+redo_restart(Job *job)
+{
+	TimestampTz now = GetCurrentTimestamp();
+
+	job->failures = 0;
+	job->expiries = 0;
+	copies_add(job, queues_fetch(job->queue)->queue_key, job->quorum, now, now);
+	job_update(job);
+}
+
+bool
+redo_retry(int64 job_id)
+{
+	Job job;
+
+	if (!redo_take_result(job_id, false, &job))
+		return false;
+	job.error = NULL;
+	redo_restart(&job);
+	return true;
+}
+
+static void
+redo_record_rejection(const Lease *lease, const char *reason)
+{
+	Event event = {.kind = "reject_result",
+				   .node_id = lease->node_id,
+				   .queue = lease->queue,
+				   .actor = GetUserNameFromId(GetUserId(), false)};
+
+	event_add(&event, "job_id", INT8OID, Int64GetDatum(lease->job_id));
+	event_add_text(&event, "reason", reason);
+	event_record(&event);
+}
+
+bool
+redo_reject(int64 job_id, const char *reason)
+{
+	List	 *verdicts = NIL;
+	List	 *log;
+	ListCell *cell;
+	Job		  job;
+
+	if (!redo_take_result(job_id, true, &job))
+		return false;
+
+	log = lease_log_of_job(job_id);
+	foreach(cell, log)
+	{
+		Lease *lease = lfirst(cell);
+
+		if (lease->outcome != OUTCOME_COMPLETED)
+			continue;
+		lease_log_revise(lease, OUTCOME_REJECTED, reason);
+		redo_record_rejection(lease, reason);
+		job.failed_by = conduct_add_defeated(job.failed_by, lease->node_key);
+		verdicts = conduct_add_verdict(verdicts, lease);
+	}
+
+	job.attempts++;
+	job.rejections++;
+	job.error = reason != NULL ? reason : "the result was rejected";
+	redo_restart(&job);
+	conduct_deliver(verdicts);
+	return true;
+}

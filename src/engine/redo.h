@@ -1,0 +1,11 @@
+/*
+ * redo.h
+ *     Makes a finished job unfinished again.
+ */
+#ifndef FAIRSCHED_REDO_H
+#define FAIRSCHED_REDO_H
+
+extern bool redo_retry(int64 job_id);
+extern bool redo_reject(int64 job_id, const char *reason);
+
+#endif

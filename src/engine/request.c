@@ -1,0 +1,159 @@
+/*
+ * request.c
+ *     A node asks for work, and perhaps waits for it.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "storage/latch.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
+#include "utils/wait_event.h"
+
+#include "engine/grant.h"
+#include "engine/holder.h"
+#include "engine/queues.h"
+#include "engine/request.h"
+#include "settings.h"
+#include "shared/backlog.h"
+#include "shared/waiter.h"
+#include "store/store.h"
+
+/* How often a waiter looks for itself at a queue that has no board to wake it. */
+#define BOARDLESS_POLL (USECS_PER_SEC / 10)
+
+static Grant
+request_look(const Request *request, Asking *askings)
+{
+	Grant grant = {holder_fetch(request->node_id), request->max_jobs, GetCurrentTimestamp()};
+
+	for (int i = 0; i < list_length(request->queues) && list_length(grant.loans) < request->max_jobs; i++)
+		grant_from_queue(&grant, &askings[i]);
+	grant_finish(&grant);
+	return grant;
+}
+
+/* An older snapshot would see no new job, and a transaction that has written may hold locks. */
+static bool
+request_may_wait(void)
+{
+	return !IsolationUsesXactSnapshot() && !TransactionIdIsValid(GetTopTransactionIdIfAny());
+}
+
+/* A node that holds leases must be back in time to extend them. */
+static TimestampTz
+request_wait_until(const Request *request, const Grant *grant)
+{
+	TimestampTz until = grant->now + Min(request->wait, clock_from_ms(settings.max_wait));
+	List	   *leases = grant->node->in_flight > 0 ? lease_list_of_node(grant->node->node_key) : NIL;
+	ListCell   *cell;
+
+	foreach(cell, leases)
+	{
+		TimestampTz deadline = ((const Lease *) lfirst(cell))->deadline;
+
+		if (deadline > grant->now)
+			until = Min(until, grant->now + (deadline - grant->now) / 2);
+	}
+	return until;
+}
+
+static WaiterRank
+request_rank(Obstacle obstacle)
+{
+	if (obstacle < OBSTACLE_OVER_SHARE)
+		return WAITER_IN_LINE;
+	return obstacle < OBSTACLE_AT_LIMIT ? WAITER_PASSED_BY : WAITER_ABSENT;
+}
+
+/* Joins each queue's waiters, and returns when to look again if nobody wakes this backend first. */
+static TimestampTz
+request_line_up(const Request *request, const Asking *askings, const Grant *grant)
+{
+	TimestampTz now = grant->now;
+	TimestampTz wake_at = CLOCK_NEVER;
+
+	if (grant->node->quarantined_until > now)
+		wake_at = grant->node->quarantined_until;
+	else if (grant->node->cool_until > now && settings.strategy == STRATEGY_BALANCED)
+		wake_at = grant->node->cool_until;
+
+	for (int i = 0; i < list_length(request->queues); i++)
+	{
+		const Asking *asking = &askings[i];
+
+		if (waiter_rank(i, &asking->seat, request_rank(asking->obstacle), asking->changes, now))
+			wake_at = Min(wake_at, Min(asking->retry_at, now + BACKLOG_VERIFY_EVERY));
+		if (asking->seat.board == 0)
+			wake_at = Min(wake_at, now + BOARDLESS_POLL);
+	}
+	return wake_at;
+}
+
+static void
+request_sleep(TimestampTz until)
+{
+	store_release();
+	(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+					 TimestampDifferenceMilliseconds(GetCurrentTimestamp(), until), PG_WAIT_EXTENSION);
+	ResetLatch(MyLatch);
+	CHECK_FOR_INTERRUPTS();
+
+	/* The queues' settings may have changed. */
+	AcceptInvalidationMessages();
+}
+
+/* An error ends the wait too: see shared/transaction.c. */
+static List *
+request_wait(const Request *request, Asking *askings)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "fairsched wait", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	TimestampTz	  until = 0;
+	TimestampTz	  wake_at;
+	TurnAsker	  asker;
+	Grant		  grant;
+
+	waiter_begin(holder_fetch(request->node_id)->node_key);
+	store_refresh();
+	for (;;)
+	{
+		grant = request_look(request, askings);
+		if (grant.loans != NIL || !request_may_wait())
+			break;
+		if (until == 0)
+			until = request_wait_until(request, &grant);
+		if (grant.now >= until)
+			break;
+
+		wake_at = request_line_up(request, askings, &grant);
+		request_sleep(Min(until, wake_at));
+		MemoryContextReset(context);
+	}
+	asker = holder_asker(grant.node, grant.now);
+	waiter_end(Max(grant_wanted(&grant, &asker), 0));
+	MemoryContextSwitchTo(caller);
+	return grant.loans;
+}
+
+/* Of Loan. */
+List *
+request_lease(const Request *request)
+{
+	Asking *askings = palloc0(list_length(request->queues) * sizeof(Asking));
+
+	for (int i = 0; i < list_length(request->queues); i++)
+	{
+		askings[i].queue = list_nth(request->queues, i);
+
+		/* A misspelt queue is an error even if an earlier one meets the request. */
+		if (i > 0)
+			queues_fetch(askings[i].queue);
+	}
+
+	if (request->wait > 0 && request_may_wait())
+		return request_wait(request, askings);
+	return request_look(request, askings).loans;
+}

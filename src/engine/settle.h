@@ -1,0 +1,43 @@
+/*
+ * settle.h
+ *     Ends leases, for whatever reason.
+ */
+#ifndef FAIRSCHED_SETTLE_H
+#define FAIRSCHED_SETTLE_H
+
+#include "store/lease.h"
+
+typedef enum SettleMode
+{
+	SETTLE_FOR_NODES,  /* the caller must own the nodes, and speaks for them */
+	SETTLE_FOR_OTHERS, /* an admin or a submitter */
+	SETTLE_IF_FREE	   /* the sweeper: busy nodes are left out */
+} SettleMode;
+
+typedef struct Ending
+{
+	Lease		 *lease;
+	Outcome		  outcome;
+	Datum		  result;
+	const char	 *error;
+	struct Party *party; /* NULL if its node is not locked; clear it to leave the lease alone */
+	bool		  done;
+} Ending;
+
+/* Begins as all zeros. */
+typedef struct Settlement
+{
+	List	  *endings;
+	List	  *parties;
+	SettleMode mode;
+	List	  *log;
+	List	  *results;
+	List	  *verdicts;
+} Settlement;
+
+extern Ending *settle_add(Settlement *settlement, Lease *lease, Outcome outcome, Datum result,
+						  const char *error);
+extern void	   settle_lock(Settlement *settlement, SettleMode mode);
+extern int	   settle_run(Settlement *settlement);
+
+#endif

@@ -1,0 +1,180 @@
+/*
+ * streams.c
+ *     Jobs whose results are read in the order of submission.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "engine/cancel.h"
+#include "engine/rights.h"
+#include "engine/streams.h"
+#include "store/store.h"
+
+/* result is NULL for an unfinished job.  Returns false to stop. */
+typedef bool (*StreamVisitor)(const Job *job, const JobResult *result, void *state);
+
+typedef struct Reading
+{
+	ResultReader reader;
+	void		*state;
+	int32		 rows_left;
+} Reading;
+
+static Stream *
+streams_find(const char *name)
+{
+	Stream *stream = palloc(sizeof(Stream));
+
+	if (!stream_find(name, stream))
+		return NULL;
+	rights_require(stream->owner, "stream", name);
+	return stream;
+}
+
+static Stream *
+streams_require(Stream *stream, const char *name)
+{
+	if (stream == NULL)
+		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("stream \"%s\" does not exist", name),
+						errhint("A stream is created by submitting a job to it.")));
+	return stream;
+}
+
+/* NULL if there is none. */
+Stream *
+streams_lock(const char *name)
+{
+	Stream *stream = streams_find(name);
+
+	return stream != NULL && stream_lock(stream) ? stream : NULL;
+}
+
+Stream *
+streams_lock_or_create(const char *name)
+{
+	Stream *stream;
+
+	while ((stream = streams_lock(name)) == NULL)
+		stream_insert_if_new(name, GetUserId());
+	return stream;
+}
+
+/* The caller must store the stream. */
+int64
+streams_take_index(Stream *stream)
+{
+	if (stream->closed)
+		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+						errmsg("stream \"%s\" is closed", stream->stream)));
+	return stream->next_index++;
+}
+
+/* Visits jobs in order, in memory that does not grow with the stream. */
+static void
+streams_walk(const Stream *stream, int64 from_index, int64 before_index, StreamVisitor visitor, void *state)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "fairsched stream", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = CurrentMemoryContext;
+	bool		  more = true;
+	RowScan		  scan;
+
+	job_scan_stream(&scan, stream->stream, from_index, before_index);
+	while (more)
+	{
+		Job		  job;
+		JobResult result;
+
+		more = scan_next_in(&scan, &job, context);
+		MemoryContextSwitchTo(context);
+		more = more && visitor(&job, job_find_result(job.job_id, &result) ? &result : NULL, state);
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(context);
+	}
+	scan_end(&scan);
+	MemoryContextDelete(context);
+}
+
+static bool
+streams_read_job(const Job *job, const JobResult *result, void *state)
+{
+	Reading *reading = state;
+
+	if (result == NULL)
+		return false;
+	reading->reader(job, result, reading->state);
+	return --reading->rows_left > 0;
+}
+
+/* Indexes are taken in the order of commit, so no snapshot can see a gap. */
+void
+streams_read(const char *name, int64 from_index, int32 max_rows, ResultReader reader, void *state)
+{
+	Stream *stream = streams_require(streams_find(name), name);
+	Reading reading = {reader, state, max_rows};
+
+	if (from_index < stream->first_index)
+		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+						errmsg("index %lld of stream \"%s\" has been trimmed", (long long) from_index, name),
+						errhint("Read from index %lld on.", (long long) stream->first_index)));
+
+	streams_walk(stream, from_index, stream->next_index, streams_read_job, &reading);
+}
+
+void
+streams_close(const char *name)
+{
+	Stream *stream = streams_require(streams_lock(name), name);
+
+	stream->closed = true;
+	stream_update(stream);
+}
+
+static bool
+streams_delete_job(const Job *job, const JobResult *result, void *state)
+{
+	if (result == NULL)
+		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+						errmsg("index %lld of stream \"%s\" has not finished", (long long) job->stream_index,
+							   job->stream),
+						errhint("Trim no further than next_unfinished_index in fairsched.stream_status.")));
+	job_delete(job);
+	return true;
+}
+
+/* Under the stream's lock a finished job stays finished. */
+void
+streams_trim(const char *name, int64 before_index)
+{
+	Stream *stream = streams_require(streams_lock(name), name);
+
+	before_index = Min(before_index, stream->next_index);
+	if (before_index <= stream->first_index)
+		return;
+
+	streams_walk(stream, stream->first_index, before_index, streams_delete_job, NULL);
+	stream->first_index = before_index;
+	stream_update(stream);
+}
+
+static bool
+streams_doom_job(const Job *job, const JobResult *result, void *state)
+{
+	if (result == NULL)
+		cancel_add(state, job);
+	return true;
+}
+
+void
+streams_drop(const char *name)
+{
+	Stream		*stream = streams_require(streams_lock(name), name);
+	Cancellation cancellation = {CurrentMemoryContext};
+
+	streams_walk(stream, stream->first_index, stream->next_index, streams_doom_job, &cancellation);
+	cancel_run(&cancellation);
+	streams_walk(stream, stream->first_index, stream->next_index, streams_delete_job, NULL);
+	stream_delete(stream);
+}

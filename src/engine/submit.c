@@ -1,0 +1,125 @@
+/*
+ * submit.c
+ *     New jobs.
+ */
+#include "postgres.h"
+
+#include "common/int.h"
+#include "miscadmin.h"
+
+#include "engine/copies.h"
+#include "engine/queues.h"
+#include "engine/streams.h"
+#include "engine/submit.h"
+#include "settings.h"
+
+/* Leaves room beyond every place for the ends of the order. */
+#define MAX_PLACE (PG_INT64_MAX - 1)
+
+static int64
+submit_place(TimestampTz ready_at, int32 priority)
+{
+	int64 head_start;
+	int64 place;
+
+	if (pg_mul_s64_overflow(clock_from_ms(settings.priority_step), priority, &head_start) ||
+		pg_sub_s64_overflow(ready_at, head_start, &place))
+		return priority > 0 ? -MAX_PLACE : MAX_PLACE;
+	return Min(place, MAX_PLACE);
+}
+
+/* What all the submission's jobs have in common. */
+static Job
+submit_pattern(const Submission *submission, const Queue *queue, TimestampTz now)
+{
+	return (Job){.stream = submission->stream,
+				 .stream_index = -1,
+				 .submitted_at = now,
+				 .place = submit_place(Max(submission->run_at, now), submission->priority),
+				 .cost = submission->cost,
+				 .owner = GetUserId(),
+				 .priority = submission->priority,
+				 .quorum = submission->quorum ? submission->quorum : Max(queue->quorum, 1),
+				 .queue = queue->queue,
+				 .lease_duration = submission->lease_duration,
+				 .max_attempts = submission->max_attempts,
+				 .idempotency_key = submission->idempotency_key};
+}
+
+/* Fills in the receipts of the jobs that the stream has already, and returns their number. */
+static int
+submit_recognise_resent(const Submission *submission, const Stream *stream, Receipt *receipts)
+{
+	int64	first = submission->first_index;
+	int		resent;
+	RowScan scan;
+	Job		job;
+
+	if (first < 0)
+		return 0;
+	if (first > stream->next_index)
+		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+						errmsg("first_index %lld would leave a gap in stream \"%s\"", (long long) first,
+							   stream->stream),
+						errdetail("The stream's next index is %lld.", (long long) stream->next_index)));
+
+	resent = (int) Min(stream->next_index - first, submission->count);
+	for (int i = 0; i < resent; i++)
+		receipts[i] = (Receipt){0, first + i};
+
+	job_scan_stream(&scan, stream->stream, first, first + resent);
+	while (scan_next(&scan, &job))
+		receipts[job.stream_index - first].job_id = job.job_id;
+	scan_end(&scan);
+	return resent;
+}
+
+/* Returns NULL if the job's idempotency key stands for an earlier one. */
+static Job *
+submit_make_job(const Job *pattern, Datum payload, Stream *stream, Receipt *receipt)
+{
+	Job *job = palloc(sizeof(Job));
+
+	*job = *pattern;
+	job->payload = payload;
+	job->job_id = job_next_id();
+	*receipt = (Receipt){job->idempotency_key ? job_claim_key(job) : job->job_id, -1};
+	if (receipt->job_id != job->job_id)
+		return NULL;
+
+	if (stream != NULL)
+		receipt->stream_index = job->stream_index = streams_take_index(stream);
+	return job;
+}
+
+/* Returns a receipt for each payload. */
+Receipt *
+submit_jobs(const Submission *submission)
+{
+	Queue	   *queue = queues_fetch_to_add(submission->queue);
+	Stream	   *stream = submission->stream ? streams_lock_or_create(submission->stream) : NULL;
+	Receipt	   *receipts = palloc(submission->count * sizeof(Receipt));
+	TimestampTz now = GetCurrentTimestamp();
+	TimestampTz ready_at = Max(submission->run_at, now);
+	Job			pattern = submit_pattern(submission, queue, now);
+	List	   *jobs = NIL;
+	List	   *copies = NIL;
+
+	for (int i = stream ? submit_recognise_resent(submission, stream, receipts) : 0; i < submission->count;
+		 i++)
+	{
+		Job *job = submit_make_job(&pattern, submission->payloads[i], stream, &receipts[i]);
+
+		if (job == NULL)
+			continue;
+		jobs = lappend(jobs, job);
+		copies = copies_make(copies, job, queue->queue_key, job->quorum, ready_at);
+		CHECK_FOR_INTERRUPTS();
+	}
+
+	job_insert_all(jobs);
+	copies_insert(copies, ready_at, now);
+	if (stream != NULL && jobs != NIL)
+		stream_update(stream);
+	return receipts;
+}

@@ -1,0 +1,35 @@
+/*
+ * submit.h
+ *     New jobs.
+ */
+#ifndef FAIRSCHED_SUBMIT_H
+#define FAIRSCHED_SUBMIT_H
+
+#include "clock.h"
+
+/* An option that is zero was not given. */
+typedef struct Submission
+{
+	const Datum *payloads;
+	int			 count;
+	const char	*queue;
+	int32		 priority;
+	double		 cost;
+	TimestampTz	 run_at;
+	const char	*stream;
+	Duration	 lease_duration;
+	int32		 max_attempts;
+	int32		 quorum;
+	const char	*idempotency_key; /* for a single job */
+	int64		 first_index;	  /* -1 if not given */
+} Submission;
+
+typedef struct Receipt
+{
+	int64 job_id;		/* 0 if it was sent before, and has been trimmed */
+	int64 stream_index; /* -1 outside a stream */
+} Receipt;
+
+extern Receipt *submit_jobs(const Submission *submission);
+
+#endif

@@ -1,0 +1,172 @@
+/*
+ * sweep.c
+ *     The work that no caller asks for.
+ *
+ * Whatever is locked, or lacks a row that a restore may yet bring, is left for
+ * a later pass.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "engine/conduct.h"
+#include "engine/copies.h"
+#include "engine/settle.h"
+#include "engine/sweep.h"
+#include "settings.h"
+#include "shared/instance.h"
+#include "shared/roster.h"
+#include "store/queue.h"
+#include "store/store.h"
+#include "store/usage.h"
+
+/* Small where nodes wait for the locks that a batch holds. */
+#define RECLAIM_BATCH  256
+#define VERDICT_BATCH  256
+#define PROMOTE_BATCH  1000
+#define FOLD_BATCH	   10000
+#define RETIRE_BATCH   5000
+#define PRESENCE_BATCH 5000
+
+/*
+ * With its node locked, is the lease still to be reclaimed?  One that was last
+ * extended before an outage is given the grace instead.
+ */
+static bool
+sweep_confirm_expiry(Lease *lease, TimestampTz resumed_at, TimestampTz now)
+{
+	TimestampTz grace_until = resumed_at + clock_from_ms(settings.outage_grace);
+	Job			job;
+
+	if (!lease_reread(lease) || lease->deadline >= now)
+		return false;
+	if (lease->renewed_at < resumed_at && now < grace_until)
+	{
+		lease->deadline = grace_until;
+		lease_update(lease);
+		return false;
+	}
+	return job_find(lease->job_id, &job) && queue_find(job.queue) != NULL && job_lock(&job, LockWaitSkip);
+}
+
+static bool
+sweep_reclaim(Sweep *sweep)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	TimestampTz resumed_at = instance_resumed_at();
+	List	   *leases = lease_list_by_deadline(sweep->reclaim_from, now, RECLAIM_BATCH);
+	Settlement	settlement = {0};
+	TimestampTz last_deadline;
+	bool		progress = false;
+	ListCell   *cell;
+
+	if (leases == NIL)
+		return false;
+	last_deadline = ((Lease *) llast(leases))->deadline;
+
+	foreach(cell, leases)
+		settle_add(&settlement, lfirst(cell), OUTCOME_EXPIRED, (Datum) 0, NULL);
+	settle_lock(&settlement, SETTLE_IF_FREE);
+	store_refresh();
+	foreach(cell, settlement.endings)
+	{
+		Ending *ending = lfirst(cell);
+
+		if (ending->party != NULL && !sweep_confirm_expiry(ending->lease, resumed_at, now))
+			ending->party = NULL;
+		progress |= ending->party != NULL || ending->lease->deadline >= now;
+	}
+	sweep->reclaimed += settle_run(&settlement);
+
+	/* Many leases share a deadline.  If a whole batch is stuck, step past theirs. */
+	sweep->reclaim_from = last_deadline + !progress;
+	return list_length(leases) == RECLAIM_BATCH;
+}
+
+static bool
+sweep_promote(Sweep *sweep)
+{
+	List	 *queues = queue_list();
+	int		  room = PROMOTE_BATCH;
+	ListCell *cell;
+
+	foreach(cell, queues)
+		room -= copies_promote(((Queue *) lfirst(cell))->queue_key, room, GetCurrentTimestamp()).count;
+	return room == 0;
+}
+
+static bool
+sweep_deliver_verdicts(Sweep *sweep)
+{
+	return conduct_deliver_deferred(VERDICT_BATCH);
+}
+
+static bool
+sweep_fold_usage(Sweep *sweep)
+{
+	return usage_try_lock() && usage_fold(FOLD_BATCH) >= FOLD_BATCH;
+}
+
+static TimestampTz
+sweep_cutoff(double retention)
+{
+	return retention < 0 ? DT_NOBEGIN : GetCurrentTimestamp() - clock_from_ms(retention);
+}
+
+/* The cutoffs stand still for a pass, or a busy server would never let it end. */
+static bool
+sweep_retire(Sweep *sweep)
+{
+	if (sweep->log_cutoff == 0)
+	{
+		sweep->log_cutoff = sweep_cutoff(settings.retention);
+		sweep->usage_cutoff = sweep_cutoff(settings.usage_retention);
+	}
+	return usage_try_lock() && usage_retire(RETIRE_BATCH, sweep->log_cutoff, sweep->usage_cutoff) > 0;
+}
+
+const Chore sweep_chores[SWEEP_CHORES] = {sweep_reclaim, sweep_promote, sweep_deliver_verdicts,
+										  sweep_fold_usage, sweep_retire};
+
+/* A chore for the worker alone: what it takes from shared memory does not come back with a rollback. */
+bool
+sweep_save_presence(Sweep *sweep)
+{
+	if (sweep->next_seat > roster_seats_ever_used() || !usage_try_lock())
+		return false;
+	usage_save_presence(sweep->next_seat, PRESENCE_BATCH);
+	sweep->next_seat += PRESENCE_BATCH;
+	return true;
+}
+
+/* Could a chore fall due without anybody calling first?  Retention is in no hurry, and does not count. */
+bool
+sweep_expects_work(void)
+{
+	return lease_exists(NULL) || answer_list_verdicts(1) != NIL;
+}
+
+/* One whole pass in the caller's transaction.  Returns the number of leases reclaimed. */
+int64
+sweep_all(void)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "fairsched sweep", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Sweep		  sweep = {0};
+
+	for (int i = 0; i < SWEEP_CHORES; i++)
+	{
+		bool more = true;
+
+		while (more)
+		{
+			more = sweep_chores[i](&sweep);
+			store_refresh();
+			MemoryContextReset(context);
+		}
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+	return sweep.reclaimed;
+}

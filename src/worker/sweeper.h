@@ -1,0 +1,10 @@
+/*
+ * sweeper.h
+ *     The background worker of one database.
+ */
+#ifndef FAIRSCHED_SWEEPER_H
+#define FAIRSCHED_SWEEPER_H
+
+extern PGDLLEXPORT void fairsched_sweeper_main(Datum argument);
+
+#endif
