@@ -129,7 +129,7 @@ def summarise(strategy: str, fleet: list[Node]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--jobs", type=int, default=600, help="for each strategy (default: %(default)s)")
+    parser.add_argument("--jobs", type=int, default=500, help="for each strategy (default: %(default)s)")
     parser.add_argument("--reports", type=Path, default=CHECKOUT / "build" / "demo", metavar="DIRECTORY")
     arguments = parser.parse_args()
     if arguments.jobs < JOBS_PER_SECOND:
