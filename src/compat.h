@@ -35,33 +35,38 @@ compat_index_inserts_done(Relation index, IndexInfo *info)
 #endif
 }
 
-/* Indexes a row that was just inserted. */
+/* Which indexes need an entry for a new row or version. */
+typedef enum Reindex
+{
+	REINDEX_NOTHING,
+	REINDEX_SUMMARIES,
+	REINDEX_EVERYTHING
+} Reindex;
+
 static inline void
-compat_index_row(ResultRelInfo *target, TupleTableSlot *slot, EState *estate)
+compat_index_row(ResultRelInfo *target, TupleTableSlot *slot, EState *estate, bool update, Reindex reindex)
 {
 #if PG_VERSION_NUM >= 160000
-	ExecInsertIndexTuples(target, slot, estate, false, false, NULL, NIL, false);
+	ExecInsertIndexTuples(target, slot, estate, update, false, NULL, NIL, reindex == REINDEX_SUMMARIES);
 #else
-	ExecInsertIndexTuples(target, slot, estate, false, false, NULL, NIL);
+	ExecInsertIndexTuples(target, slot, estate, update, false, NULL, NIL);
 #endif
 }
 
-/* Updates a row that cannot be changed concurrently, and the indexes that need it. */
-static inline void
-compat_update_row(ResultRelInfo *target, ItemPointer tid, TupleTableSlot *slot, EState *estate)
+/* Updates a row that cannot be changed concurrently. */
+static inline Reindex
+compat_update_row(Relation table, ItemPointer tid, TupleTableSlot *slot)
 {
 #if PG_VERSION_NUM >= 160000
-	TU_UpdateIndexes reindex;
+	TU_UpdateIndexes indexes;
 
-	simple_table_tuple_update(target->ri_RelationDesc, tid, slot, InvalidSnapshot, &reindex);
-	if (reindex != TU_None)
-		ExecInsertIndexTuples(target, slot, estate, true, false, NULL, NIL, reindex == TU_Summarizing);
+	simple_table_tuple_update(table, tid, slot, InvalidSnapshot, &indexes);
+	return indexes == TU_All ? REINDEX_EVERYTHING : indexes == TU_None ? REINDEX_NOTHING : REINDEX_SUMMARIES;
 #else
-	bool reindex;
+	bool indexes;
 
-	simple_table_tuple_update(target->ri_RelationDesc, tid, slot, InvalidSnapshot, &reindex);
-	if (reindex)
-		ExecInsertIndexTuples(target, slot, estate, true, false, NULL, NIL);
+	simple_table_tuple_update(table, tid, slot, InvalidSnapshot, &indexes);
+	return indexes ? REINDEX_EVERYTHING : REINDEX_NOTHING;
 #endif
 }
 

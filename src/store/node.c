@@ -46,7 +46,7 @@ static const Column columns[] = {
 	COLUMN(NodeRow, declared_account, TEXT),
 };
 
-static Table	nodes = TABLE("nodes", NodeRow, columns, "nodes_pkey");
+static Table	nodes = TABLE("nodes", NodeRow, columns, "nodes_pkey", "nodes_node_key_key");
 static Sequence node_keys = {"node_keys"};
 
 /*

@@ -12,6 +12,7 @@
 
 #include "access/htup_details.h"
 #include "access/xact.h"
+#include "catalog/index.h"
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
@@ -64,7 +65,7 @@ row_insert_batch(Table *table, const ListCell *rows, int count)
 	{
 		TupleTableSlot *slot = state->write_slots[i];
 
-		compat_index_row(state->target, slot, state->estate);
+		compat_index_row(state->target, slot, state->estate, false, REINDEX_EVERYTHING);
 		*(ItemPointer) lfirst(&rows[i]) = slot->tts_tid;
 		ExecClearTuple(slot);
 	}
@@ -167,16 +168,50 @@ row_lock(Table *table, void *row, LockWaitPolicy wait)
 	return result == TM_Ok;
 }
 
+/*
+ * Indexes a new version in those of the table's own indexes that are unique,
+ * without checking.  No update changes their columns, and the check would visit
+ * every version that an old snapshot keeps alive.  They are then closed, which
+ * has the executor pass them over.
+ */
+static void
+row_index_same_keys(Table *table, TupleTableSlot *slot)
+{
+	TableState *state = table->state;
+
+	for (int i = 0; i < TABLE_MAX_INDEXES && table->index_names[i] != NULL; i++)
+	{
+		Relation  *index = &state->target->ri_IndexRelationDescs[state->indexes[i]];
+		IndexInfo *info = state->target->ri_IndexRelationInfo[state->indexes[i]];
+		Datum	   values[INDEX_MAX_KEYS];
+		bool	   nulls[INDEX_MAX_KEYS];
+
+		if (!info->ii_Unique || info->ii_Predicate != NIL || info->ii_Expressions != NIL)
+			continue;
+		FormIndexDatum(info, slot, state->estate, values, nulls);
+		index_insert(*index, values, nulls, &slot->tts_tid, table->relation, UNIQUE_CHECK_NO, true, info);
+		index_close(*index, NoLock);
+		*index = NULL;
+	}
+}
+
 /* The caller holds the row's lock, or another that every writer of the row takes. */
 void
 row_update(Table *table, void *row)
 {
-	TableState	   *state = table_use_for_writing(table);
+	TableState	   *state = table_use(table);
 	MemoryContext	caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(state->estate));
 	TupleTableSlot *slot = row_form(table, 0, row);
+	Reindex			reindex;
 
 	CheckCmdReplicaIdentity(table->relation, CMD_UPDATE);
-	compat_update_row(state->target, (ItemPointer) row, slot, state->estate);
+	reindex = compat_update_row(table->relation, (ItemPointer) row, slot);
+	if (reindex != REINDEX_NOTHING)
+		table_use_for_writing(table);
+	if (reindex == REINDEX_EVERYTHING)
+		row_index_same_keys(table, slot);
+	if (reindex != REINDEX_NOTHING)
+		compat_index_row(state->target, slot, state->estate, true, reindex);
 	*(ItemPointer) row = slot->tts_tid;
 	ExecClearTuple(slot);
 	MemoryContextSwitchTo(caller);
