@@ -173,7 +173,8 @@ BEGIN ATOMIC
          LATERAL (SELECT fairsched.part_within(wanting_from, wanting_until, since, until)
                   OFFSET 0) w (wanting);        -- worked out once, not wherever it is used
 END;
-COMMENT ON FUNCTION fairsched.presence_by_hour IS 'Internal: divides a span of presence among the hours that it touches';
+COMMENT ON FUNCTION fairsched.presence_by_hour IS
+    'Internal: divides a span of presence among the hours that it touches';
 
 CREATE FUNCTION fairsched.save_presence(first_seat integer, seats integer) RETURNS void
     LANGUAGE plpgsql STRICT

@@ -84,7 +84,8 @@ BEGIN
     RETURN jobs + leases;
 END
 $$;
-COMMENT ON FUNCTION fairsched.forget_leases IS 'Internal: deletes old rows of the log, and the jobs that they completed';
+COMMENT ON FUNCTION fairsched.forget_leases IS
+    'Internal: deletes old rows of the log, and the jobs that they completed';
 
 CREATE FUNCTION fairsched.forget_events(batch_size integer, cutoff timestamptz) RETURNS bigint
     LANGUAGE plpgsql
@@ -176,9 +177,8 @@ CREATE FUNCTION fairsched.apply_retention(batch_size integer, log_cutoff timesta
     SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off
 AS $$
 DECLARE
-    done bigint := fairsched.forget_usage(batch_size, usage_cutoff);
+    done bigint := fairsched.fold_hours(batch_size, log_cutoff);
 BEGIN
-    done := done + fairsched.fold_hours(batch_size, log_cutoff);
     done := done + fairsched.forget_leases(batch_size, log_cutoff);
     IF done > 0 THEN
         INSERT INTO fairsched.log_horizons AS h VALUES (fairsched.installation(), log_cutoff)
@@ -186,7 +186,8 @@ BEGIN
     END IF;
 
     done := done + fairsched.forget_unsuccessful_jobs(batch_size, log_cutoff);
-    RETURN done + fairsched.forget_events(batch_size, log_cutoff);
+    done := done + fairsched.forget_events(batch_size, log_cutoff);
+    RETURN done + fairsched.forget_usage(batch_size, usage_cutoff);
 END
 $$;
 COMMENT ON FUNCTION fairsched.apply_retention IS

@@ -107,7 +107,7 @@ CREATE TYPE fairsched.activity AS (
     weight_seconds  float8,
     wanting_seconds float8,
     missed_jobs     float8,
-    was_there       boolean
+    heard           boolean
 );
 
 CALL fairsched.describe('TYPE', 'activity', 'Internal: a part of what a node did in a period',
@@ -125,7 +125,7 @@ CALL fairsched.describe('TYPE', 'activity', 'Internal: a part of what a node did
     'weight_seconds', 'That time, multiplied by its weight',
     'wanting_seconds', 'How long it was refused while others were served',
     'missed_jobs', 'Jobs that it asked for and that went to others',
-    'was_there', 'It was heard from in the period, if only once');
+    'heard', 'The part records presence, if only for an instant');
 
 /* Not inlined: this scan may then run in parallel, which the reading of shared memory beside it would forbid. */
 CREATE FUNCTION fairsched.logged_activity(since timestamptz, until timestamptz, of_queue text)
@@ -140,7 +140,7 @@ BEGIN
         RETURN QUERY
         SELECT hour, queue COLLATE "C", node_id COLLATE "C", NULL::text, NULL::float8, count(*)::float8, sum(cost),
                count(*) FILTER (WHERE strategy = 'weighted_round_robin')::float8,
-               none, none, none, none, none, none, true
+               none, none, none, none, none, none, false
         FROM fairsched.ended_leases
         WHERE assigned_at >= since AND assigned_at < until AND (of_queue IS NULL OR queue = of_queue)
         GROUP BY 3, 2;
@@ -183,25 +183,24 @@ BEGIN ATOMIC
     UNION ALL
     SELECT fairsched.start_of('1 hour', assigned_at), queue, node_id, account, weight, 1, cost,
            (strategy = 'weighted_round_robin')::integer,
-           1, GREATEST(fairsched.seconds_between(assigned_at, pg_catalog.statement_timestamp()), 0), 0, 0, 0, 0, true
+           1, GREATEST(fairsched.seconds_between(assigned_at, pg_catalog.statement_timestamp()), 0), 0, 0, 0, 0, false
     FROM fairsched.open_leases
     WHERE assigned_at >= (p).since AND assigned_at < (p).until
     UNION ALL
     SELECT fairsched.start_of('1 hour', d.assigned_at), d.queue, d.node_id, d.account, e.weight,
            whole.jobs, whole.jobs * d.cost, CASE WHEN e.strategy = 'weighted_round_robin' THEN whole.jobs ELSE 0 END,
-           d.jobs, d.jobs * COALESCE(e.seconds, 0), 0, 0, 0, 0, true
+           d.jobs, d.jobs * COALESCE(e.seconds, 0), 0, 0, 0, 0, false
     FROM fairsched.usage_deltas d
     LEFT JOIN fairsched.sample_lease(d.node_id, d.assigned_at) e ON true,
          LATERAL (SELECT d.jobs * (d.assigned_at >= (p).whole_since AND d.assigned_at < (p).whole_until)::integer)
              whole (jobs)
-    WHERE d.assigned_at >= (p).since AND d.assigned_at < (p).until AND d.jobs > 0
+    WHERE d.assigned_at >= (p).since AND d.assigned_at < (p).until
     UNION ALL
     SELECT period_start, queue, node_id, account, weight, jobs, leased_cost, round_robin, jobs, held_seconds,
-           present_seconds, weight_seconds, wanting_seconds, missed_jobs, true
+           present_seconds, weight_seconds, wanting_seconds, missed_jobs, first_at IS NOT NULL
     FROM fairsched.usage_totals
     WHERE daily IN (false, true)        -- leads the index to period_start
       AND period_start >= (p).whole_since AND period_start < (p).whole_until
-      AND (jobs > 0 OR first_at IS NOT NULL)
     UNION ALL
     SELECT period_start, queue, node_id, account, weight, 0, 0, 0, jobs, held_seconds,
            present_seconds * present, weight_seconds * present, wanting_seconds * wanting, missed_jobs * wanting,

@@ -45,7 +45,8 @@ CALL fairsched.describe('TYPE', 'node_share', 'A node''s work in a period, besid
 CREATE FUNCTION fairsched.chance(due float8, turn float8) RETURNS float8
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN 3 * pg_catalog.sqrt(due * turn) + turn;
-COMMENT ON FUNCTION fairsched.chance IS 'Internal: how far work may stray from a due by luck alone; a turn is a mean job';
+COMMENT ON FUNCTION fairsched.chance IS
+    'Internal: how far work may stray from a due by luck alone; a turn is a mean job';
 
 /*
  * Water-filling: each node is due level * claim, up to what it could have
@@ -83,14 +84,14 @@ BEGIN
         WITH sums AS MATERIALIZED (
             SELECT queue COLLATE "C" AS queue, node_id COLLATE "C" AS node_id,
                    CASE WHEN p.by_the_hour THEN period_start ELSE p.since END AS slice,
-                   max(account COLLATE "C") AS account, max(weight) AS weight,
+                   max(account COLLATE "C") AS account, max(weight) AS weight, bool_or(heard) AS heard,
                    sum(jobs) AS jobs, sum(cost) AS cost, sum(round_robin) AS round_robin,
                    sum(timed_jobs) / NULLIF(sum(held_seconds), 0) AS pace, sum(present_seconds) AS present,
                    sum(weight_seconds) AS weight_seconds, sum(wanting_seconds) AS wanting, sum(missed_jobs) AS missed
             FROM fairsched.activity_in(p, of_queue)
             WHERE of_queue IS NULL OR queue = of_queue
             GROUP BY 1, 2, 3
-            HAVING bool_or(was_there)
+            HAVING sum(jobs) > 0 OR bool_or(heard)
         ), slices AS MATERIALIZED (
             SELECT *, 2 * sum(round_robin) OVER q > sum(jobs) OVER q AS by_count,
                    sum(jobs) OVER q AS queue_jobs, sum(cost) OVER q AS queue_cost
@@ -102,12 +103,10 @@ BEGIN
             WINDOW q AS (PARTITION BY queue)
         ), claims AS MATERIALIZED (
             SELECT queue, slice, s.node_id, COALESCE(n.account, s.account, s.node_id) AS account, n.capacity,
-                   COALESCE(NULLIF(s.weight_seconds, 0) / s.present, NULLIF(s.weight, 0), n.capacity, 1) AS weight,
-                   s.jobs, s.present, s.wanting, CASE WHEN t.by_count THEN s.jobs ELSE s.cost END AS work,
+                   w.weight, s.jobs, s.present, s.wanting, CASE WHEN t.by_count THEN s.jobs ELSE s.cost END AS work,
                    /* Whoever was served counts as having stayed for a round, or one job would dwarf its due. */
-                   CASE WHEN s.jobs > 0 AND s.weight_seconds > 0
-                        THEN GREATEST(s.weight_seconds,
-                                      LEAST(t.claim_per_job, s.weight_seconds / s.present * t.longest_stay))
+                   CASE WHEN s.jobs > 0 AND s.heard
+                        THEN GREATEST(s.weight_seconds, LEAST(t.claim_per_job, w.weight * t.longest_stay))
                         ELSE s.weight_seconds
                    END AS claim,
                    /* Each slot could have been filled once, and again at the pace of the node's own jobs. */
@@ -118,7 +117,9 @@ BEGIN
                    END AS room
             FROM sums s
             JOIN slices t USING (queue, slice)
-            LEFT JOIN fairsched.nodes n ON n.node_id = s.node_id
+            LEFT JOIN fairsched.nodes n ON n.node_id = s.node_id,
+                 LATERAL (SELECT COALESCE(NULLIF(s.weight_seconds, 0) / s.present, NULLIF(s.weight, 0), n.capacity, 1))
+                     w (weight)
         ), levels AS MATERIALIZED (
             SELECT queue, slice, level, NULLIF(queue_work, 0) AS queue_work, queue_work / NULLIF(queue_jobs, 0) AS turn
             FROM slices
@@ -166,7 +167,8 @@ END
 $$;
 COMMENT ON FUNCTION fairsched.shares_between IS 'Internal: shares_in, for the arguments that an analyst gave';
 
-CREATE FUNCTION fairsched.distribution_between(since timestamptz, until timestamptz DEFAULT NULL, queue text DEFAULT NULL)
+CREATE FUNCTION fairsched.distribution_between(
+        since timestamptz, until timestamptz DEFAULT NULL, queue text DEFAULT NULL)
     RETURNS SETOF fairsched.node_share
     LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC

@@ -134,10 +134,10 @@ DECLARE
     p       fairsched.period;
 BEGIN
     PERFORM fairsched.check_question(since, until, queue);
+    since := GREATEST(since, to_timestamp(0));
     PERFORM fairsched.check_step(since, the_end, step);
 
     /* A step that the log no longer covers is widened, and the next one starts where it ends. */
-    since := GREATEST(since, to_timestamp(0));
     WHILE since < the_end LOOP
         p := fairsched.period_of(since, LEAST(fairsched.start_of(step, since) + step, until));
         RETURN QUERY

@@ -123,13 +123,15 @@ WITH axis AS (
                              fairsched.report_point(x + 0.9 * width, 0)), '')
            || format('<polyline class="trend" points="%s"/>',
                      string_agg(fairsched.report_point(x + width / 2, jain_index), ' ' ORDER BY x))
-           || string_agg(format('<circle class="%s" r="4" transform="translate(%s)"><title>%s: %s, %s, %s</title></circle>',
+           || string_agg(format('<circle class="%s" r="4" transform="translate(%s)">'
+                                '<title>%s: %s, %s, %s</title></circle>',
                                 verdict, fairsched.report_point(x + width / 2, jain_index),
                                 fairsched.report_time(period_start), fairsched.report_count(jobs, 'job'),
                                 fairsched.report_number(jain_index, 2), replace(verdict, '_', ' ')), '') AS svg
     FROM points
 ), legend AS (
-    SELECT string_agg(DISTINCT format('<span class="dot %s">%s</span>', verdict, replace(verdict, '_', ' ')), ' ') AS html
+    SELECT string_agg(DISTINCT format('<span class="dot %s">%s</span>', verdict, replace(verdict, '_', ' ')), ' ')
+               AS html
     FROM points
 )
 SELECT fairsched.report_panel('history', 'Fairness over time',

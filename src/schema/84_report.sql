@@ -1,7 +1,8 @@
 /* The report: one HTML page that needs no script and no network. */
 
 /* The totals find the hours, and the log, while it lasts, the instants within them. */
-CREATE FUNCTION fairsched.report_busy_span(p fairsched.period, of_queue text, OUT since timestamptz, OUT until timestamptz)
+CREATE FUNCTION fairsched.report_busy_span(
+        p fairsched.period, of_queue text, OUT since timestamptz, OUT until timestamptz)
     LANGUAGE plpgsql STABLE
 AS $$
 BEGIN
@@ -20,7 +21,8 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION fairsched.report_busy_span IS 'Internal: the part of a period from a queue''s first grant to its last';
+COMMENT ON FUNCTION fairsched.report_busy_span IS
+    'Internal: the part of a period from a queue''s first grant to its last';
 
 /* Up to 24 steps, but fewer when that would leave a node under five jobs in each. */
 CREATE FUNCTION fairsched.report_step(span interval, f fairsched.fairness) RETURNS interval
@@ -66,7 +68,8 @@ END
 $$;
 COMMENT ON FUNCTION fairsched.report_findings IS 'Internal: the answers and charts for a queue that had jobs';
 
-CREATE FUNCTION fairsched.report_sections(p fairsched.period, queues fairsched.fairness[], shares fairsched.node_share[])
+CREATE FUNCTION fairsched.report_sections(
+        p fairsched.period, queues fairsched.fairness[], shares fairsched.node_share[])
     RETURNS text
     LANGUAGE sql STABLE
 AS $$
@@ -119,7 +122,8 @@ only a few jobs for each node, the indices look uneven however fair the sharing;
         CASE WHEN verdict IS NOT NULL THEN fairsched.report_verdict(verdict) END, body);
 COMMENT ON FUNCTION fairsched.report_page IS 'Internal: the page around the report''s body';
 
-CREATE FUNCTION fairsched.report(since timestamptz DEFAULT NULL, until timestamptz DEFAULT NULL, queue text DEFAULT NULL)
+CREATE FUNCTION fairsched.report(
+        since timestamptz DEFAULT NULL, until timestamptz DEFAULT NULL, queue text DEFAULT NULL)
     RETURNS text
     LANGUAGE plpgsql STABLE SECURITY DEFINER
     SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan SET jit = off SET TimeZone = 'UTC'
@@ -130,7 +134,7 @@ DECLARE
     shares  fairsched.node_share[];
     queues  fairsched.fairness[];
 BEGIN
-    since := COALESCE(since, the_end - interval '1 hour');
+    since := COALESCE(since, LEAST(GREATEST(the_end, to_timestamp(0)) - interval '1 hour', the_end));
     PERFORM fairsched.check_question(since, until, queue);
 
     p := fairsched.period_of(since, until);

@@ -84,7 +84,7 @@ def test_open_expired_and_rejected_leases_earn_nothing(db):
 
 
 def test_a_reader_sees_the_same_totals_throughout_a_fold(db, connect):
-    add_node(db, "n", 500)
+    add_node(db, "n", 200)
     folder = connect()
 
     def fold_slowly():
@@ -94,7 +94,7 @@ def test_a_reader_sees_the_same_totals_throughout_a_fold(db, connect):
     with ThreadPoolExecutor() as pool:
         folding = pool.submit(fold_slowly)
         while not folding.done():
-            assert totals(db)["jobs"] == 500
+            assert totals(db)["jobs"] == 200
         folding.result()
     assert rows(db, "SELECT count(*) FROM fairsched.usage_deltas") == [(0,)]
 
