@@ -1,0 +1,92 @@
+#!/usr/bin/python3 -B
+"""Measure fairsched beside other queues.  Run it with "make bench".
+
+Each measure has a server of its own, with fsync, autovacuum and the sweeper on, where its contenders take
+turns.  Unless stated, pgbench drives 4 clients with prepared statements, 100-byte payloads and 400 nodes.
+A figure is the median of the rounds, with the lowest and highest in brackets.
+
+The exit status is 1 if a target was missed, and 2 if the work counted was not really done.
+"""
+
+import argparse
+import dataclasses
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+import fleet
+import throughput
+from figures import Line
+from rig import Options, RanDry, Unsound
+
+Measure = Callable[[Options], Iterator[Line]]
+
+USUAL: list[Measure] = [
+    throughput.single, throughput.batch, throughput.combined, throughput.submit, throughput.strategies,
+    fleet.refusal, throughput.scale, throughput.snapshot, throughput.clients]
+MEASURES = {measure.__name__: measure for measure in USUAL}
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def parse_arguments() -> tuple[list[Measure], Options]:
+    listing = "".join(f"\n  {name:<12}{measure.__doc__}" for name, measure in MEASURES.items())
+    parser = argparse.ArgumentParser(description=__doc__, epilog=f"measures:{listing}",
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("measures", nargs="*", metavar="MEASURE", help="by default, all but soak")
+    parser.add_argument("--rounds", type=positive, help="for each contender (3)")
+    parser.add_argument("--seconds", type=positive, default=3, help="of each round (%(default)s)")
+    parser.add_argument("--soak-seconds", type=positive, help="of the soak (600)")
+    parser.add_argument("--quick", action="store_true", help="a mere check: tiny sizes, no fsync")
+    arguments = parser.parse_intermixed_args()
+
+    for name in arguments.measures:
+        if name not in MEASURES:
+            parser.error(f'no measure is called "{name}"; choose from {", ".join(MEASURES)}')
+    rounds, soak_seconds = (1, 6) if arguments.quick else (3, 600)
+    options = Options(arguments.rounds or rounds, arguments.seconds, arguments.soak_seconds or soak_seconds,
+                      arguments.quick)
+    return [MEASURES[name] for name in arguments.measures] or USUAL, options
+
+
+def take(measure: Measure, options: Options) -> bool:
+    """Print a measure's figures as they come, and return whether they meet their targets."""
+    met = True
+    try:
+        for line in measure(options):
+            print(dataclasses.replace(line, target="") if options.quick else line, flush=True)
+            met &= line.met
+    except RanDry as reason:
+        print(f"  {reason}: starting again with twice the backlog", flush=True)
+        return take(measure, dataclasses.replace(options, stock=2 * options.stock))
+    return met or options.quick
+
+
+def main() -> int:
+    measures, options = parse_arguments()
+    print("A quick check: these figures mean nothing, and no target is judged." if options.quick else
+          f"{options.rounds} rounds of {options.seconds} s, on {os.cpu_count()} cores "
+          f"with a load of {os.getloadavg()[0]:.1f} before the start.")
+
+    start = time.monotonic()
+    missed = []
+    for measure in measures:
+        print(f"\n{measure.__name__}: {measure.__doc__}", flush=True)
+        try:
+            if not take(measure, options):
+                missed.append(measure.__name__)
+        except Unsound as complaint:
+            print(f"{measure.__name__} is UNSOUND: {complaint}", file=sys.stderr)
+            return 2
+
+    print(f"\nTook {time.monotonic() - start:.0f} s.", *([f"Missed: {', '.join(missed)}."] if missed else []))
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
