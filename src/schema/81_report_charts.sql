@@ -115,32 +115,30 @@ WITH axis AS (
            fairsched.part_within(a.since, a.until, a.since, s.period_start) AS x,
            fairsched.part_within(a.since, a.until, s.period_start, s.period_end) AS width
     FROM unnest(steps) s, axis a
-), marks AS (
+), columns AS (
     SELECT string_agg(format('<path class="jobs" d="M%s L%s %s %sZ"/>',
                              fairsched.report_point(x + 0.1 * width, 0),
                              fairsched.report_point(x + 0.1 * width, 0.4 * height),
                              fairsched.report_point(x + 0.9 * width, 0.4 * height),
-                             fairsched.report_point(x + 0.9 * width, 0)), '')
-           || format('<polyline class="trend" points="%s"/>',
-                     string_agg(fairsched.report_point(x + width / 2, jain_index), ' ' ORDER BY x))
-           || string_agg(format('<circle class="%s" r="4" transform="translate(%s)">'
-                                '<title>%s: %s, %s, %s</title></circle>',
-                                verdict, fairsched.report_point(x + width / 2, jain_index),
-                                fairsched.report_time(period_start), fairsched.report_count(jobs, 'job'),
-                                fairsched.report_number(jain_index, 2), replace(verdict, '_', ' ')), '') AS svg
+                             fairsched.report_point(x + 0.9 * width, 0)), '') AS bars
     FROM points
-), legend AS (
-    SELECT string_agg(DISTINCT format('<span class="dot %s">%s</span>', verdict, replace(verdict, '_', ' ')), ' ')
-               AS html
-    FROM points
+), judged AS (
+    SELECT format('<polyline class="trend" points="%s"/>', string_agg(at, ' ' ORDER BY x)) AS trend,
+           string_agg(format('<circle class="%s" r="4" transform="translate(%s)"><title>%s: %s, %s</title></circle>',
+                             verdict, at, fairsched.report_time(period_start), fairsched.report_count(jobs, 'job'),
+                             fairsched.report_number(jain_index, 2)), '') AS dots,
+           string_agg(DISTINCT format('<span class="dot %1$s">%1$s</span>', verdict), ' ') AS legend
+    FROM points, fairsched.report_point(x + width / 2, jain_index) at
+    WHERE verdict <> 'too_few_jobs'
 )
 SELECT fairsched.report_panel('history', 'Fairness over time',
     format('Jain&rsquo;s index in steps of %s; 1 is even. Columns show the jobs, at most %s.',
            fairsched.report_duration(step), fairsched.report_number(most_jobs)),
     fairsched.report_plot('Fairness over time',
-        ARRAY[fairsched.report_time(since, pattern), 'UTC', fairsched.report_time(until, pattern)], '{0, 0.5, 1}', svg)
-    || format('<p class="legend">%s</p>', html))
-FROM axis, marks, legend
+        ARRAY[fairsched.report_time(since, pattern), 'UTC', fairsched.report_time(until, pattern)], '{0, 0.5, 1}',
+        concat(bars, trend, dots))
+    || format('<p class="legend">%s</p>', COALESCE(legend, 'No step had enough jobs to judge.')))
+FROM axis, columns, judged
 $$;
 COMMENT ON FUNCTION fairsched.report_history IS 'Internal: the chart of fairness over time, from steps that had jobs';
 

@@ -63,7 +63,7 @@ AS $$
 SELECT fairsched.report_answer('Did any node monopolise the work?', tone, answer,
            format('The busiest, %s, did %s of it and was due %s.', fairsched.report_name(node_id),
                   fairsched.report_percent(share), fairsched.report_percent(fair_share)))
-FROM (SELECT * FROM unnest(shares) ORDER BY share DESC, node_id LIMIT 1) top,
+FROM (SELECT * FROM unnest(shares) ORDER BY share DESC, fair_share DESC, node_id COLLATE "C" LIMIT 1) top,
      LATERAL (VALUES (1, f.verdict = 'too_few_jobs', f.verdict, 'Too early to say.'),
                      (2, f.nodes = 1, 'fair', 'It was alone.'),
                      (3, overserved AND share > 0.5, 'unfair', 'Yes.'),

@@ -27,7 +27,7 @@ footer { max-width: 48rem; margin-top: 2rem }
 .verdict { padding: .12em .7em; border-radius: 1em; background: var(--tone); color: var(--panel);
   font-size: .85rem; font-weight: 600; letter-spacing: 0; vertical-align: middle; white-space: nowrap }
 
-.answers, .charts, .stack { display: grid; gap: .9rem; grid-template-columns: minmax(0, 1fr) }
+.answers, .charts { display: grid; gap: .9rem; grid-template-columns: minmax(0, 1fr) }
 .answer, figure, .figures { padding: 1rem 1.15rem; border: 1px solid var(--rule); border-radius: .6rem;
   background: var(--panel) }
 .answer p { margin-top: .2rem; font-size: .93rem }
@@ -40,7 +40,8 @@ figcaption { margin-bottom: .7rem }
 @media (min-width: 46rem) {
   .answers, .charts { grid-template-columns: repeat(2, minmax(0, 1fr)) }
   .figures { grid-template-columns: repeat(6, auto) }
-  .charts > .grants { grid-column: 1 / -1 } }
+  .many .shares { grid-row: span 2 } .many .shares td { padding-block: .2rem }
+  .many .tiers, .grants { grid-column: 1 / -1 } }
 
 .scroll { overflow-x: auto }
 table { width: 100%; border-collapse: collapse; font-size: .85rem }

@@ -57,11 +57,9 @@ BEGIN
         fairsched.report_on_time(steps, step), fairsched.report_on_monopoly(shares, f),
         fairsched.report_on_small_nodes(shares, f), fairsched.report_on_reasons(grants),
         '</div>', fairsched.report_figures(f),
-        '<div class="charts">', fairsched.report_shares(shares),
-        CASE WHEN f.nodes > 12 THEN '<div class="stack">' END,
-        fairsched.report_lorenz(shares), fairsched.report_history(steps, step),
+        format('<div class="charts %s">', CASE WHEN f.nodes > 12 THEN 'many' ELSE 'few' END),
+        fairsched.report_shares(shares), fairsched.report_lorenz(shares), fairsched.report_history(steps, step),
         fairsched.report_tiers(ARRAY(SELECT t FROM fairsched.tiers_of(shares) t)),
-        CASE WHEN f.nodes > 12 THEN '</div>' END,
         fairsched.report_extremes(shares, 'over', 1), fairsched.report_extremes(shares, 'under', -1),
         fairsched.report_grants(grants), '</div>');
 END
