@@ -1,0 +1,275 @@
+"""Proves from a chaos run's journal that the server kept its promises.  Usage: checker.py JOURNAL
+
+It needs no server.  A call in doubt may or may not have happened, and every
+rule allows for both.  Submissions and results were resent until they were
+answered, so no doubt remains about those.
+"""
+
+import re
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from journal import Call, Journal, Row
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+Problems = Iterator[str]
+Span = tuple[float, float]
+
+SUBMISSIONS = ("submit_batch", "submit_keyed")
+COMPLETIONS = ("complete", "complete_and_lease")
+FINISHED = ("completed", "failed", "cancelled")
+
+# The admin removes nodes, so a call may find its node gone.
+EXPECTED_ERROR = re.compile(r'42704 (ERROR:  )?node "[^"]*" is not registered')
+ALARMING_LOG_LINE = re.compile(r"ERROR:|PANIC:|TRAP:|XX\d\d\d|deadlock|leak|terminated by signal (?!9)")
+AUTOVACUUM_CANCELLED = "canceling autovacuum task"
+
+
+def grouped(pairs: Iterable[tuple[K, V]]) -> defaultdict[K, list[V]]:
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return groups
+
+
+def most_at_once(spans: Iterable[Span]) -> int:
+    steps = sorted(step for start, end in spans if start < end for step in ((start, 1), (end, -1)))
+    level = most = 0
+    for _, step in steps:
+        level += step
+        most = max(most, level)
+    return most
+
+
+@dataclass
+class Lease:
+    """A lease as its node saw it."""
+
+    node: str
+    job_id: int
+    known_at: float
+    first_ending_at: float = float("inf")  # when the first call that might end it was sent
+    ended_as: set[str] = field(default_factory=set)  # what the server confirmed
+    answers: set[str] = field(default_factory=set)  # those that may be the one it accepted
+    accepted_at: float = float("inf")
+    refused: bool = False
+
+    @property
+    def accepted(self) -> bool:
+        return "accepted" in self.ended_as
+
+    @property
+    def surely_held(self) -> Span:
+        """One that the node itself ended was still open when it first tried to."""
+        return self.known_at, self.first_ending_at if self.ended_as else self.known_at
+
+
+class Checker:
+    def __init__(self, journal: Journal) -> None:
+        self.journal = journal
+        self.submitted = {row["job_id"]: (call, row) for call, row in journal.replies(*SUBMISSIONS)
+                          if row["job_id"] is not None}
+        self.nodes = {call.args["node"]: call.args for call in journal.of_kind("register")}
+        self.changes = grouped(((call.kind, call.args["job_id"]), call)
+                               for call in journal.of_kind("cancel", "retry", "reject"))
+
+        # A trimmed job lives on in what its reader was given.
+        self.final = {row["job_id"]: row for _, row in journal.replies("read")}
+        self.final |= {job["job_id"]: job for job in journal.jobs}
+
+        self.leases: dict[str, Lease] = {}
+        for call, row in journal.replies("lease", "complete_and_lease", "held"):
+            if row["job_id"] is not None:
+                self.leases.setdefault(row["lease_id"], Lease(call.args["node"], row["job_id"], call.ended))
+        self._note_completions()
+        self._note_other_endings()
+        self.accepted = grouped((lease.job_id, lease) for lease in self.leases.values() if lease.accepted)
+
+    def _note_completions(self) -> None:
+        for call in self.journal.of_kind(*COMPLETIONS):
+            verdicts = {row["lease_id"]: row["accepted"] for row in call.rows or ()}
+            for lease_id, answer in zip(call.args["leases"], call.args["results"]):
+                lease = self.leases[lease_id]
+                lease.first_ending_at = min(lease.first_ending_at, call.began)
+                lease.answers.add(answer)
+                lease.refused |= verdicts.get(lease_id) is False
+                if verdicts.get(lease_id):
+                    lease.ended_as.add("accepted")
+                    lease.accepted_at = min(lease.accepted_at, call.ended)
+
+    def _note_other_endings(self) -> None:
+        for call in self.journal.of_kind("fail", "release"):
+            lease = self.leases[call.args["lease"]]
+            lease.first_ending_at = min(lease.first_ending_at, call.began)
+            if call.rows and call.rows[0]["done"]:
+                lease.ended_as.add("failed" if call.kind == "fail" else "released")
+
+    def surely(self, kind: str, job_id: int) -> list[Call]:
+        return [call for call in self.changes[kind, job_id] if call.rows and call.rows[0]["done"]]
+
+    def perhaps(self, kind: str, job_id: int) -> list[Call]:
+        return self.surely(kind, job_id) + [call for call in self.changes[kind, job_id] if call.in_doubt]
+
+    def quorums(self, job_id: int) -> list[int]:
+        return self.journal.quorums[self.submitted[job_id][0].args["queue"]]
+
+    def check_jobs(self) -> Problems:
+        payloads = {job["job_id"]: job["payload"] for job in self.journal.jobs}
+        trimmed = grouped((call.args["stream"], call.args["before_index"])
+                          for call in self.journal.of_kind("trim"))
+        for job_id, (call, row) in self.submitted.items():
+            was_trimmed = any(row["stream_index"] < before for before in trimmed[call.args["stream"]])
+            if job_id not in self.final or (job_id not in payloads and not was_trimmed):
+                yield f"job lost: {job_id}"
+            elif payloads.get(job_id, row["payload"]) != row["payload"]:
+                yield f"job lost: {job_id} has another's payload"
+            elif self.final[job_id]["state"] not in FINISHED:
+                yield f"job lost: {job_id} never finished"
+        for job_id in self.final.keys() - self.submitted.keys():
+            yield f"job invented: nobody was told of {job_id}"
+
+    def check_resending(self) -> Problems:
+        pairs = {(row["payload"], row["job_id"]) for _, row in self.journal.replies(*SUBMISSIONS)
+                 if row["job_id"] is not None}
+        for name, count in Counter(name for pair in pairs for name in pair).items():
+            if count > 1:
+                yield f"job duplicated: payloads and ids do not pair up at {name}"
+
+    def check_results(self) -> Problems:
+        for job_id in self.submitted.keys() & self.final.keys():
+            yield from self._check_result(job_id, self.final[job_id], *self.quorums(job_id))
+
+    def _check_result(self, job_id: int, job: Row, least: int, greatest: int) -> Problems:
+        accepted = self.accepted[job_id]
+        camps = Counter(min(lease.answers) for lease in accepted if len(lease.answers) == 1)
+        agreeing = len(accepted) if greatest == 1 else max(camps.values(), default=0)
+
+        # A rejection discards answers, and so does a retry of a quorum that was not reached.
+        restarts = len(self.perhaps("reject", job_id)) + (greatest > 1) * len(self.perhaps("retry", job_id))
+        if agreeing > greatest * (1 + restarts):
+            yield f"job accepted twice: {job_id} took {agreeing} results in {1 + restarts} rounds"
+        if job["state"] != "completed":
+            if agreeing >= greatest * (1 + restarts):
+                yield f"result lost: job {job_id} is {job['state']}"
+            return
+
+        # An answer that was accepted before a rejection was sent is not the one that stands.
+        rejected_at = max((call.began for call in self.surely("reject", job_id)), default=0)
+        accounts = {self.nodes[lease.node]["account"] for lease in accepted
+                    if job["result"] in lease.answers and lease.accepted_at > rejected_at}
+        if len(accounts) < least:
+            yield f"result lost: job {job_id} has {job['result']!r}, which {len(accounts)} accounts gave"
+
+    def check_cancellations(self) -> Problems:
+        for job_id, job in self.final.items():
+            cancels = self.surely("cancel", job_id)
+            undone = any(call.began > cancels[-1].began for call in self.perhaps("retry", job_id) if cancels)
+            if cancels and not undone and job["state"] != "cancelled":
+                yield f"cancellation lost: job {job_id} is {job['state']}"
+
+    def check_leases(self) -> Problems:
+        log = {row["lease_id"]: row for row in self.journal.assignments}
+        for lease_id, lease in self.leases.items():
+            row = log.get(lease_id)
+            if row is None or (row["job_id"], row["node_id"]) != (lease.job_id, lease.node):
+                yield f"lease lost: {lease_id}"
+            elif len(lease.ended_as) > 1 or (lease.accepted and lease.refused):
+                yield f"lease ended twice: {lease_id}"
+            elif lease.accepted != row["answered"] or not lease.ended_as <= {"accepted", row["outcome"]}:
+                yield f"outcome lost: {lease_id} was {lease.ended_as} and is logged as {row['outcome']}"
+        for lease_id in log.keys() - self.leases.keys():
+            if log[lease_id]["answered"]:
+                yield f"result invented: no node knew of {lease_id}"
+        for _, row in self.journal.replies("lease_and_roll_back"):
+            if row["lease_id"] in log:
+                yield f"lease id repeated: {row['lease_id']} had been rolled back"
+
+    def check_lease_ids(self) -> Problems:
+        granted = self.journal.replies("lease", "complete_and_lease", "lease_and_roll_back")
+        for rows in ([row for _, row in granted if row["job_id"] is not None], self.journal.assignments):
+            for lease_id, count in Counter(row["lease_id"] for row in rows).items():
+                if count > 1:
+                    yield f"lease id repeated: {lease_id}"
+
+    def check_limits(self) -> Problems:
+        seen = [(lease.node, lease.job_id, lease.surely_held) for lease in self.leases.values()]
+        logged = [(row["node_id"], row["job_id"], (row["assigned_at"], row["ended_at"]))
+                  for row in self.journal.assignments]
+        for witness, spans in (("the clients", seen), ("the log", logged)):
+            for node, held in grouped((node, span) for node, _, span in spans).items():
+                if most_at_once(held) > self.nodes[node]["slots"]:
+                    yield f"slot limit passed: by {node}, according to {witness}"
+        for job_id, held in grouped((job_id, span) for _, job_id, span in seen).items():
+            if job_id in self.submitted and most_at_once(held) > self.quorums(job_id)[1]:
+                yield f"job lent twice: {job_id}"
+
+    def check_streams(self) -> Problems:
+        for call in self.journal.of_kind("submit_batch", "read"):
+            first = call.args["from_index" if call.kind == "read" else "first_index"]
+            indexes = [row["stream_index"] for row in call.rows or ()]
+            if indexes != list(range(first, first + len(indexes))):
+                yield f"stream out of order: {call.kind} of {call.args['stream']} from {first} gave {indexes}"
+
+        read = grouped((call.args["stream"], row["job_id"]) for call, row in self.journal.replies("read"))
+        sent = grouped((call.args["stream"], job_id) for job_id, (call, _) in self.submitted.items())
+        for stream, job_ids in sent.items():
+            if stream is None:
+                continue
+            if sorted(read[stream]) != sorted(job_ids):
+                yield f"stream out of order: {stream} did not give each of its jobs once"
+            elif self._by_submitter(read[stream]) != self._by_submitter(job_ids):
+                yield f"stream out of order: {stream} changed a submitter's order"
+
+    def _by_submitter(self, job_ids: list[int]) -> dict[str, list[int]]:
+        return grouped((self.submitted[job_id][0].client, job_id) for job_id in job_ids)
+
+    def check_usage(self) -> Problems:
+        """Against the log, which check_leases ties to what the nodes were told."""
+        balance: defaultdict[tuple[str, str, str], float] = defaultdict(float)
+        for row in self.journal.usage:
+            for column in ("jobs", "completed", "failed", "expired", "cost"):
+                balance[row["node_id"], row["queue"], column] += row[column]
+        for row in self.journal.assignments:
+            balance[row["node_id"], row["queue"], "jobs"] -= 1
+            if row["outcome"] in ("completed", "failed", "expired"):
+                balance[row["node_id"], row["queue"], row["outcome"]] -= 1
+            if row["outcome"] == "completed":
+                balance[row["node_id"], row["queue"], "cost"] -= row["cost"]
+        return (f"usage wrong: {key} is out by {excess:g}" for key, excess in balance.items() if excess)
+
+    def check_errors(self) -> Problems:
+        for call in self.journal.calls:
+            if call.error and not EXPECTED_ERROR.match(call.error):
+                yield f"unexpected error: {call.kind} gave {call.error}"
+        for line in self.journal.server_log:
+            expected = EXPECTED_ERROR.search(line) or AUTOVACUUM_CANCELLED in line
+            if ALARMING_LOG_LINE.search(line) and not expected:
+                yield f"unexpected error: {line}"
+
+    def check_invariants(self) -> Problems:
+        for _, row in self.journal.replies("invariants"):
+            yield f"invariant broken: {row['problem']}: {row['detail']}"
+
+
+def problems(journal: Journal) -> list[str]:
+    """Each begins with the kind of problem and a colon."""
+    checker = Checker(journal)
+    checks = [getattr(checker, name) for name in vars(Checker) if name.startswith("check_")]
+    return [problem for check in checks for problem in check()]
+
+
+def report(journal: Journal) -> int:
+    found = problems(journal)
+    for kind, examples in grouped((problem.partition(":")[0], problem) for problem in found).items():
+        print(f"{len(examples)} x {kind}", *examples[:3], sep="\n    ")
+    print(f"{len(found)} problems")
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(report(Journal.loads(Path(sys.argv[1]).read_text())))

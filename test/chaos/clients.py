@@ -1,0 +1,271 @@
+"""The submitters, nodes and admin of a chaos run.  They judge nothing: they act, and keep the journal."""
+
+import contextlib
+import itertools
+import random
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import psycopg
+from psycopg.rows import dict_row
+
+from harness import wait_until
+from journal import Call, Journal, Row
+from statements import STATEMENTS
+
+QUEUES = ["default", "checked", "sampled"]
+SLOTS = {"node-0": 1, "node-1": 2, "node-2": 3, "node-3": 8}
+SHARED_STREAM = "shared"
+BACKLOG_LIMIT = 60
+UNKNOWN_NODE = "42704"
+
+
+@dataclass
+class Stage:
+    """What the clients of one run share."""
+
+    conninfo: str
+    seed: int
+    journal: Journal
+    calm: threading.Event = field(default_factory=threading.Event)  # nodes now only finish the work
+    over: threading.Event = field(default_factory=threading.Event)
+
+
+class Client:
+    def __init__(self, name: str, stage: Stage) -> None:
+        self.name = name
+        self.stage = stage
+        self.chance = random.Random(f"{stage.seed} {name}")
+        self._db: psycopg.Connection[Row] | None = None
+
+    def call(self, kind: str, **args: Any) -> Call:
+        db = self._db = self._db or wait_until(self._connect, "the server to come back", interval=0.05)
+        call = Call(self.name, kind, args, time.monotonic())
+        rolls_back = kind.endswith("roll_back")
+        try:
+            if rolls_back:
+                db.execute("BEGIN")
+            cursor = db.execute(STATEMENTS[kind], args)
+            call.rows = cursor.fetchall() if cursor.description else []
+            if rolls_back:
+                db.execute("ROLLBACK")
+        except psycopg.Error as error:
+            # A backend that is told to end says so, though perhaps after its commit.
+            if error.sqlstate and not error.sqlstate.startswith("57P"):
+                call.error = f"{error.sqlstate} {error}"
+            elif not isinstance(error, psycopg.OperationalError):
+                raise
+        call.ended = time.monotonic()
+        self.stage.journal.calls.append(call)
+        if db.broken or call.rows is None:
+            self.close()
+        return call
+
+    def insist(self, kind: str, **args: Any) -> list[Row]:
+        """Send a statement that may safely be repeated, until the server answers."""
+        while (call := self.call(kind, **args)).in_doubt:
+            pass
+        return call.rows or []
+
+    def do_one_of(self, odds: dict[Callable[[], object], float]) -> None:
+        self.chance.choices(list(odds), list(odds.values()))[0]()
+
+    def close(self) -> None:
+        if self._db is not None:
+            self._db.close()
+        self._db = None
+
+    def _connect(self) -> psycopg.Connection[Row] | None:
+        if self.stage.over.is_set():
+            raise RuntimeError("the run was abandoned")
+        with contextlib.suppress(psycopg.OperationalError):
+            return psycopg.connect(self.stage.conninfo, autocommit=True, row_factory=dict_row)
+        return None
+
+
+class Submitter(Client):
+    """Writes, reads and trims a stream of its own, and sends keyed jobs to a shared stream or to none."""
+
+    def __init__(self, name: str, stage: Stage) -> None:
+        super().__init__(name, stage)
+        self.payloads = (f"{name}/{number}" for number in itertools.count())
+        self.next_index = 0
+        self.read_index = 0
+        self.open_to_change: list[int] = []  # a job that has been read is left as it is
+        self.last_submission: Callable[[], object] = lambda: None
+
+    def run(self) -> None:
+        self.submit_batch()
+        while not self.stage.calm.wait(self.chance.uniform(0, 0.01)):
+            self.do_one_of({self.submit: 6, self.last_submission: 1, self.roll_back: 0.5,
+                            self.read: 2, self.trim: 0.5, self.change_a_job: 4})
+
+    def options(self, stream: str | None) -> Row:
+        return {"queue": self.chance.choice(["default", *QUEUES]), "priority": self.chance.randint(-2, 2),
+                "cost": self.chance.choice([0.5, 1, 4]), "delay": self.chance.choice([0, 0, 0, 50]),
+                "stream": stream}
+
+    def batch(self, stream: str, first_index: int | None) -> Row:
+        payloads = list(itertools.islice(self.payloads, self.chance.randint(1, 8)))
+        return {"payloads": payloads, "first_index": first_index, **self.options(stream)}
+
+    def submit(self) -> None:
+        if all(row["copies"] < BACKLOG_LIMIT for row in self.insist("backlog")):
+            self.do_one_of({self.submit_batch: 1, self.submit_keyed: 1})
+
+    def submit_batch(self) -> None:
+        self.next_index += self.send("submit_batch", self.batch(self.name, self.next_index))
+
+    def submit_keyed(self) -> None:
+        stream = self.chance.choice([None, SHARED_STREAM])
+        self.send("submit_keyed", {"payload": next(self.payloads), **self.options(stream)})
+
+    def send(self, kind: str, args: Row) -> int:
+        self.last_submission = lambda: self.insist(kind, **args)
+        rows = self.insist(kind, **args)
+        self.open_to_change = self.open_to_change[-30:] + [row["job_id"] for row in rows]
+        if self.chance.random() < 0.3:
+            self.change_a_job()
+        return len(rows)
+
+    def roll_back(self) -> None:
+        self.call("submit_and_roll_back", **self.batch(self.chance.choice([self.name, SHARED_STREAM]), None))
+
+    def read(self) -> bool:
+        rows = self.insist("read", stream=self.name, from_index=self.read_index, max_rows=20)
+        self.read_index += len(rows)
+        read = {row["job_id"] for row in rows}
+        self.open_to_change = [job_id for job_id in self.open_to_change if job_id not in read]
+        return bool(rows)
+
+    def trim(self) -> None:
+        self.call("trim", stream=self.name, before_index=self.read_index)
+
+    def change_a_job(self) -> None:
+        if self.open_to_change:
+            job_id = self.chance.choice(self.open_to_change[-self.chance.choice([3, 30]):])
+            for kind in self.chance.choice([["cancel"], ["cancel", "retry"], ["retry"], ["reject"]]):
+                self.call(kind, job_id=job_id)
+
+
+class Worker(Client):
+    """One of a node's connections, which race each other for its slots."""
+
+    def __init__(self, node: str, number: int, stage: Stage) -> None:
+        super().__init__(f"{node}/{number}", stage)
+        self.node = node
+        self.held: list[Row] = []
+        self.abandoned: list[Row] = []
+
+    def run(self, finished: threading.Event) -> None:
+        self.register()
+        while not finished.is_set():
+            if not self.held:
+                self.lease()
+            elif self.stage.calm.is_set():
+                self.complete()
+            else:
+                self.do_one_of({self.complete: 8, self.complete_and_lease: 8, self.lease: 3, self.fail: 2,
+                                self.release: 1, self.heartbeat: 2, self.vanish: 1.5, self.answer_late: 1,
+                                self.recall: 0.5, self.roll_back: 0.5})
+
+    def register(self) -> None:
+        account = "family" if SLOTS[self.node] < 3 else self.node
+        self.insist("register", node=self.node, slots=SLOTS[self.node], account=account)
+
+    def request(self) -> Row:
+        return {"node": self.node, "max_jobs": self.chance.choice([1, 2, 10]),
+                "queues": self.chance.sample(QUEUES, self.chance.randint(1, len(QUEUES))),
+                "wait": 0 if self.held else self.chance.choice([0, 100])}
+
+    def answer(self, lease: Row) -> str:
+        """Where no two answers must agree, and in a lie, it names the lease that gave it."""
+        lies = not self.stage.calm.is_set() and self.chance.random() < 0.1
+        return f"{lease['payload']} = {lease['lease_id'] if lies or lease['queue'] == 'default' else 'true'}"
+
+    def answers(self, leases: list[Row]) -> Row:
+        self.chance.shuffle(leases)
+        return {"leases": [lease["lease_id"] for lease in leases], "results": list(map(self.answer, leases))}
+
+    def keep_leases(self, call: Call) -> None:
+        self.held += [row for row in call.rows or () if row["job_id"] is not None]
+        if call.in_doubt:
+            self.recall()
+        elif call.error and call.error.startswith(UNKNOWN_NODE):
+            self.register()
+
+    def lease(self) -> None:
+        self.keep_leases(self.call("lease", **self.request()))
+        if not self.held:
+            time.sleep(self.chance.uniform(0.005, 0.03))
+
+    def roll_back(self) -> None:
+        self.call("lease_and_roll_back", **self.request())
+
+    def recall(self) -> None:
+        """This finds the other connection's leases too, so both may end them."""
+        self.held = list(self.insist("held", node=self.node))
+
+    def complete(self) -> None:
+        answers, self.held = self.answers(self.held), []
+        for _ in range(self.chance.choice([1, 1, 1, 2])):
+            self.insist("complete", **answers)
+
+    def complete_and_lease(self) -> None:
+        answers, self.held = self.answers(self.held), []
+        call = self.call("complete_and_lease", **answers, **self.request())
+        if call.rows is None:
+            self.insist("complete", **answers)
+        self.keep_leases(call)
+
+    def fail(self) -> None:
+        self.call("fail", lease=self.held.pop()["lease_id"])
+
+    def release(self) -> None:
+        self.call("release", lease=self.held.pop()["lease_id"])
+
+    def heartbeat(self) -> None:
+        self.call("heartbeat", node=self.node, leases=[lease["lease_id"] for lease in self.held])
+
+    def vanish(self) -> None:
+        self.abandoned, self.held = self.abandoned + self.held, []
+        self.close()
+
+    def answer_late(self) -> None:
+        if self.abandoned:
+            self.insist("complete", **self.answers([self.abandoned.pop(0)]))
+
+
+class Admin(Client):
+    def run(self) -> None:
+        while not self.stage.calm.wait(self.chance.uniform(0, 0.08)):
+            self.do_one_of({self.pause: 1, self.disable: 2, self.alter: 2, self.remove: 0.5, self.enable: 3,
+                            lambda: self.call("sweep"): 2, lambda: self.call("vacuum"): 0.5,
+                            lambda: self.call("invariants"): 1})
+        for node in SLOTS:
+            self.insist("enable", node=node)
+
+    def some_node(self) -> str:
+        return self.chance.choice(list(SLOTS))
+
+    def pause(self) -> None:
+        queue = self.chance.choice(QUEUES)
+        self.call("pause", queue=queue)
+        self.insist("resume", queue=queue)
+
+    def disable(self) -> None:
+        node = self.some_node()
+        self.call("disable", node=node, revoke=self.chance.random() < 0.7)
+        self.insist("enable", node=node)
+
+    def enable(self) -> None:
+        self.call("enable", node=self.some_node())
+
+    def alter(self) -> None:
+        self.call("alter", node=self.some_node(), capacity=self.chance.choice([0.5, 1, 4]))
+
+    def remove(self) -> None:
+        self.call("remove", node=self.some_node())

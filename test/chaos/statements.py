@@ -1,0 +1,61 @@
+"""The statements that the clients of a chaos run send.  Every payload and result is a JSON string."""
+
+OPTIONS = """queue => %(queue)s, priority => %(priority)s, cost => %(cost)s, stream => %(stream)s,
+             run_at => clock_timestamp() + %(delay)s * interval '1 ms'"""
+STRINGS = "ARRAY(SELECT to_jsonb(string) FROM unnest(%({})s::text[]) string)"
+SUBMIT_BATCH = f"""
+    SELECT (%(payloads)s::text[])[row_number() OVER (ORDER BY ordinal)] AS payload, job_id, stream_index
+    FROM fairsched.submit_jobs({STRINGS.format("payloads")}, {OPTIONS}, first_index => %(first_index)s)"""
+LEASE = """
+    SELECT lease_id::text, job_id, queue, payload
+    FROM fairsched.lease_jobs(%(node)s, %(max_jobs)s, %(queues)s::text[], %(wait)s * interval '1 ms')"""
+COMPLETE = f"""
+    SELECT lease_id::text, accepted
+    FROM fairsched.complete_jobs(%(leases)s::uuid[], {STRINGS.format("results")})"""
+
+STATEMENTS = {
+    "submit_batch": SUBMIT_BATCH,
+    "submit_and_roll_back": SUBMIT_BATCH,
+    "submit_keyed": f"""
+        SELECT %(payload)s::text AS payload,
+               fairsched.submit_job(to_jsonb(%(payload)s::text), {OPTIONS},
+                                    idempotency_key => %(payload)s::text) AS job_id""",
+    "read": "SELECT * FROM fairsched.results_in_order(%(stream)s, %(from_index)s, %(max_rows)s)",
+    "trim": "SELECT FROM fairsched.trim_stream(%(stream)s, %(before_index)s)",
+    "cancel": "SELECT fairsched.cancel_job(%(job_id)s) AS done",
+    "retry": "SELECT fairsched.retry_job(%(job_id)s) AS done",
+    "reject": "SELECT fairsched.reject_result(%(job_id)s) AS done",
+    "backlog": "SELECT sum(ready + scheduled + leased)::integer AS copies FROM fairsched.queue_status",
+
+    "register": "SELECT FROM fairsched.register_node(%(node)s, 1, %(slots)s, account => %(account)s)",
+    "lease": LEASE,
+    "lease_and_roll_back": LEASE,
+    "complete": COMPLETE,
+    "complete_and_lease": f"""
+        SELECT lease_id, accepted, NULL AS job_id, NULL AS queue, NULL AS payload FROM ({COMPLETE}) completed
+        UNION ALL
+        SELECT lease_id, NULL, job_id, queue, payload FROM ({LEASE}) leased""",
+    "fail": "SELECT fairsched.fail_job(%(lease)s::uuid, 'on purpose') AS done",
+    "release": "SELECT fairsched.release_job(%(lease)s::uuid) AS done",
+    "heartbeat": "SELECT lease_id::text FROM fairsched.heartbeat(%(node)s, %(leases)s::uuid[])",
+    "held": "SELECT lease_id::text, job_id, queue, payload FROM fairsched.held_leases(%(node)s)",
+
+    "pause": "SELECT FROM fairsched.pause_queue(%(queue)s)",
+    "resume": "SELECT FROM fairsched.resume_queue(%(queue)s)",
+    "alter": "SELECT FROM fairsched.alter_node(%(node)s, %(capacity)s)",
+    "disable": "SELECT FROM fairsched.disable_node(%(node)s, revoke_leases => %(revoke)s)",
+    "enable": "SELECT FROM fairsched.enable_node(%(node)s)",
+    "remove": "SELECT FROM fairsched.remove_node(%(node)s)",
+    "sweep": "SELECT FROM fairsched.sweep()",
+    "vacuum": "VACUUM fairsched.nodes, fairsched.ready_jobs, fairsched.open_leases",
+    "invariants": "SELECT * FROM fairsched.check_invariants()",
+}
+
+# What the server holds at the end.  Only the internal table has the lease ids.
+JOBS = "SELECT job_id, payload, state, result FROM fairsched.jobs"
+ASSIGNMENTS = """
+    SELECT e.lease_id::text, job_id, a.node_id, a.queue, a.cost, a.outcome, e.answered,
+           date_part('epoch', a.assigned_at) AS assigned_at, date_part('epoch', a.ended_at) AS ended_at
+    FROM fairsched.assignments a JOIN fairsched.ended_leases e USING (job_id, assignment_id)"""
+USAGE = """
+    SELECT node_id, queue, jobs, completed, failed, expired, cost::float8 FROM fairsched.node_usage"""

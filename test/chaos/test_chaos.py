@@ -1,0 +1,161 @@
+"""A short chaos run, and proof that the checker objects when its journal is doctored."""
+
+import dataclasses
+
+import pytest
+
+import chaos
+import checker
+from journal import Call, Journal
+
+CRASHES = 20
+
+
+@pytest.fixture(scope="module")
+def run():
+    return chaos.run(CRASHES, seed=1)
+
+
+@pytest.fixture(scope="module")
+def saved_journal(run):
+    return run.journal.dumps()
+
+
+def test_nothing_is_lost_in_twenty_immediate_shutdowns(run):
+    print(run.summary())
+    run.journal.save(chaos.JOURNAL)
+    assert checker.problems(run.journal) == []
+
+
+def test_the_crashes_struck_a_busy_server(run):
+    assert sum(call.in_doubt for call in run.journal.calls) > CRASHES
+    assert {"completed", "failed", "released"} <= {row["outcome"] for row in run.journal.assignments}
+
+
+def plain_completion(journal):
+    """The log's row of a single-copy job that is still there, and that no submitter tried to change."""
+    jobs = {job["job_id"] for job in journal.jobs}
+    jobs -= {call.args["job_id"] for call in journal.of_kind("cancel", "retry", "reject")}
+    return next(row for row in journal.assignments
+                if (row["queue"], row["outcome"]) == ("default", "completed") and row["job_id"] in jobs)
+
+
+def plain_job(journal):
+    job_id = plain_completion(journal)["job_id"]
+    return next(job for job in journal.jobs if job["job_id"] == job_id)
+
+
+def lend_and_accept(journal, lease_id, job_id, node):
+    """Both at fixed times, so that any two such leases overlap."""
+    lease = {"lease_id": lease_id, "job_id": job_id}
+    journal.calls += [Call(node, "lease", {"node": node}, 1, 2, [lease]),
+                      Call(node, "complete", {"leases": [lease_id], "results": ["x"]}, 3, 4,
+                           [{"lease_id": lease_id, "accepted": True}])]
+
+
+def lose_a_job(journal):
+    journal.jobs.remove(plain_job(journal))
+
+
+def strand_a_job(journal):
+    plain_job(journal)["state"] = "ready"
+
+
+def keep_a_job_that_was_rolled_back(journal):
+    journal.jobs.append({**plain_job(journal), "job_id": -1})
+
+
+def answer_a_resent_key_with_a_new_job(journal):
+    call, row = next(journal.replies("submit_keyed"))
+    journal.calls.append(dataclasses.replace(call, rows=[{**row, "job_id": -1}]))
+
+
+def change_a_result(journal):
+    plain_job(journal)["result"] = "nobody's answer"
+
+
+def fail_a_completed_job(journal):
+    plain_job(journal)["state"] = "failed"
+
+
+def complete_a_cancelled_job(journal):
+    journal.calls.append(Call("x", "cancel", {"job_id": plain_job(journal)["job_id"]}, 1, 2, [{"done": True}]))
+
+
+def accept_a_second_result(journal):
+    lend_and_accept(journal, "second", plain_job(journal)["job_id"], "node-3")
+
+
+def lend_a_job_to_two_nodes(journal):
+    for node in ("node-2", "node-3"):
+        lend_and_accept(journal, node, plain_job(journal)["job_id"], node)
+
+
+def lend_two_jobs_for_one_slot(journal):
+    for job_id in (-1, -2):
+        lend_and_accept(journal, str(job_id), job_id, "node-0")
+
+
+def forget_a_lease(journal):
+    journal.assignments.remove(plain_completion(journal))
+
+
+def expire_an_accepted_lease(journal):
+    plain_completion(journal).update(outcome="expired", answered=False)
+
+
+def repeat_a_lease_id(journal):
+    journal.calls.append(next(call for call in journal.of_kind("lease") if call.rows))
+
+
+def swap_two_results(journal):
+    first, second, *_ = (row for call, row in journal.replies("read") if call.client == "submitter-0")
+    first["job_id"], second["job_id"] = second["job_id"], first["job_id"]
+
+
+def skip_a_result(journal):
+    next(call for call in journal.of_kind("read") if call.rows).rows.pop(0)
+
+
+def credit_a_job_twice(journal):
+    journal.usage[0]["completed"] += 1
+
+
+def deadlock_a_client(journal):
+    journal.calls.append(Call("x", "sweep", {}, 1, 2, error="40P01 deadlock detected"))
+
+
+def crash_the_sweeper(journal):
+    journal.server_log.append("LOG:  background worker (PID 1) was terminated by signal 11")
+
+
+def break_an_invariant(journal):
+    next(call for call in journal.of_kind("invariants") if call.rows == []).rows.append(
+        {"problem": "slot count is wrong", "detail": ""})
+
+
+@pytest.mark.parametrize("doctor, problem", [
+    (lose_a_job, "job lost"),
+    (strand_a_job, "job lost"),
+    (keep_a_job_that_was_rolled_back, "job invented"),
+    (answer_a_resent_key_with_a_new_job, "job duplicated"),
+    (change_a_result, "result lost"),
+    (fail_a_completed_job, "result lost"),
+    (complete_a_cancelled_job, "cancellation lost"),
+    (accept_a_second_result, "job accepted twice"),
+    (lend_a_job_to_two_nodes, "job lent twice"),
+    (lend_two_jobs_for_one_slot, "slot limit passed"),
+    (forget_a_lease, "lease lost"),
+    (expire_an_accepted_lease, "outcome lost"),
+    (repeat_a_lease_id, "lease id repeated"),
+    (swap_two_results, "stream out of order"),
+    (skip_a_result, "stream out of order"),
+    (credit_a_job_twice, "usage wrong"),
+    (deadlock_a_client, "unexpected error"),
+    (crash_the_sweeper, "unexpected error"),
+    (break_an_invariant, "invariant broken"),
+])
+def test_the_checker_rejects_a_doctored_journal(saved_journal, doctor, problem):
+    journal = Journal.loads(saved_journal)
+    doctor(journal)
+    assert problem in {found.partition(":")[0] for found in checker.problems(journal)}
