@@ -79,7 +79,8 @@ def fail_a_completed_job(journal):
 
 
 def complete_a_cancelled_job(journal):
-    journal.calls.append(Call("x", "cancel", {"job_id": plain_job(journal)["job_id"]}, 1, 2, [{"done": True}]))
+    job_id = plain_job(journal)["job_id"]
+    journal.calls.append(Call("x", "cancel", {"job_id": job_id}, 1, 2, [{"done": True}]))
 
 
 def accept_a_second_result(journal):

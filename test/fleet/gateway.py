@@ -64,7 +64,8 @@ class Gateway:
         return dict(self.rows("SELECT state, count(*) AS jobs FROM fairsched.jobs GROUP BY state"))
 
     def quarantines(self):
-        return [node for (node,) in self.rows("SELECT node_id FROM fairsched.events WHERE kind = 'quarantine'")]
+        events = self.rows("SELECT node_id FROM fairsched.events WHERE kind = 'quarantine'")
+        return [event.node_id for event in events]
 
     def blocked_on(self, *others):
         """What each of the other gateways is waiting for."""

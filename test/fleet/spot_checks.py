@@ -17,8 +17,8 @@ STEP = 200  # jobs submitted at a time
 
 FIRST_CAUGHT = """
     SELECT nullif(count(*), 0) FROM fairsched.assignments
-    WHERE node_id = 'liar'
-      AND assignment_id <= (SELECT min(assignment_id) FROM fairsched.assignments WHERE outcome = 'outvoted')"""
+    WHERE node_id = 'liar' AND assignment_id <= (
+        SELECT min(assignment_id) FROM fairsched.assignments WHERE outcome = 'outvoted')"""
 LEASES_PER_JOB = "SELECT count(*)::float8 / count(DISTINCT job_id) FROM fairsched.assignments"
 WRONG = "SELECT avg((result <> payload)::integer)::float8 FROM fairsched.jobs"
 

@@ -27,7 +27,7 @@ def begin_wait(gate, pool):
     """Returns the future of a request, once that has blocked."""
     def begin_wait(waiter, node, **options):
         call = pool.submit(waiter.lease, node, wait=LONG, **options)
-        wait_until(lambda: call.done() or gate.blocked_on(waiter) == ["Extension"], "the wait", interval=0.001)
+        wait_until(lambda: call.done() or gate.blocked_on(waiter) == ["Extension"], interval=0.001)
         return call
 
     return begin_wait
@@ -143,7 +143,7 @@ def test_waiters_of_weights_1_2_and_4_get_scarce_jobs_in_that_ratio(gate, anothe
     tally = Counter()
     for _ in range(280):
         gate.submit()
-        (taker,) = wait_until(lambda: [node for node in calls if calls[node].done()], "a grant", interval=0.001)
+        (taker,) = wait_until(lambda: [node for node in calls if calls[node].done()], interval=0.001)
         tally[taker] += len(gate.complete(calls[taker].result()))
         calls[taker] = begin_wait(waiters[taker], taker)
     assert tally == approx({"small": 40, "medium": 80, "large": 160}, abs=3)
