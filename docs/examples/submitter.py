@@ -1,0 +1,128 @@
+#!/usr/bin/python3
+"""Sends each line of its input to fairsched as a job, and prints the results in the same order.
+
+    seq 1000000 | submitter.py squares > squares.jsonl
+
+A line of input is one JSON value.  A line of output is an object with the job's index and state, and its
+result or error.  The exit status is 1 if any job did not complete.
+
+Neither this program nor the database holds more than --window jobs at a time.  If it is interrupted, run it
+again with the same stream and input: it goes on where it stopped, and may repeat its last batch of output.
+The role that it connects as needs only to be a member of fairsched_submitter.
+"""
+
+import argparse
+import itertools
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from typing import TextIO
+
+import psycopg
+
+import reconnect
+from reconnect import Connection
+
+SHORTEST_PAUSE = 0.01
+LONGEST_PAUSE = 1.0
+
+SUBMIT = """
+    SELECT count(*)
+    FROM fairsched.submit_jobs(%s::text[]::jsonb[], queue => %s, stream => %s, first_index => %s)"""
+
+READ = """
+    SELECT state,
+           json_build_object('index', stream_index, 'state', state, 'result', result, 'error', error)::text
+    FROM fairsched.results_in_order(%s, %s, %s)"""
+
+
+class Submitter:
+    """Its counters move only after a reply, and every call may be repeated, so no lost reply matters."""
+
+    def __init__(self, options: argparse.Namespace, lines: Iterator[str], output: TextIO) -> None:
+        self.options = options
+        self.stream: str = options.stream
+        self.lines = lines
+        self.output = output
+        self.opened = False
+        self.closed = False
+        self.unsent: list[str] = []
+        self.submitted = 0
+        self.printed = 0
+        self.unsuccessful = 0
+
+    def serve(self, db: Connection) -> None:
+        if not self.opened:
+            self.open(db)
+        pause = SHORTEST_PAUSE
+        while not self.closed or self.printed < self.submitted:
+            self.fill_window(db)
+            if self.print_results(db):
+                pause = SHORTEST_PAUSE
+            else:
+                time.sleep(pause)
+                pause = min(2 * pause, LONGEST_PAUSE)
+        db.execute("SELECT fairsched.drop_stream(stream) FROM fairsched.stream_status WHERE stream = %s",
+                   [self.stream])
+
+    def open(self, db: Connection) -> None:
+        """Create the stream, or skip the lines whose results an earlier run has printed and trimmed."""
+        db.execute(SUBMIT, [[], self.options.queue, self.stream, 0])
+        [(trimmed,)] = db.execute("SELECT first_index FROM fairsched.stream_status WHERE stream = %s",
+                                  [self.stream])
+        self.lines = itertools.islice(self.lines, trimmed, None)
+        self.submitted = self.printed = trimmed
+        self.opened = True
+
+    def fill_window(self, db: Connection) -> None:
+        while not self.closed and self.submitted + self.options.batch <= self.printed + self.options.window:
+            self.unsent = self.unsent or list(itertools.islice(self.lines, self.options.batch))
+            if self.unsent:
+                db.execute(SUBMIT, [self.unsent, self.options.queue, self.stream, self.submitted])
+                self.submitted += len(self.unsent)
+                self.unsent = []
+            else:
+                db.execute("SELECT fairsched.close_stream(%s)", [self.stream])
+                self.closed = True
+
+    def print_results(self, db: Connection) -> bool:
+        """Return whether there were any."""
+        rows = db.execute(READ, [self.stream, self.printed, self.options.batch]).fetchall()
+        if not rows:
+            return False
+        for state, line in rows:
+            print(line, file=self.output)
+            self.unsuccessful += state != "completed"
+        self.printed += len(rows)
+        self.output.flush()  # before the database's copy is deleted
+        db.execute("SELECT fairsched.trim_stream(%s, %s)", [self.stream, self.printed])
+        return True
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("stream", help="a name for this run; the stream is dropped at the end")
+    parser.add_argument("-d", "--dbname", default="", help="a connection string (default: PGHOST and so on)")
+    parser.add_argument("--queue", default="default")
+    parser.add_argument("--batch", type=int, default=500, help="jobs to send, or results to read, at once")
+    parser.add_argument("--window", type=int, default=10000, help="most jobs sent but not yet printed")
+    options = parser.parse_args()
+    if not 1 <= options.batch <= options.window:
+        parser.error("--batch must be between 1 and --window")
+    return options
+
+
+def main() -> int:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    options = parse_options()
+    submitter = Submitter(options, sys.stdin, sys.stdout)
+    try:
+        reconnect.run(options.dbname, submitter.serve)
+    except (psycopg.Error, OSError, UnicodeError) as error:
+        sys.exit(f"submitter.py: after {submitter.submitted} lines: {error}")
+    return 1 if submitter.unsuccessful else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
