@@ -23,8 +23,10 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 import psycopg
@@ -143,7 +145,7 @@ class Node:
                                  [self.options.queue, self.name])
         return max(float(advice.total_seconds()) * random.uniform(0.8, 1), SHORTEST_GAP)
 
-    def take(self, leases: psycopg.Cursor[tuple[UUID, int, str, timedelta]]) -> None:
+    def take(self, leases: Iterable[tuple[Any, ...]]) -> None:
         for lease_id, job_id, payload, lease_duration in leases:
             if lease_id not in self.jobs:
                 job = self.jobs[lease_id] = Job(job_id, payload, lease_duration)

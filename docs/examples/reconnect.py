@@ -12,7 +12,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 Connection = psycopg.Connection[tuple[Any, ...]]
 
 # Without these, a server that vanishes blocks a call for many minutes.
-DEFAULTS = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20000}
+DEFAULTS = "connect_timeout=10 keepalives_idle=10 keepalives_interval=5 tcp_user_timeout=20000"
 
 # A lost connection, a rollback, a lack of resources, a shutdown, or a server that is now a standby.
 PASSING_SQLSTATES = ("08", "40", "53", "57", "25006")
@@ -35,13 +35,14 @@ def run(conninfo: str, work: Callable[[Connection], None],
 
     Each statement is its own transaction.  The one that raised may or may not have committed.
     """
-    conninfo = make_conninfo(**{**DEFAULTS, **conninfo_to_dict(conninfo)}, client_encoding="UTF8")
+    conninfo = make_conninfo(DEFAULTS, **conninfo_to_dict(conninfo))
     pause = SHORTEST_PAUSE
     while not give_up():
         began = time.monotonic()
         try:
             # No prepared statements, so that a pooler in transaction mode works too.
-            with psycopg.connect(conninfo, autocommit=True, prepare_threshold=None) as db:
+            with psycopg.connect(conninfo, autocommit=True, prepare_threshold=None,
+                                 client_encoding="UTF8") as db:
                 db.add_notice_handler(lambda notice: log.info("%s", notice.message_primary))
                 return work(db)
         except psycopg.Error as error:

@@ -50,6 +50,7 @@ class Submitter:
         self.unsent: list[str] = []
         self.submitted = 0
         self.printed = 0
+        self.trimmed = 0
         self.unsuccessful = 0
 
     def serve(self, db: Connection) -> None:
@@ -57,6 +58,7 @@ class Submitter:
             self.open(db)
         pause = SHORTEST_PAUSE
         while not self.closed or self.printed < self.submitted:
+            self.trim(db)
             self.fill_window(db)
             if self.print_results(db):
                 pause = SHORTEST_PAUSE
@@ -72,7 +74,7 @@ class Submitter:
         [(trimmed,)] = db.execute("SELECT first_index FROM fairsched.stream_status WHERE stream = %s",
                                   [self.stream])
         self.lines = itertools.islice(self.lines, trimmed, None)
-        self.submitted = self.printed = trimmed
+        self.submitted = self.printed = self.trimmed = trimmed
         self.opened = True
 
     def fill_window(self, db: Connection) -> None:
@@ -96,8 +98,12 @@ class Submitter:
             self.unsuccessful += state != "completed"
         self.printed += len(rows)
         self.output.flush()  # before the database's copy is deleted
-        db.execute("SELECT fairsched.trim_stream(%s, %s)", [self.stream, self.printed])
         return True
+
+    def trim(self, db: Connection) -> None:
+        if self.trimmed < self.printed:
+            db.execute("SELECT fairsched.trim_stream(%s, %s)", [self.stream, self.printed])
+            self.trimmed = self.printed
 
 
 def parse_options() -> argparse.Namespace:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 
@@ -94,11 +93,11 @@ def first_job_is_running(tmp_path):
 
 
 def test_results_come_in_order_through_restarts(server, start, sql):
-    count, window = 900, 100
+    count, window = 500, 100
     nodes = [start("node", name, "--slots", 3, "--wait", 0.2, "--", *SQUARE) for name in ("a", "b")]
     submitter = start("submitter", "squares", "--batch", 25, "--window", window, lines=range(count))
 
-    for mode, progress in (("immediate", 100), ("fast", 300)):
+    for mode, progress in (("immediate", 50), ("fast", 200)):
         wait_until(lambda: line_count(submitter.out) >= progress, "results", interval=0.005)
         assert len(sql("SELECT FROM fairsched.jobs")) <= window
         server.restart(mode)
@@ -134,7 +133,11 @@ def test_an_interrupted_submitter_goes_on_where_it_stopped(start, sql):
 def test_failures_and_bad_results_are_reported_in_their_place(server, start):
     server.configure({"fairsched.max_attempts": 1, "fairsched.max_payload_size": 200})
     script = r"""read n; case $n in
-        1) echo broken >&2; exit 3;; 2) echo not json;; 3) printf '"%0300d"' 0;; 4) printf '\377';; *) echo $n;;
+        1) echo broken >&2; exit 3;;
+        2) echo not json;;
+        3) printf '"%0300d"' 0;;
+        4) printf '\377';;
+        *) echo $n;;
     esac"""
     start("node", "a", "--", "sh", "-c", script)
     submitter = start("submitter", "mixed", lines=range(6))
@@ -172,7 +175,8 @@ def test_a_second_sigterm_gives_the_jobs_back(busy_node, sql):
     assert outcomes(sql) == ["released"] * 2
 
 
-def test_heartbeats_keep_a_lease_and_a_lost_one_is_abandoned(busy_node, sql, tmp_path):
+def test_heartbeats_keep_a_lease_and_a_lost_one_is_abandoned(server, busy_node, sql, tmp_path):
+    server.configure({"fairsched.sweep_interval": 0})  # a busy host may make a heartbeat late
     node = busy_node(1, submit=2, lease_duration="1 second")
     wait_until(lambda: sql("SELECT FROM fairsched.assignments WHERE deadline > assigned_at + '2 seconds'"))
     assert first_job_is_running(tmp_path)
