@@ -1,0 +1,25 @@
+-- Work in every state, for Fairsched::Sample.  A "\gset" fails unless there is exactly one row.
+SELECT create_queue('render', max_attempts => 1), create_queue('checked', quorum => 2);
+
+SET ROLE science;
+SELECT submit_jobs('{0, 1, 2, 3, 4}', 'render', stream => 'frames');
+SELECT submit_jobs('{"\"decided\"", "\"pending\""}', 'checked');
+SELECT submit_job('"keyed"', idempotency_key => 'once');
+SELECT submit_job('"later"', run_at => now() + '100 years');
+SELECT cancel_job(submit_job('"cancelled"'));
+SELECT submit_job(jsonb_agg(md5(i::text)), priority => -1) FROM generate_series(1, 500) i; -- toasted
+
+SET ROLE gateway;
+SELECT register_node('worker', capacity => 2, labels => '{"gpu": true}', account => 'Zoë');
+SELECT register_node('first'), register_node('second');
+SELECT complete_job(lease_id, payload) FROM lease_next_job('worker', 'render') \gset
+
+-- What ended before this goes into the totals, and what ends after it stays a delta.
+RESET ROLE;
+SELECT sweep(), alter_node('worker', max_in_flight => 8);
+
+SET ROLE gateway;
+SELECT count(*) FROM lease_jobs('worker', 2, '{render}');
+SELECT fail_job(lease_id, 'out of memory') FROM lease_next_job('worker', 'render') \gset
+SELECT complete_job(lease_id, '42') FROM lease_next_job('first', 'checked') \gset
+SELECT complete_job(lease_id, '43') FROM lease_next_job('first', 'checked') \gset
