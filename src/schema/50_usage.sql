@@ -102,7 +102,8 @@ CREATE FUNCTION fairsched.sample_lease(of_node text, granted_at timestamptz)
 BEGIN ATOMIC
     SELECT e.weight, e.strategy, GREATEST(fairsched.seconds_between(e.assigned_at, e.ended_at), 0)
     FROM fairsched.ended_leases e
-    WHERE e.assigned_at = granted_at AND e.node_id = of_node
+    WHERE e.assigned_at BETWEEN granted_at AND granted_at AND e.node_id = of_node
+    ORDER BY e.assigned_at      -- with "=" and no order, the LIMIT could make a sequential scan look cheap
     LIMIT 1;
 END;
 COMMENT ON FUNCTION fairsched.sample_lease IS 'Internal: one of the leases that a node was granted at an instant';

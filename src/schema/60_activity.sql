@@ -177,6 +177,9 @@ COMMENT ON FUNCTION fairsched.unsaved_activity IS 'Internal: the presence in a p
 CREATE FUNCTION fairsched.activity_in(p fairsched.period, of_queue text) RETURNS SETOF fairsched.activity
     LANGUAGE sql STABLE
 BEGIN ATOMIC
+    /* First, since what the sweeper saves after this snapshot is in neither place. */
+    SELECT * FROM fairsched.unsaved_activity(p)
+    UNION ALL
     SELECT * FROM fairsched.logged_activity((p).since, (p).whole_since, of_queue)
     UNION ALL
     SELECT * FROM fairsched.logged_activity((p).whole_until, (p).until, of_queue)
@@ -213,9 +216,7 @@ BEGIN ATOMIC
           WHERE NOT daily
             AND period_start IN (fairsched.start_of('1 hour', (p).since), fairsched.start_of('1 hour', (p).until))
             AND (period_start < (p).whole_since OR period_start >= (p).whole_until)
-          OFFSET 0) edge_hours          -- each part is worked out once
-    UNION ALL
-    SELECT * FROM fairsched.unsaved_activity(p);
+          OFFSET 0) edge_hours;         -- each part is worked out once
 END;
 COMMENT ON FUNCTION fairsched.activity_in IS
     'Internal: every part of what nodes did in a period; the caller must still filter by queue';
