@@ -10,11 +10,12 @@
 #include "settings.h"
 #include "shared/memory.h"
 #include "shared/transaction.h"
+#include "store/catalog.h"
 #include "worker/launcher.h"
 
 PG_MODULE_MAGIC;
 
-extern PGDLLEXPORT void _PG_init(void);
+extern PGDLLEXPORT void _PG_init(void); /* NOLINT(bugprone-reserved-identifier) */
 
 /* Loading must succeed without preloading too: pg_restore and pg_upgrade do it. */
 void
@@ -26,5 +27,6 @@ _PG_init(void)
 
 	memory_install();
 	transaction_install();
+	catalog_install();
 	launcher_install();
 }

@@ -2,9 +2,9 @@
  * settings.c
  *     The fairsched.* configuration parameters.
  *
- * What shapes the lines is one per server, since all backends share them.  What
- * affects only the caller's own jobs may also be set, by a superuser, for a
- * database, a role or a connection.
+ * What shapes the lines is one per server, since all backends share them.  The
+ * rest is read by whichever backend acts on it, so a superuser may also set it
+ * for a database.
  */
 #include "postgres.h"
 

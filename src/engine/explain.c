@@ -9,6 +9,7 @@
 #include "engine/obstacle.h"
 #include "engine/offer.h"
 #include "engine/queues.h"
+#include "engine/rights.h"
 #include "settings.h"
 #include "shared/seat.h"
 #include "store/answer.h"
@@ -65,8 +66,10 @@ explain_offer(Inquiry *inquiry, Offer *offer, int due)
 	board_tidy(inquiry->seat.board, ready_at, inquiry->now);
 	inquiry->standing = seat_peek(&inquiry->seat, &inquiry->asker, inquiry->now);
 
+	/* A node must not learn that a job is being checked while it can still choose its answer. */
 	if (candidate == NULL && due == 0)
-		return offer->passed > 0 ? OBSTACLE_BARRED : OBSTACLE_NO_JOBS;
+		return offer->bar > BAR_HOLDS_A_COPY || (offer->passed > 0 && rights_of_admin()) ? OBSTACLE_BARRED
+																						 : OBSTACLE_NO_JOBS;
 	if (inquiry->standing.over_share)
 		return OBSTACLE_OVER_SHARE;
 	if (offer_count(offer, turn->owed + 1) + due > turn->owed ||

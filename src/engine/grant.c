@@ -124,6 +124,7 @@ grant_spot_check(const Grant *grant, const Queue *queue, Job *job)
 		!job_lock(job, LockWaitSkip))
 		return;
 	job->quorum = 2;
+	job->spot_checked = true;
 	copies_add(job, queue->queue_key, 1, grant->now, grant->now);
 }
 

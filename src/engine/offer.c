@@ -124,8 +124,9 @@ offer_is_kin(const NodeRow *node, int32 node_key, const char *account)
 	return node_key == node->node_key || strcmp(account, node->account) == 0;
 }
 
-static bool
-offer_has_a_copy(const NodeRow *node, const Job *job)
+/* Does the node's account have a copy of this job already?  Appends the keys of the nodes that do. */
+static Bar
+offer_copy_bar(const NodeRow *node, const Job *job, List **keys)
 {
 	List	 *rows = answer_list(job->job_id);
 	ListCell *cell;
@@ -135,7 +136,8 @@ offer_has_a_copy(const NodeRow *node, const Job *job)
 		const Answer *answer = lfirst(cell);
 
 		if (offer_is_kin(node, answer->node_key, answer->account))
-			return true;
+			return BAR_ANSWERED_IT;
+		*keys = lappend_int(*keys, answer->node_key);
 	}
 
 	rows = lease_list_of_jobs(&job->job_id, 1);
@@ -144,37 +146,46 @@ offer_has_a_copy(const NodeRow *node, const Job *job)
 		const Lease *lease = lfirst(cell);
 
 		if (offer_is_kin(node, lease->node_key, lease->account))
-			return true;
+			return BAR_HOLDS_A_COPY;
+		*keys = lappend_int(*keys, lease->node_key);
 	}
-	return false;
+	return BAR_NONE;
+}
+
+/* Has the queue lately heard from a node that has neither failed the job nor a copy of it? */
+static bool
+offer_has_other_takers(const Offer *offer, Defeated defeated, const List *with_copies)
+{
+	int	   count = defeated.count + list_length(with_copies);
+	int32 *keys = palloc(count * sizeof(int32));
+
+	for (int i = 0; i < count; i++)
+		keys[i] = i < defeated.count ? defeated.keys[i] : list_nth_int(with_copies, i - defeated.count);
+	return seat_others_heard(offer->seat, keys, count, offer->now - clock_from_ms(settings.max_hold));
 }
 
 /*
  * A retry is left to other nodes while any is about, so that one bad node
  * cannot use up a job and a fleet of one still works.  After a rejection others
- * get max_hold to turn up.
+ * get max_hold to turn up.  Where copies are out they get no longer than that,
+ * since those who are about may be of the same accounts.
  */
-static bool
-offer_prefers_another(const Offer *offer, const Candidate *candidate)
-{
-	Defeated defeated = conduct_defeated(candidate->job->failed_by);
-	Duration waited = offer->now - candidate->copy.ready_at;
-	Duration max_hold = clock_from_ms(settings.max_hold);
-
-	if (!conduct_includes(defeated, offer->node->node_key))
-		return false;
-	if (candidate->job->rejections > 0 && waited < max_hold)
-		return true;
-	return waited < clock_from_ms(settings.offline_after) &&
-		   seat_others_heard(offer->seat, defeated.keys, defeated.count, offer->now - max_hold);
-}
-
 static Bar
 offer_bar(const Offer *offer, const Candidate *candidate)
 {
-	if (candidate->job->quorum > 1 && offer_has_a_copy(offer->node, candidate->job))
-		return BAR_HAS_A_COPY;
-	return offer_prefers_another(offer, candidate) ? BAR_FAILED_IT : BAR_NONE;
+	const Job *job = candidate->job;
+	Defeated   defeated = conduct_defeated(job->failed_by);
+	Duration   waited = offer->now - candidate->copy.ready_at;
+	List	  *with_copies = NIL;
+	Bar		   bar = job->quorum > 1 ? offer_copy_bar(offer->node, job, &with_copies) : BAR_NONE;
+
+	if (bar != BAR_NONE || !conduct_includes(defeated, offer->node->node_key))
+		return bar;
+	if (job->rejections > 0 && waited < clock_from_ms(settings.max_hold))
+		return BAR_FAILED_IT;
+	if (waited >= clock_from_ms(with_copies != NIL ? settings.max_hold : settings.offline_after))
+		return BAR_NONE;
+	return offer_has_other_takers(offer, defeated, with_copies) ? BAR_FAILED_IT : BAR_NONE;
 }
 
 static void
@@ -182,7 +193,7 @@ offer_pass(Offer *offer, Bar bar)
 {
 	const Candidate *candidate = &offer->candidates[offer->next++];
 
-	if (offer->bar == BAR_NONE)
+	if (offer->bar <= BAR_HOLDS_A_COPY && bar > offer->bar)
 	{
 		offer->bar = bar;
 		offer->barred_job = candidate->job;
@@ -243,8 +254,11 @@ offer_take(Offer *offer)
 
 	if (job->quorum > 1)
 	{
+		List *with_copies = NIL;
+
 		store_refresh();
-		if (!job_find(job->job_id, job) || !job_lock(job, LockWaitSkip) || offer_has_a_copy(offer->node, job))
+		if (!job_find(job->job_id, job) || !job_lock(job, LockWaitSkip) ||
+			offer_copy_bar(offer->node, job, &with_copies) != BAR_NONE)
 			return false;
 	}
 	if (!copy_delete(COPY_READY, &candidate->copy, LockWaitSkip))

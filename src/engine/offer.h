@@ -14,8 +14,9 @@
 typedef enum Bar
 {
 	BAR_NONE,
-	BAR_FAILED_IT,
-	BAR_HAS_A_COPY
+	BAR_HOLDS_A_COPY, /* its account does */
+	BAR_ANSWERED_IT,  /* likewise */
+	BAR_FAILED_IT
 } Bar;
 
 typedef struct Candidate
@@ -50,7 +51,7 @@ typedef struct Offer
 	int64	   passed; /* that the node may not have */
 	int		   passed_now;
 	Position   passed_until;
-	Bar		   bar;		   /* to the first of them */
+	Bar		   bar;		   /* to the first of them that is more than BAR_HOLDS_A_COPY, if any */
 	const Job *barred_job; /* likewise */
 } Offer;
 

@@ -112,10 +112,15 @@ progress_close_answers(const Job *job, const List *answers, const Answer *winner
 	return verdicts;
 }
 
+/* The job finished with its last answer.  Retention relies on the two times being equal. */
 static List *
-progress_complete(Job *job, const Tally *tally, TimestampTz now, List *verdicts)
+progress_complete(Job *job, const Tally *tally, List *verdicts)
 {
-	JobResult *result = progress_result(job->job_id, job->stream, JOB_COMPLETED, now);
+	JobResult *result = progress_result(job->job_id, job->stream, JOB_COMPLETED, 0);
+	ListCell  *cell;
+
+	foreach(cell, tally->answers)
+		result->finished_at = Max(result->finished_at, ((const Answer *) lfirst(cell))->answered_at);
 
 	result->result = tally->leader->result;
 	job_insert_results(list_make1(result));
@@ -128,13 +133,13 @@ void
 progress_give_up(Job *job, JobEnd state, TimestampTz now)
 {
 	JobResult *result = progress_result(job->job_id, job->stream, state, now);
+	List	  *answers = job->quorum > 1 ? answer_list(job->job_id) : NIL;
 
 	result->error = state == JOB_FAILED ? job->error : NULL;
 	job_insert_results(list_make1(result));
+	job->attempts += state == JOB_FAILED && answers != NIL;
 	job_update(job);
-	if (job->quorum > 1)
-		progress_close_answers(job, answer_list(job->job_id), NULL,
-							   state == JOB_FAILED ? OUTCOME_FAILED : OUTCOME_CANCELLED, NIL);
+	progress_close_answers(job, answers, NULL, state == JOB_FAILED ? OUTCOME_FAILED : OUTCOME_CANCELLED, NIL);
 }
 
 /* Why the job may have no more copies, or NULL if it may. */
@@ -150,6 +155,9 @@ progress_exhaustion(const Job *job, const Queue *queue, const Tally *tally)
 		return job->error != NULL ? job->error : "the node reported a failure";
 	if (job->expiries >= settings.max_expiries)
 		return psprintf("the lease expired %d times, which is fairsched.max_expiries", job->expiries);
+	/* Nobody asked for a spot check, so it may always have its tie-breaker. */
+	if (job->spot_checked)
+		max_attempts = Max(max_attempts, job->failures + 3);
 	if (answers > tally->agreeing && (int64) job->failures + answers + tally->outstanding >= max_attempts)
 		return psprintf("no quorum: the answers disagree, with at most %d of %d equal and %d needed",
 						tally->agreeing, answers, job->quorum);
@@ -166,7 +174,7 @@ progress_advance(Job *job, TimestampTz ready_at, TimestampTz now, List *verdicts
 	const char	*exhaustion = wanted > 0 ? progress_exhaustion(job, queue, &tally) : NULL;
 
 	if (tally.leader != NULL && tally.agreeing >= job->quorum)
-		return progress_complete(job, &tally, now, verdicts);
+		return progress_complete(job, &tally, verdicts);
 
 	if (exhaustion == NULL)
 		copies_add(job, queue->queue_key, wanted, ready_at, now);
@@ -183,5 +191,31 @@ progress_advance(Job *job, TimestampTz ready_at, TimestampTz now, List *verdicts
 		progress_give_up(job, JOB_FAILED, now);
 	else
 		job_update(job);
+	return verdicts;
+}
+
+/*
+ * Ends a spot check whose copy has long been ready, with no other account to
+ * take it.  A lone answer stands, as it would have unchecked.  Adds to the verdicts.
+ */
+List *
+progress_abandon_check(Job *job, TimestampTz now, List *verdicts)
+{
+	const Queue *queue = queues_fetch(job->queue);
+	Tally		 tally = progress_tally(job, queue);
+	List		*ready = copy_list(COPY_READY, queue->queue_key, (Position){job->place, job->job_id});
+
+	if (queue->paused || tally.leader == NULL || tally.outstanding != 1 || ready == NIL ||
+		now - ((Copy *) linitial(ready))->ready_at < clock_from_ms(settings.offline_after) ||
+		!copy_delete(COPY_READY, linitial(ready), LockWaitSkip))
+		return verdicts;
+
+	job->quorum = list_length(tally.answers) == 1 ? 1 : job->quorum;
+	job->spot_checked = job->quorum > 1;
+	if (job->quorum == 1)
+		return progress_complete(job, &tally, verdicts);
+
+	job->error = "no quorum: a spot check found that the answers disagree, and no other account came";
+	progress_give_up(job, JOB_FAILED, now);
 	return verdicts;
 }

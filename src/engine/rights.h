@@ -7,6 +7,7 @@
 
 #include "store/job.h"
 
+extern bool rights_of_admin(void);
 extern void rights_require(Oid owner, const char *kind, const char *name);
 extern void rights_require_job(const Job *job);
 

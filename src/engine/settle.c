@@ -158,7 +158,7 @@ settle_with_job(Settlement *settlement, const Ending *ending)
 
 	ready_at = settle_charge(&job, node, lease);
 	if (lease->outcome == OUTCOME_PENDING)
-		answer_insert(lease, ending->result);
+		answer_insert(lease, ending->result, job.spot_checked);
 	if (lease->outcome == OUTCOME_PENDING || lease->outcome == OUTCOME_FAILED)
 		roster_step_out(node->node_id, node->node_key);
 	if (lease->in_quorum)

@@ -11,6 +11,7 @@
 
 #include "engine/conduct.h"
 #include "engine/copies.h"
+#include "engine/progress.h"
 #include "engine/settle.h"
 #include "engine/sweep.h"
 #include "settings.h"
@@ -95,6 +96,31 @@ sweep_promote(Sweep *sweep)
 	return room == 0;
 }
 
+/* Time in which the server was down does not count. */
+static bool
+sweep_abandon_checks(Sweep *sweep)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	TimestampTz before = now - clock_from_ms(settings.offline_after);
+	List	   *answers = answer_list_spot_checked(sweep->answers_after, before, VERDICT_BATCH);
+	ListCell   *cell;
+
+	if (answers == NIL || before < instance_resumed_at())
+		return false;
+
+	foreach(cell, answers)
+	{
+		const Answer *answer = lfirst(cell);
+		Job			  job;
+
+		sweep->answers_after = answer->answered_at;
+		if (job_find(answer->job_id, &job) && queue_find(job.queue) != NULL && job_lock(&job, LockWaitSkip))
+			conduct_deliver(progress_abandon_check(&job, now, NIL));
+		store_refresh();
+	}
+	return list_length(answers) == VERDICT_BATCH;
+}
+
 static bool
 sweep_deliver_verdicts(Sweep *sweep)
 {
@@ -125,11 +151,8 @@ sweep_retire(Sweep *sweep)
 	return usage_try_lock() && usage_retire(RETIRE_BATCH, sweep->log_cutoff, sweep->usage_cutoff) > 0;
 }
 
-const Chore sweep_chores[SWEEP_CHORES] = {sweep_reclaim, sweep_promote, sweep_deliver_verdicts,
-										  sweep_fold_usage, sweep_retire};
-
-/* A chore for the worker alone: what it takes from shared memory does not come back with a rollback. */
-bool
+/* What this takes from shared memory does not come back with a rollback. */
+static bool
 sweep_save_presence(Sweep *sweep)
 {
 	if (sweep->next_seat > roster_seats_ever_used() || !usage_try_lock())
@@ -139,11 +162,17 @@ sweep_save_presence(Sweep *sweep)
 	return true;
 }
 
+const Chore sweep_chores[SWEEP_CHORES] = {
+	sweep_reclaim,	  sweep_promote, sweep_abandon_checks, sweep_deliver_verdicts,
+	sweep_fold_usage, sweep_retire,	 sweep_save_presence,
+};
+
 /* Could a chore fall due without anybody calling first?  Retention is in no hurry, and does not count. */
 bool
 sweep_expects_work(void)
 {
-	return lease_exists(NULL) || answer_list_verdicts(1) != NIL;
+	return lease_exists(NULL) || answer_list_verdicts(1) != NIL ||
+		   answer_list_spot_checked(DT_NOBEGIN, DT_NOEND, 1) != NIL;
 }
 
 /* One whole pass in the caller's transaction.  Returns the number of leases reclaimed. */

@@ -12,6 +12,7 @@ typedef struct Sweep
 {
 	TimestampTz reclaim_from;
 	int64		reclaimed;
+	TimestampTz answers_after;
 	TimestampTz log_cutoff;
 	TimestampTz usage_cutoff;
 	int			next_seat;
@@ -20,11 +21,11 @@ typedef struct Sweep
 /* Does one bounded batch without waiting for a row, and returns true if there is more. */
 typedef bool (*Chore)(Sweep *sweep);
 
-#define SWEEP_CHORES 5
+/* The last saves presence, which the worker does less often. */
+#define SWEEP_CHORES 7
 
 extern const Chore sweep_chores[SWEEP_CHORES];
 
-extern bool	 sweep_save_presence(Sweep *sweep);
 extern bool	 sweep_expects_work(void);
 extern int64 sweep_all(void);
 

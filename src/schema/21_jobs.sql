@@ -17,6 +17,7 @@ CREATE TABLE fairsched.job_records (
     priority        integer,
     quorum          integer NOT NULL,
     copies          integer NOT NULL,
+    spot_checked    boolean NOT NULL,
     queue           text NOT NULL,
     payload         jsonb NOT NULL,
     lease_duration  interval,
@@ -44,6 +45,7 @@ CALL fairsched.describe('TABLE', 'job_records', 'Internal: what was submitted, a
     'priority', 'Its head start, in priority steps',
     'quorum', 'How many accounts must agree, raised to 2 by a spot check',
     'copies', 'How many copies have been made ready; numbers the next',
+    'spot_checked', 'Its quorum comes from a spot check',
     'queue', 'Its queue',
     'payload', 'What the node is given',
     'lease_duration', 'Overrides the queue''s',
@@ -115,15 +117,20 @@ CREATE TABLE fairsched.job_answers (
     node_key      integer NOT NULL,
     account       text NOT NULL,
     result        jsonb,
+    answered_at   timestamptz NOT NULL,
+    spot_checked  boolean NOT NULL,
     PRIMARY KEY (job_id, assignment_id)
 );
+CREATE INDEX job_answers_spot_checked ON fairsched.job_answers (answered_at) WHERE spot_checked;
 
 CALL fairsched.describe('TABLE', 'job_answers', 'Internal: answers that wait for a quorum',
     'job_id', 'The job',
     'assignment_id', 'The lease that gave the answer',
     'node_key', 'Its node',
     'account', 'The node''s account when it leased',
-    'result', 'The answer');
+    'result', 'The answer',
+    'answered_at', 'When it was given',
+    'spot_checked', 'As in job_records: it does not wait for ever');
 
 CREATE TABLE fairsched.job_results (
     job_id      bigint PRIMARY KEY,

@@ -8,9 +8,13 @@
 #include "store/row.h"
 #include "store/table.h"
 
+#define SPOT_CHECKED_BY_TIME 1
+
 static const Column answer_columns[] = {
-	COLUMN(Answer, job_id, INT8),  COLUMN(Answer, assignment_id, INT8), COLUMN(Answer, node_key, INT4),
-	COLUMN(Answer, account, TEXT), COLUMN(Answer, result, JSONB),
+	COLUMN(Answer, job_id, INT8),		COLUMN(Answer, assignment_id, INT8),
+	COLUMN(Answer, node_key, INT4),		COLUMN(Answer, account, TEXT),
+	COLUMN(Answer, result, JSONB),		COLUMN(Answer, answered_at, TIMESTAMP),
+	COLUMN(Answer, spot_checked, BOOL),
 };
 
 static const Column verdict_columns[] = {
@@ -20,18 +24,21 @@ static const Column verdict_columns[] = {
 	COLUMN(Verdict, node_key, INT4),
 };
 
-static Table job_answers = TABLE("job_answers", Answer, answer_columns, "job_answers_pkey");
+static Table job_answers =
+	TABLE("job_answers", Answer, answer_columns, "job_answers_pkey", "job_answers_spot_checked");
 static Table deferred_verdicts =
 	TABLE("deferred_verdicts", Verdict, verdict_columns, "deferred_verdicts_pkey");
 
 void
-answer_insert(const Lease *lease, Datum result)
+answer_insert(const Lease *lease, Datum result, bool spot_checked)
 {
 	Answer answer = {.job_id = lease->job_id,
 					 .assignment_id = lease->assignment_id,
 					 .node_key = lease->node_key,
 					 .account = lease->account,
-					 .result = result};
+					 .result = result,
+					 .answered_at = lease->ended_at,
+					 .spot_checked = spot_checked};
 
 	row_insert(&job_answers, &answer);
 }
@@ -40,6 +47,15 @@ List *
 answer_list(int64 job_id)
 {
 	return scan_jobs(&job_answers, &job_id, 1);
+}
+
+List *
+answer_list_spot_checked(TimestampTz after, TimestampTz before, int limit)
+{
+	ScanKeyData keys[] = {scan_key_time(1, BTGreaterStrategyNumber, after),
+						  scan_key_time(1, BTLessStrategyNumber, before)};
+
+	return scan_list(&job_answers, SPOT_CHECKED_BY_TIME, keys, lengthof(keys), limit);
 }
 
 void

@@ -16,6 +16,8 @@ typedef struct Answer
 	int32			node_key;
 	const char	   *account;
 	Datum			result;
+	TimestampTz		answered_at;
+	bool			spot_checked;
 } Answer;
 
 typedef struct Verdict
@@ -27,8 +29,9 @@ typedef struct Verdict
 	int32			node_key;
 } Verdict;
 
-extern void	 answer_insert(const Lease *lease, Datum result);
+extern void	 answer_insert(const Lease *lease, Datum result, bool spot_checked);
 extern List *answer_list(int64 job_id);
+extern List *answer_list_spot_checked(TimestampTz after, TimestampTz before, int limit);
 extern void	 answer_delete(const Answer *answer);
 
 extern void	 answer_defer_verdict(Verdict *verdict);

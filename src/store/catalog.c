@@ -10,6 +10,7 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "catalog/objectaccess.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_extension.h"
 #include "commands/extension.h"
@@ -30,11 +31,31 @@ static Catalog catalog;
 static Oid	   nodes_relid;
 static bool	   valid;
 
+static object_access_hook_type previous_access_hook;
+
 static void
 catalog_invalidate(Datum arg, Oid relid)
 {
 	if (!OidIsValid(relid) || relid == nodes_relid)
 		valid = false;
+}
+
+/* Nothing else tells other backends of an ALTER EXTENSION UPDATE that leaves "nodes" alone. */
+static void
+catalog_watch_updates(ObjectAccessType access, Oid class_id, Oid object_id, int sub_id, void *arg)
+{
+	if (previous_access_hook != NULL)
+		previous_access_hook(access, class_id, object_id, sub_id, arg);
+	if (access == OAT_POST_ALTER && class_id == ExtensionRelationId &&
+		object_id == get_extension_oid("fairsched", true))
+		CacheInvalidateRelcacheAll();
+}
+
+void
+catalog_install(void)
+{
+	previous_access_hook = object_access_hook;
+	object_access_hook = catalog_watch_updates;
 }
 
 void

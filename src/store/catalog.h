@@ -5,6 +5,8 @@
 #ifndef FAIRSCHED_CATALOG_H
 #define FAIRSCHED_CATALOG_H
 
+#include "compat.h"
+
 typedef struct Catalog
 {
 	Oid extension;
@@ -28,10 +30,11 @@ typedef struct Sequence
 	Oid			extension;
 } Sequence;
 
-extern const Catalog *catalog_get(void);
-extern CatalogPin	  catalog_pin(void);
-extern Oid			  catalog_relation(const char *name);
-extern int64		  catalog_next_value(Sequence *sequence);
-extern void			  catalog_report_damage(const char *name);
+extern void					catalog_install(void);
+extern const Catalog	   *catalog_get(void);
+extern CatalogPin			catalog_pin(void);
+extern Oid					catalog_relation(const char *name);
+extern int64				catalog_next_value(Sequence *sequence);
+extern COMPAT_NORETURN void catalog_report_damage(const char *name);
 
 #endif

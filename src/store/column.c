@@ -47,7 +47,6 @@ column_parse_label(const Table *table, const Column *column, Datum value)
 			return i;
 	}
 	catalog_report_damage(table->name);
-	return -1;
 }
 
 static inline void

@@ -33,6 +33,7 @@ typedef struct Job
 	int32			priority;
 	int32			quorum;
 	int32			copies;
+	bool			spot_checked;
 	const char	   *queue;
 	Datum			payload;
 	Duration		lease_duration;

@@ -99,7 +99,7 @@ node_count_accounts(int limit)
 {
 	static Statement count = {
 		"SELECT count(*) FROM (SELECT DISTINCT account FROM fairsched.nodes LIMIT $1) a"};
-	Argument argument = {INT8OID, Int64GetDatum(limit)};
+	Argument argument = {Int64GetDatum(limit), INT8OID};
 
 	return (int) statement_run(&count, &argument, 1);
 }

@@ -75,7 +75,7 @@ queue_copy(const Queue *queue, MemoryContext context)
 
 	copy.queue = pstrdup(queue->queue);
 	if (queue->requires)
-	copy.requires = PointerGetDatum(PG_DETOAST_DATUM_COPY(queue->requires));
+		copy.requires = PointerGetDatum(PG_DETOAST_DATUM_COPY(queue->requires));
 	MemoryContextSwitchTo(caller);
 	return copy;
 }

@@ -24,7 +24,7 @@ typedef struct Queue
 	int32			max_attempts;
 	int32			quorum;
 	double			spot_check;
-	Datum requires;
+	Datum			requires;
 } Queue;
 
 extern Queue *queue_find(const char *name);

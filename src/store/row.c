@@ -122,7 +122,7 @@ row_insert_if_new(Table *table, const void *row)
 	{
 		int attribute = state->attributes[i];
 
-		arguments[i] = (Argument){column_sql_type(&table->columns[i]), values[attribute], nulls[attribute]};
+		arguments[i] = (Argument){values[attribute], column_sql_type(&table->columns[i]), nulls[attribute]};
 	}
 
 	if (table->insert.sql == NULL)

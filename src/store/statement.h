@@ -16,8 +16,8 @@ typedef struct Statement
 
 typedef struct Argument
 {
-	Oid	  type;
 	Datum value;
+	Oid	  type;
 	bool  isnull;
 } Argument;
 

@@ -54,7 +54,6 @@ table_find_attribute(const Table *table, const Column *column)
 			return i;
 	}
 	catalog_report_damage(table->name);
-	return -1;
 }
 
 /* A column that the struct lacks would be lost at the next update. */
@@ -84,7 +83,6 @@ table_find_index(const ResultRelInfo *target, const char *name)
 			return i;
 	}
 	catalog_report_damage(name);
-	return -1;
 }
 
 /* Opens every index, an admin's own included.  ExecOpenIndices() would refuse on a standby. */

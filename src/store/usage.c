@@ -119,7 +119,7 @@ int64
 usage_fold(int batch_size)
 {
 	static Statement fold = {"SELECT fairsched.fold_usage($1)"};
-	Argument		 argument = {INT4OID, Int32GetDatum(batch_size)};
+	Argument		 argument = {Int32GetDatum(batch_size), INT4OID};
 
 	return statement_run(&fold, &argument, 1);
 }
@@ -128,9 +128,9 @@ int64
 usage_retire(int batch_size, TimestampTz log_cutoff, TimestampTz usage_cutoff)
 {
 	static Statement retire = {"SELECT fairsched.apply_retention($1, $2, $3)"};
-	Argument		 arguments[] = {{INT4OID, Int32GetDatum(batch_size)},
-									{TIMESTAMPTZOID, TimestampTzGetDatum(log_cutoff)},
-									{TIMESTAMPTZOID, TimestampTzGetDatum(usage_cutoff)}};
+	Argument		 arguments[] = {{Int32GetDatum(batch_size), INT4OID},
+									{TimestampTzGetDatum(log_cutoff), TIMESTAMPTZOID},
+									{TimestampTzGetDatum(usage_cutoff), TIMESTAMPTZOID}};
 
 	return statement_run(&retire, arguments, lengthof(arguments));
 }
@@ -139,7 +139,7 @@ void
 usage_save_presence(int first_seat, int seats)
 {
 	static Statement save = {"SELECT fairsched.save_presence($1, $2)"};
-	Argument		 arguments[] = {{INT4OID, Int32GetDatum(first_seat)}, {INT4OID, Int32GetDatum(seats)}};
+	Argument		 arguments[] = {{Int32GetDatum(first_seat), INT4OID}, {Int32GetDatum(seats), INT4OID}};
 
 	statement_run(&save, arguments, lengthof(arguments));
 }

@@ -202,18 +202,17 @@ sweeper_has_work(void)
 static bool
 sweeper_sweep(TimestampTz start, Duration interval)
 {
-	static Task tasks[SWEEP_CHORES + 1];
-	Task	   *presence = &tasks[SWEEP_CHORES];
+	static Task tasks[SWEEP_CHORES];
+	Task	   *presence = &tasks[SWEEP_CHORES - 1];
 	bool		has_work = sweeper_has_work();
 	bool		saving = start - record.presence_saved_at >= SAVE_PRESENCE_GAP;
 	Sweep		sweep = {.next_seat = record.next_seat};
 
 	for (int i = 0; i < SWEEP_CHORES; i++)
 		tasks[i].chore = sweep_chores[i];
-	presence->chore = sweep_save_presence;
 
 	pgstat_report_activity(STATE_RUNNING, "sweeping");
-	has_work |= sweeper_pass(tasks, SWEEP_CHORES + saving, &sweep, start + interval);
+	has_work |= sweeper_pass(tasks, SWEEP_CHORES - !saving, &sweep, start + interval);
 	pgstat_report_stat(false);
 	pgstat_report_activity(STATE_IDLE, NULL);
 
