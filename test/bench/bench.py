@@ -3,7 +3,8 @@
 
 Each measure has a server of its own, with fsync, autovacuum and the sweeper on, where its contenders take
 turns.  Unless stated, pgbench drives 4 clients with prepared statements, 100-byte payloads and 400 nodes.
-A figure is the median of the rounds, with the lowest and highest in brackets.
+A figure is the median of the rounds, with the lowest and highest in brackets.  Every round follows a
+checkpoint, so the shorter it is, the more full-page images weigh in its WAL and its rate.
 
 The exit status is 1 if a target was missed, and 2 if the work counted was not really done.
 """
@@ -15,7 +16,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-import fleet
+import companions
+import expiry
+import large_fleet
+import latency
+import node_clients
+import soak
 import throughput
 from figures import Line
 from rig import Options, RanDry, Unsound
@@ -23,9 +29,11 @@ from rig import Options, RanDry, Unsound
 Measure = Callable[[Options], Iterator[Line]]
 
 USUAL: list[Measure] = [
-    throughput.single, throughput.batch, throughput.combined, throughput.submit, throughput.strategies,
-    fleet.refusal, throughput.scale, throughput.snapshot, throughput.clients]
-MEASURES = {measure.__name__: measure for measure in USUAL}
+    throughput.single, throughput.batch, throughput.combined, throughput.submit, node_clients.graphile,
+    throughput.strategies, large_fleet.refusal, throughput.scale, throughput.snapshot, large_fleet.memory,
+    latency.latency, latency.wake, large_fleet.heartbeats, large_fleet.scarce, throughput.clients,
+    expiry.expiry, companions.policy, companions.analytics]
+MEASURES: dict[str, Measure] = {measure.__name__: measure for measure in [*USUAL, soak.soak]}
 
 
 def positive(text: str) -> int:
@@ -48,7 +56,7 @@ def parse_arguments() -> tuple[list[Measure], Options]:
     for name in arguments.measures:
         if name not in MEASURES:
             parser.error(f'no measure is called "{name}"; choose from {", ".join(MEASURES)}')
-    rounds, soak_seconds = (1, 6) if arguments.quick else (3, 600)
+    rounds, soak_seconds = (1, 3) if arguments.quick else (3, 600)
     options = Options(arguments.rounds or rounds, arguments.seconds, arguments.soak_seconds or soak_seconds,
                       arguments.quick)
     return [MEASURES[name] for name in arguments.measures] or USUAL, options
@@ -70,13 +78,13 @@ def take(measure: Measure, options: Options) -> bool:
 def main() -> int:
     measures, options = parse_arguments()
     print("A quick check: these figures mean nothing, and no target is judged." if options.quick else
-          f"{options.rounds} rounds of {options.seconds} s, on {os.cpu_count()} cores "
-          f"with a load of {os.getloadavg()[0]:.1f} before the start.")
+          f"Rounds: {options.rounds} of {options.seconds} s.  Cores: {os.cpu_count()}.  "
+          f"Load before the start: {os.getloadavg()[0]:.1f}.")
 
     start = time.monotonic()
     missed = []
     for measure in measures:
-        print(f"\n{measure.__name__}: {measure.__doc__}", flush=True)
+        print(f"\n[{time.monotonic() - start:.0f} s] {measure.__name__}: {measure.__doc__}", flush=True)
         try:
             if not take(measure, options):
                 missed.append(measure.__name__)

@@ -1,4 +1,4 @@
-"""The contenders that pgbench drives, each in a database of its own."""
+"""The contenders, each in a database of its own, and the checks that they did the work."""
 
 import contextlib
 import json
@@ -90,7 +90,7 @@ class Queue(ABC):
         self.db.execute("CHECKPOINT")
 
     def pgbench(self, script: str, **options: Any) -> Pgbench:
-        variables = {"nodes": self.nodes, "lease_id": NO_LEASE, "result": RESULT,
+        variables = {"nodes": self.nodes, "lease_id": NO_LEASE, "payload": PAYLOAD, "result": RESULT,
                      "results": array_of(RESULT, BATCH), "payloads": array_of(PAYLOAD, SUBMISSION)}
         return self.rig.pgbench(self.database, f"{self.scripts}/{script}", variables, **options)
 
@@ -101,17 +101,12 @@ class Queue(ABC):
     def work(self, workload: Workload, clients: int = CLIENTS, **options: Any) -> Work:
         """Lease and complete for a round."""
         completed, wal = self.completed(), wal_position(self.db)
-        try:
+        with self.backlog_lasting():
             run = self.run(workload.script, clients=clients, **options)
-        except Unsound:
-            self._require_backlog()
-            raise
-        wal = wal_position(self.db) - wal
-        self._require_backlog()
+            wal = wal_position(self.db) - wal
 
-        jobs = self.completed() - completed
-        expected = run.transactions * workload.jobs - clients * workload.left_open
-        require(jobs == expected, f"{self.name} completed {jobs:,} jobs, where pgbench counted {expected:,}")
+        jobs = run.transactions * workload.jobs - clients * workload.left_open
+        self.require_completed(jobs, since=completed)
         return Work(jobs, run.seconds, wal)
 
     def take_submissions(self) -> Work:
@@ -123,6 +118,20 @@ class Queue(ABC):
         jobs, expected = self.ready() - ready, run.transactions * SUBMISSION
         require(jobs == expected, f"{self.name} took {jobs:,} jobs, where pgbench counted {expected:,}")
         return Work(jobs, run.seconds, wal)
+
+    def require_completed(self, expected: int, since: int = 0) -> None:
+        jobs = self.completed() - since
+        require(jobs == expected, f"{self.name} completed {jobs:,} jobs, where pgbench counted {expected:,}")
+
+    @contextlib.contextmanager
+    def backlog_lasting(self) -> Iterator[None]:
+        """A client that gets no job fails.  If none was left, that is not the contender's fault."""
+        try:
+            yield
+        except Unsound:
+            self._require_backlog()
+            raise
+        self._require_backlog()
 
     def _require_backlog(self) -> None:
         if self.ready() == 0:
@@ -153,7 +162,8 @@ class HandWritten(Queue):
         run = super().run(script, **options)
         wait_for_clients_to_leave(self.db)
         table, ready, leased = (after - start for after, start in zip(self._scans(), before))
-        require(script == "submit" or (table == 0 and leased == 0 and ready >= run.transactions),
+        leases = {"submit": 0, "steps": run.transactions // 2}.get(script, run.transactions)
+        require(table == 0 and leased == 0 and ready >= leases,
                 f"the hand-written queue was badly planned: in {run.transactions:,} transactions it scanned "
                 f"the table {table:,} times, jobs_leased {leased:,} and jobs_ready {ready:,}")
         return run

@@ -23,7 +23,6 @@ SETTINGS = {
     "fsync": "on",
     "synchronous_commit": "on",
     "autovacuum": "on",
-    "autovacuum_naptime": "10s",
     "shared_buffers": "2GB",
     "max_wal_size": "8GB",
 }
@@ -91,12 +90,13 @@ class Pgbench:
         return self
 
     def __exit__(self, *_exception: object) -> None:
-        if self.is_running():
+        if self._process.poll() is None:
             self._process.terminate()
             self._process.communicate()
 
-    def is_running(self) -> bool:
-        return self._process.poll() is None
+    def require_running(self) -> None:
+        if self._process.poll() is not None:
+            raise Unsound(f"pgbench ended early:\n{self._process.communicate()[0]}")
 
     def wait(self) -> Run:
         output = self._process.communicate()[0]
@@ -138,7 +138,7 @@ class Rig:
 def wait_for_clients_to_leave(db: Connection) -> None:
     """A backend reports the last of its statistics as it exits."""
     clients = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'pgbench'"
-    wait_until(lambda: value(db, clients) == 0, "pgbench's backends to exit")
+    wait_until(lambda: not value(db, clients), "pgbench's backends to exit")
 
 
 def wal_position(db: Connection) -> int:

@@ -131,9 +131,11 @@ def snapshot(options: Options) -> Iterator[Line]:
             require(age is not None and age >= jobs, "the snapshot was not held")
             return before.rate, after.rate
 
+    # The hand-written queue has no target here, and takes minutes to crawl through several rounds.
+    trials: list[tuple[type[Queue], int, float | None]] = [
+        (Fairsched, options.rounds, 0.6), (HandWritten, 1, None)]
     with Rig.start(options) as rig:
-        # The hand-written queue has no target here, and takes minutes to crawl through several rounds.
-        for contender, rounds, at_least in ((Fairsched, options.rounds, 0.6), (HandWritten, 1, None)):
+        for contender, rounds, at_least in trials:
             before, after = zip(*(before_and_after(contender) for _ in range(rounds)))
             yield Line(f"{contender.name}, before", spread(before, "jobs/s"))
             yield Line(f"{contender.name}, after", spread(after, "jobs/s"))
