@@ -252,6 +252,10 @@ launcher_install(void)
 {
 	BackgroundWorker worker = process_describe("fairsched launcher", "fairsched_launcher_main");
 
+	/* pg_upgrade has read the old cluster's counters before it starts that server, so nothing may write. */
+	if (IsBinaryUpgrade)
+		return;
+
 	worker.bgw_restart_time = 1;
 	RegisterBackgroundWorker(&worker);
 }
