@@ -24,7 +24,7 @@ def another(connect):
 @pytest.fixture
 def pool(gate):
     """Threads for calls that block.  Those still blocked when the test ends are cancelled."""
-    with ThreadPoolExecutor(32) as pool:
+    with ThreadPoolExecutor(40) as pool:
         yield pool
         gate.rows("""SELECT pg_cancel_backend(pid) FROM pg_stat_activity
                      WHERE datname = current_database() AND backend_type = 'client backend'

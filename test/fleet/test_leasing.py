@@ -73,7 +73,8 @@ def test_a_backend_terminated_before_its_commit_leaves_the_job_to_others(gate, a
 
 @pytest.mark.parametrize("reason", ["no_jobs", "not_your_turn", "at_limit", "paused", "draining"])
 def test_a_refusal_takes_no_transaction_id_and_writes_no_wal(gate, reason):
-    gate.register("node", "owed", max_in_flight=1)
+    gate.register("node", max_in_flight=1)
+    gate.register("owed", capacity=4)
     gate.submit()
     leases = gate.lease("node")
     if reason != "at_limit":

@@ -45,14 +45,15 @@ ROUNDS = """
 
 def test_a_million_refusals_in_one_transaction(gate):
     gate.call("create_queue", "empty")
-    gate.register("node", "owed")
+    gate.register("node")
+    gate.register("owed", capacity=4)
     gate.submit(4)
     gate.work("node", 4)
     gate.lease("owed")
     gate.submit()
 
     samples = [row.used for row in gate.rows(REFUSALS)]
-    assert len(samples) == 10
+    assert (len(samples), gate.queue().ready) == (10, 1)
     assert max(samples) - samples[0] < ALLOWANCE
 
 

@@ -93,7 +93,8 @@ def test_max_share_bounds_a_fast_node_under_a_backlog(server, gate, max_share, l
 def test_a_node_that_vanishes_delays_a_job_by_max_hold_at_most(server, gate):
     max_hold = timedelta(seconds=1)
     server.configure({"fairsched.max_hold": "1s"})
-    gate.register("eager", "ghost")
+    gate.register("eager")
+    gate.register("ghost", capacity=16)
     gate.submit(4)
     gate.work("eager", 4)
 

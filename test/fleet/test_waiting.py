@@ -218,7 +218,7 @@ def test_there_is_no_wait_after_a_write_or_under_an_old_snapshot(gate, first):
 
 @pytest.mark.parametrize("ending", ["timeout", "pg_cancel_backend", "pg_terminate_backend"])
 def test_an_interrupted_wait_leaves_no_waiter_and_no_place(gate, another, begin_wait, assert_woken, ending):
-    gate.register("owed")
+    gate.register("owed", capacity=4)
     for _ in range(4):
         gate.submit()
         gate.work("waiter")
