@@ -21,6 +21,7 @@ DEFAULT_SETTINGS: Settings = {
     "listen_addresses": "",
     "fsync": "off",
     "max_connections": 200,
+    "max_prepared_transactions": 2,
     "timezone": "UTC",
     "log_line_prefix": "%m [%p] %q%u@%d ",
 }
