@@ -34,11 +34,12 @@ def begin_wait(gate, pool):
 
 
 @pytest.fixture
-def assert_woken(gate, another, begin_wait):
+def assert_woken(server, gate, another, begin_wait):
     """A lease that comes before the safety net proves a wake-up.  A slow trial is repeated.
 
     Whatever prepare() returns is passed to event().
     """
+    server.configure({"fairsched.cooldown": 0})  # its end would wake the waiter too
     waiter = another()
 
     def assert_woken(event, prepare=lambda: None, **options):
