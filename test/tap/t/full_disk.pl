@@ -82,8 +82,8 @@ $server->sweeps_ok('the sweeper works');
 
 # With no room for WAL, PostgreSQL stops.
 $server->sql('CHECKPOINT');
-fill('wal');
 $load->start;
+fill('wal');
 $server->psql('app', "SELECT pg_logical_emit_message(true, 'ballast', repeat('x', 4000000))");
 $load->finish;
 Fairsched::Server::poll(sub { !-e $server->data_dir . '/postmaster.pid' }, 'the server to stop');

@@ -20,7 +20,7 @@ $old->sql("UPDATE pg_attribute SET attoptions = NULL WHERE attoptions::text ^@ '
   unless slurp_file("$new_bindir/pg_dump") =~ /pg_attver/;
 $old->stop;
 
-# Both have the sweeper on while pg_upgrade runs them, as they would in production.
+# pg_upgrade starts both servers, and a sweeper that wrote to either would corrupt the result.
 $old->configure('fairsched.sweep_interval' => '50ms');
 my $new = Fairsched::Server->create('new', install_path => dirname($new_bindir), extra => ['--data-checksums']);
 

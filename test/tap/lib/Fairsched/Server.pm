@@ -13,9 +13,11 @@ use Test::More;
 use Time::HiRes qw(sleep);
 
 # No lease expires unless a test means it to, however slow the machine is.
+# DDL that cancels autovacuum would put errors in the log.
 my %DEFAULTS = (
 	'shared_preload_libraries' => 'fairsched',
 	'search_path' => 'public, fairsched',
+	'autovacuum' => 'off',
 	'log_statement' => 'none',
 	'max_connections' => 30,
 	'shared_buffers' => '16MB',
@@ -210,11 +212,13 @@ sub invariants_ok
 		'', "the invariants hold $when");
 }
 
+# Stopping pgbench cuts its connections, which is no fault of the server's.
 sub quiet_log_ok
 {
 	my ($self, $name, $offset) = @_;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
-	return is(join("\n", $self->log_lines(qr/\b(WARNING|ERROR|FATAL|PANIC):/, $offset)), '', $name);
+	my @complaints = $self->log_lines(qr/\b(WARNING|ERROR|FATAL|PANIC):(?!  connection to client lost)/, $offset);
+	return is(join("\n", @complaints), '', $name);
 }
 
 1;
