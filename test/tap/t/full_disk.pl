@@ -49,7 +49,8 @@ sub free
 {
 	my ($disk) = @_;
 	return unlink "$disks{$disk}/ballast" if $tmpfs;
-	return run_log([ 'prlimit', "--pid=$server->{_pid}", '--fsize=unlimited:' ]);
+	system_or_bail('prlimit', "--pid=$server->{_pid}", '--fsize=unlimited:') if $server->{_pid};
+	return;
 }
 
 $load->start;
