@@ -1,0 +1,20 @@
+SET LOCAL search_path = pg_catalog, pg_temp;
+
+/*
+ * CREATE EXTENSION adopts a schema of this name if one exists.  The sweeper calls
+ * functions in it as a superuser, so whoever can create objects there is one too.
+ */
+DO $$
+BEGIN
+    IF EXISTS (SELECT FROM pg_namespace n
+               CROSS JOIN LATERAL (SELECT n.nspowner
+                                   UNION
+                                   SELECT grantee FROM aclexplode(n.nspacl) WHERE privilege_type = 'CREATE') c (role)
+               WHERE n.nspname = 'fairsched' AND c.role NOT IN (SELECT oid FROM pg_roles WHERE rolsuper))
+    THEN
+        RAISE EXCEPTION 'schema "fairsched" can be changed by a role that is not a superuser'
+            USING ERRCODE = 'insufficient_privilege',
+                  HINT = 'Drop or rename the schema, and CREATE EXTENSION will make its own.';
+    END IF;
+END
+$$;
