@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/inval.h"
 
 #include "engine/call.h"
 #include "shared/instance.h"
@@ -14,6 +15,14 @@
 #include "shared/transaction.h"
 #include "store/catalog.h"
 #include "store/store.h"
+
+/* A transaction that has its tables locked already would not hear of a change to a queue. */
+static void
+call_enter(bool writing)
+{
+	AcceptInvalidationMessages();
+	instance_enter(catalog_get()->extension, writing);
+}
 
 /* function is named as in SQL, with its parentheses. */
 void
@@ -23,7 +32,7 @@ call_begin_writing(const char *function)
 	PreventCommandDuringRecovery(function);
 	PreventCommandIfReadOnly(function);
 	PreventCommandIfParallelMode(function);
-	instance_enter(catalog_get()->extension, true);
+	call_enter(true);
 	transaction_note_call();
 	store_begin(STORE_WRITE);
 }
@@ -33,7 +42,7 @@ void
 call_use_shared_memory(void)
 {
 	memory_require();
-	instance_enter(catalog_get()->extension, false);
+	call_enter(false);
 }
 
 void

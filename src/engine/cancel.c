@@ -9,8 +9,11 @@
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
+#include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "bounds.h"
 #include "engine/cancel.h"
 #include "engine/copies.h"
 #include "engine/progress.h"
@@ -23,6 +26,7 @@ typedef struct Target
 {
 	Position job;
 	int32	 queue_key;
+	int32	 quorum;
 } Target;
 
 /* The job must be unfinished under the present snapshot. */
@@ -39,7 +43,9 @@ cancel_add(Cancellation *cancellation, const Job *job)
 
 	caller = MemoryContextSwitchTo(cancellation->context);
 	target = palloc(sizeof(Target));
-	*target = (Target){{job->place, job->job_id}, queue->queue_key};
+	*target = (Target){{job->place, job->job_id}, queue->queue_key, job->quorum};
+	cancellation->turnstile =
+		job->stream != NULL ? string_hash(job->stream, LIMIT_NAME_BYTES + 1) : (uint32) job->job_id;
 	cancellation->targets = lappend(cancellation->targets, target);
 	MemoryContextSwitchTo(caller);
 }
@@ -76,7 +82,8 @@ cancel_each(Cancellation *cancellation, bool (*step)(Cancellation *, const Targe
 static bool
 cancel_withdraw(Cancellation *cancellation, const Target *target)
 {
-	copies_withdraw(target->queue_key, target->job, LockWaitBlock);
+	if (copies_withdraw(target->queue_key, target->job, LockWaitBlock) < target->quorum)
+		cancellation->contested = true;
 	return true;
 }
 
@@ -125,14 +132,32 @@ cancel_attempt(void *argument)
 	return cancel_each(cancellation, cancel_finish);
 }
 
-/* Afterwards every one of the jobs has finished, one way or another. */
+/* A subtransaction costs an id, and is needless for jobs whose every copy has been withdrawn. */
+static bool
+cancel_try(Cancellation *cancellation)
+{
+	cancel_each(cancellation, cancel_withdraw);
+	return cancellation->contested ? store_attempt(cancel_attempt, cancellation)
+								   : cancel_attempt(cancellation);
+}
+
+/*
+ * Afterwards every one of the jobs has finished, one way or another.  Those who
+ * cancel the same jobs go one at a time, or each could keep a copy that the
+ * other waits for.
+ */
 void
 cancel_run(Cancellation *cancellation)
 {
+	if (cancellation->targets == NIL)
+		return;
+
 	list_sort(cancellation->targets, cancel_compare);
-	do
-		cancel_each(cancellation, cancel_withdraw);
-	while (cancellation->targets != NIL && !store_attempt(cancel_attempt, cancellation));
+	job_enter_turnstile(cancellation->turnstile);
+	store_refresh();
+	while (!cancel_try(cancellation))
+		CHECK_FOR_INTERRUPTS();
+	job_leave_turnstile(cancellation->turnstile);
 }
 
 bool

@@ -12,6 +12,8 @@ typedef struct Cancellation
 {
 	MemoryContext context;
 	List		 *targets;
+	uint32		  turnstile; /* of their stream, or of the one job */
+	bool		  contested; /* some copy was not in its queue */
 	int			  cancelled;
 } Cancellation;
 

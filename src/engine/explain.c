@@ -111,9 +111,9 @@ explain_jobs(Inquiry *inquiry)
 	Offer		offer = {inquiry->node, &inquiry->seat, &hint, inquiry->now, 1};
 	Obstacle	obstacle;
 
-	offer_open(&offer, inquiry->queue->queue_key);
+	offer_open(&offer);
 	obstacle = explain_offer(inquiry, &offer, due);
-	offer_close(&offer);
+	offer_close(&offer, false);
 	if (obstacle == OBSTACLE_BARRED)
 		inquiry->detail = explain_bar(&offer);
 	return obstacle;

@@ -18,6 +18,7 @@
 #include "policy/reputation.h"
 #include "settings.h"
 #include "shared/seat.h"
+#include "shared/waiter.h"
 #include "store/secret.h"
 #include "store/store.h"
 
@@ -110,10 +111,19 @@ grant_lock_node(Grant *grant)
 
 	if (grant->node_locked)
 		return true;
-	holder_lock(grant->node);
+
+	/* Whoever has the node may keep it for long, and other waiters must not stand behind that. */
+	if (node_lock(grant->node, LockWaitSkip))
+		store_refresh();
+	else
+	{
+		waiter_stand_aside();
+		holder_lock(grant->node);
+		ItemPointerSetInvalid(&decided_on);
+	}
 	grant->node_locked = true;
 	grant->now = GetCurrentTimestamp();
-	return ItemPointerEquals(&decided_on, &grant->node->tid);
+	return ItemPointerIsValid(&decided_on) && ItemPointerEquals(&decided_on, &grant->node->tid);
 }
 
 /* Raises a single copy to a quorum of two, by chance. */
@@ -249,9 +259,9 @@ grant_look(Grant *grant, Asking *asking, const Queue *queue, const BacklogHint *
 	Offer	 offer = {grant->node, &asking->seat, hint, grant->now, wanted};
 	Obstacle obstacle;
 
-	offer_open(&offer, queue->queue_key);
+	offer_open(&offer);
 	obstacle = grant_from_offer(grant, asking, queue, &offer);
-	offer_close(&offer);
+	offer_close(&offer, true);
 	return obstacle;
 }
 

@@ -26,51 +26,41 @@
 /*
  * A fast node can answer far more jobs than its checkers have reached, and their
  * other copies then fill the front of the queue.  A request passes a bounded
- * number, and leaves a bookmark for the node's next.  The bookmark hides jobs
- * that come back in front of it, so it expires: soon, but late enough that
- * passing them all again takes a small part of the time.
+ * number, and leaves a bookmark for the next.  The bookmark hides jobs that come
+ * back in front of it, so it expires: soon, but late enough that passing them
+ * all again takes a small part of the time.
  */
-#define PASS_AT_MOST		  4096
-#define PASS_WITHOUT_BOOKMARK 256
-#define BOOKMARK_LIFE_PER_JOB 50
-
-typedef struct Bookmark
-{
-	BoardId		board;
-	int32		node_key;
-	Position	position;
-	int64		passed;
-	TimestampTz expires_at;
-} Bookmark;
-
-static Bookmark bookmarks[256];
-
-static Bookmark *
-offer_bookmark(const Offer *offer)
-{
-	return &bookmarks[((uint32) offer->node->node_key + offer->seat->board * 31) % lengthof(bookmarks)];
-}
+#define PASS_AT_MOST			 4096
+#define PASS_WITHOUT_BOOKMARK	 64
+#define BOOKMARK_LIFE_PER_JOB	 50
+#define UNFINISHED_BOOKMARK_LIFE USECS_PER_HOUR
 
 /* The caller has filled in the first five fields, and zeroed the rest. */
 void
-offer_open(Offer *offer, int32 queue_key)
+offer_open(Offer *offer)
 {
-	const Bookmark *bookmark = offer_bookmark(offer);
-	Position		start = offer->hint->start;
-
-	offer->resumed = bookmark->board == offer->seat->board && bookmark->node_key == offer->node->node_key &&
-					 offer->now < bookmark->expires_at && backlog_precedes(start, bookmark->position);
-	if (offer->resumed)
-	{
-		start = offer->passed_until = bookmark->position;
-		offer->passed = bookmark->passed;
-	}
-
 	offer->first = BACKLOG_END;
 	offer->capacity = Min(offer->wanted, LOAD_BATCH) + 1;
 	offer->candidates = palloc(offer->capacity * sizeof(Candidate));
 	store_refresh();
-	copy_scan_ready(&offer->ready, queue_key, start);
+	copy_scan_ready(&offer->ready, offer->hint->queue_key, offer->hint->start);
+}
+
+static void
+offer_follow_bookmark(Offer *offer)
+{
+	offer->resumed = bookmark_find(offer->seat->board, offer->node->account, offer->now, &offer->bookmark) &&
+					 backlog_precedes(offer->passed_until, offer->bookmark.position);
+	if (!offer->resumed)
+		return;
+
+	offer->passed = offer->bookmark.passed;
+	offer->passed_until = offer->bookmark.position;
+	offer->next = offer->loaded = offer->count;
+	offer->exhausted = false;
+	scan_end(&offer->ready.scan);
+	store_refresh();
+	copy_scan_ready(&offer->ready, offer->hint->queue_key, offer->passed_until);
 }
 
 /* Reads until this many candidates lie ahead.  Rows that others are taking are as good as gone. */
@@ -201,6 +191,8 @@ offer_pass(Offer *offer, Bar bar)
 	offer->passed++;
 	offer->passed_now++;
 	offer->passed_until = (Position){candidate->copy.place, candidate->copy.job_id};
+	if (offer->passed_now == PASS_WITHOUT_BOOKMARK)
+		offer_follow_bookmark(offer);
 }
 
 /* The first job that the node may have, or NULL.  Good until the next call on the offer. */
@@ -267,29 +259,32 @@ offer_take(Offer *offer)
 	return true;
 }
 
+/* Its life runs from when it first reached a job that the account may have, or the end. */
 static void
 offer_leave_bookmark(const Offer *offer)
 {
-	Bookmark   *bookmark = offer_bookmark(offer);
-	TimestampTz expires_at = bookmark->expires_at;
+	Bookmark bookmark = {offer->passed_until, offer->now + UNFINISHED_BOOKMARK_LIFE, (uint32) offer->passed};
 
-	if (offer->passed_now == PASS_AT_MOST)
-		expires_at = CLOCK_NEVER;
-	else if (!offer->resumed || expires_at == CLOCK_NEVER)
-		expires_at = offer->now + Max(BACKLOG_VERIFY_EVERY, offer->passed * BOOKMARK_LIFE_PER_JOB);
-	*bookmark =
-		(Bookmark){offer->seat->board, offer->node->node_key, offer->passed_until, offer->passed, expires_at};
+	if (offer->passed_now < PASS_AT_MOST)
+	{
+		bookmark.expires_at = offer->now + Max(BACKLOG_VERIFY_EVERY, offer->passed * BOOKMARK_LIFE_PER_JOB);
+		if (offer->resumed)
+			bookmark.expires_at = Min(bookmark.expires_at, offer->bookmark.expires_at);
+	}
+	bookmark_leave(offer->seat->board, offer->node->account, bookmark);
 }
 
+/* Passes on what the scan has learnt, if it was for a real request. */
 void
-offer_close(Offer *offer)
+offer_close(Offer *offer, bool requested)
 {
-	if (offer->hint->verifying)
+	if (offer->hint->verifying && offer->hint->teaches)
 		offer_read_ahead(offer, COUNT_AT_MOST);
 	scan_end(&offer->ready.scan);
+	if (!requested)
+		return;
 
-	if (!offer->resumed)
-		backlog_learn_ready(offer->hint, offer->first, offer->seen, offer->exhausted);
-	if (offer->passed > PASS_WITHOUT_BOOKMARK)
+	backlog_learn_ready(offer->hint, offer->first, offer->seen, offer->exhausted && !offer->resumed);
+	if (offer->passed_now >= PASS_WITHOUT_BOOKMARK)
 		offer_leave_bookmark(offer);
 }

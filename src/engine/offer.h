@@ -5,6 +5,7 @@
 #ifndef FAIRSCHED_OFFER_H
 #define FAIRSCHED_OFFER_H
 
+#include "shared/bookmark.h"
 #include "shared/roster.h"
 #include "store/copy.h"
 #include "store/job.h"
@@ -37,9 +38,8 @@ typedef struct Offer
 
 	ReadyScan ready;
 	bool	  exhausted;
-	bool	  resumed; /* from a bookmark, so the front of the queue was not seen */
-	int64	  seen;	   /* rows, even those that others are taking */
-	Position  first;   /* of them */
+	int64	  seen;	 /* rows, even those that others are taking */
+	Position  first; /* of them */
 
 	Candidate *candidates;
 	int		   capacity;
@@ -51,14 +51,16 @@ typedef struct Offer
 	int64	   passed; /* that the node may not have */
 	int		   passed_now;
 	Position   passed_until;
+	bool	   resumed; /* it has jumped to this bookmark */
+	Bookmark   bookmark;
 	Bar		   bar;		   /* to the first of them that is more than BAR_HOLDS_A_COPY, if any */
 	const Job *barred_job; /* likewise */
 } Offer;
 
-extern void		  offer_open(Offer *offer, int32 queue_key);
+extern void		  offer_open(Offer *offer);
 extern Candidate *offer_next(Offer *offer);
 extern int64	  offer_count(Offer *offer, int64 needed);
 extern bool		  offer_take(Offer *offer);
-extern void		  offer_close(Offer *offer);
+extern void		  offer_close(Offer *offer, bool requested);
 
 #endif

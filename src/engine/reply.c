@@ -4,6 +4,9 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
 #include "engine/holder.h"
 #include "engine/reply.h"
 #include "engine/rights.h"
@@ -48,23 +51,53 @@ reply_take_lease(List *leases, int *position, const Sought *sought)
 	return NULL;
 }
 
-/* For a lease that this call did not end.  Sending an accepted result again is a success. */
+/* Sending an accepted result again is a success. */
 static void
-reply_consult_log(const Sought *sought, Outcome outcome)
+reply_answer_from_log(Reply *reply, const List *log, Outcome outcome)
 {
-	List   *log = lease_log_of_job(sought->job_id);
-	int		position = 0;
-	Lease  *lease = reply_take_lease(log, &position, sought);
-	Reply  *reply = sought->reply;
-	NodeRow node;
+	ListCell *cell;
 
-	if (lease != NULL && holder_find(lease->node_id, lease->node_key, &node))
-		rights_require(node.owner, "node", node.node_id);
+	reply->accepted = false;
+	reply->reason = "unknown";
+	foreach(cell, log)
+	{
+		const Lease *lease = lfirst(cell);
+		NodeRow		 node;
 
-	reply->accepted = lease != NULL && lease->answered && outcome == OUTCOME_COMPLETED;
-	reply->reason = lease == NULL	  ? "unknown"
-					: lease->answered ? "duplicate"
-									  : lease_outcome_names[lease->outcome];
+		if (!lease_has_id(lease, &reply->lease_id))
+			continue;
+		if (holder_find(lease->node_id, lease->node_key, &node))
+			rights_require(node.owner, "node", node.node_id);
+		reply->accepted = lease->answered && outcome == OUTCOME_COMPLETED;
+		reply->reason = lease->answered ? "duplicate" : lease_outcome_names[lease->outcome];
+	}
+}
+
+/* Answers for the leases that this call did not end.  A job's log may be long, so only one is held at a time. */
+static void
+reply_answer_the_rest(const Sought *sought, int count, Outcome outcome)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "fairsched replies", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	const Sought *previous = NULL;
+	List		 *log = NIL;
+
+	for (int i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (sought[i].reply->accepted)
+			continue;
+		if (previous == NULL || previous->job_id != sought[i].job_id)
+		{
+			MemoryContextReset(context);
+			log = lease_log_of_job(sought[i].job_id);
+		}
+		reply_answer_from_log(sought[i].reply, log, outcome);
+		previous = &sought[i];
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
 }
 
 /* Completes, fails or releases leases, and fills in the answer to each reply. */
@@ -76,6 +109,7 @@ reply_end_leases(Reply *replies, int count, Outcome outcome)
 	Settlement settlement = {0};
 	List	  *leases;
 	int		   position = 0;
+	int		   ended;
 
 	for (int i = 0; i < count; i++)
 		sought[i] = (Sought){lease_job_of(&replies[i].lease_id), &replies[i]};
@@ -93,13 +127,13 @@ reply_end_leases(Reply *replies, int count, Outcome outcome)
 				settle_add(&settlement, lease, outcome, sought[i].reply->result, sought[i].reply->error);
 	}
 	settle_lock(&settlement, SETTLE_FOR_NODES);
-	settle_run(&settlement);
+	ended = settle_run(&settlement);
 
 	for (int i = 0; i < count; i++)
 	{
-		sought[i].reply->accepted = true;
+		sought[i].reply->accepted = sought[i].ending != NULL && sought[i].ending->done;
 		sought[i].reply->reason = "accepted";
-		if (sought[i].ending == NULL || !sought[i].ending->done)
-			reply_consult_log(&sought[i], outcome);
 	}
+	if (ended < count)
+		reply_answer_the_rest(sought, count, outcome);
 }

@@ -28,12 +28,12 @@ typedef struct BacklogHint
 	int64		estimate;  /* of the ready jobs */
 	uint32		changes;   /* for waiter_rank() */
 	bool		verifying; /* the hints are ignored this once */
+	bool		teaches;   /* what this reader sees may improve them */
+	int32		queue_key;
 
 	/* Private. */
 	BoardId		board;
-	int32		queue_key;
 	uint32		version;
-	bool		teaches;
 	TimestampTz trusted_until;
 } BacklogHint;
 

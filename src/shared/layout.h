@@ -30,12 +30,13 @@
 #include "policy/presence.h"
 #include "policy/share.h"
 #include "policy/turn.h"
-#include "shared/backlog.h"
+#include "shared/bookmark.h"
 #include "shared/instance.h"
 #include "shared/roster.h"
 
-#define MAX_INSTANCES 1024
-#define ROSTER_LOCKS  64
+#define MAX_INSTANCES	1024
+#define ROSTER_LOCKS	64
+#define BOARD_BOOKMARKS 8
 
 /* The extension in one database. */
 typedef struct Instance
@@ -74,6 +75,7 @@ typedef struct Board
 	ShareLoad	  load;
 	pairingheap	  waiters;
 	uint64		  waiters_ever;
+	Bookmark	  bookmarks[BOARD_BOOKMARKS];
 	char		  name[LIMIT_NAME_BYTES + 1];
 } Board;
 

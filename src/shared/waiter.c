@@ -175,6 +175,34 @@ waiter_rank(int position, const SeatRef *seat, WaiterRank rank, uint32 seen, Tim
 }
 
 static void
+waiter_unlink(int position)
+{
+	Wait  *wait = &waits[position];
+	Board *board = wait->linked ? board_lock(wait->seat.board, LW_EXCLUSIVE) : NULL;
+	bool   was_first;
+
+	wait->linked = false;
+	if (board == NULL)
+		return;
+	was_first = waiter_first(board) == waiter_slot(position);
+	pairingheap_remove(&board->waiters, &waiter_slot(position)->link);
+	if (was_first && waiter_first(board) != NULL)
+		waiter_wake(waiter_first(board)->backend);
+	board_unlock(board);
+}
+
+/* Gives up this backend's places, if it is waiting, to those behind. */
+void
+waiter_stand_aside(void)
+{
+	for (int i = 0; waiting && i < LIMIT_WAIT_QUEUES; i++)
+	{
+		seat_step_out(&waits[i].seat);
+		waiter_unlink(i);
+	}
+}
+
+static void
 waiter_leave(int position, int32 jobs_unmet, TimestampTz now)
 {
 	Wait	   *wait = &waits[position];
@@ -190,15 +218,7 @@ waiter_leave(int position, int32 jobs_unmet, TimestampTz now)
 		turn_wait_end(&context);
 		board_unlock(board);
 	}
-	if (wait->linked && (board = board_lock(wait->seat.board, LW_EXCLUSIVE)) != NULL)
-	{
-		bool was_first = waiter_first(board) == waiter_slot(position);
-
-		pairingheap_remove(&board->waiters, &waiter_slot(position)->link);
-		if (was_first && waiter_first(board) != NULL)
-			waiter_wake(waiter_first(board)->backend);
-		board_unlock(board);
-	}
+	waiter_unlink(position);
 	*wait = (Wait){0};
 }
 
@@ -220,8 +240,7 @@ waiter_abort(void)
 {
 	if (!waiting)
 		return;
-	for (int i = 0; i < LIMIT_WAIT_QUEUES; i++)
-		seat_step_out(&waits[i].seat);
+	waiter_stand_aside();
 	waiter_end(0);
 }
 

@@ -16,6 +16,7 @@ typedef enum WaiterRank
 
 extern void waiter_begin(int32 node_key);
 extern bool waiter_rank(int position, const SeatRef *seat, WaiterRank rank, uint32 seen, TimestampTz now);
+extern void waiter_stand_aside(void);
 extern void waiter_end(int32 jobs_unmet);
 extern void waiter_abort(void);
 

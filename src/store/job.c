@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "storage/lmgr.h"
+
 #include "store/catalog.h"
 #include "store/job.h"
 #include "store/row.h"
@@ -179,6 +181,19 @@ job_delete(const Job *job)
 		job_delete_result(&result);
 	if (job->idempotency_key != NULL && job_find_key(job, &key))
 		row_delete(&job_keys, &key, LockWaitBlock);
+}
+
+/* A lock on nothing but its key, which unlike a row's can be given up before the commit. */
+void
+job_enter_turnstile(uint32 key)
+{
+	LockDatabaseObject(catalog_relation(job_records.name), key, 0, ExclusiveLock);
+}
+
+void
+job_leave_turnstile(uint32 key)
+{
+	UnlockDatabaseObject(catalog_relation(job_records.name), key, 0, ExclusiveLock);
 }
 
 /* result may be NULL. */

@@ -71,6 +71,9 @@ extern bool	 job_lock(Job *job, LockWaitPolicy wait);
 extern void	 job_update(Job *job);
 extern void	 job_delete(const Job *job);
 
+extern void job_enter_turnstile(uint32 key);
+extern void job_leave_turnstile(uint32 key);
+
 extern bool job_find_result(int64 job_id, JobResult *result);
 extern void job_insert_results(const List *results);
 extern void job_delete_result(const JobResult *result);

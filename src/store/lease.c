@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "port/pg_bswap.h"
 
 #include "settings.h"
@@ -180,9 +181,12 @@ lease_reread(Lease *lease)
 	return scan_first(&open_leases, 0, keys, lengthof(keys), lease);
 }
 
+/* An old snapshot may show an old version, though the node's row has not changed. */
 void
 lease_update(Lease *lease)
 {
+	if (IsolationUsesXactSnapshot())
+		row_lock(&open_leases, lease, LockWaitBlock);
 	row_update(&open_leases, lease);
 }
 

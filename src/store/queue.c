@@ -42,14 +42,7 @@ static const Queue default_queue = {.queue = QUEUE_DEFAULT_NAME, .queue_key = QU
 
 static MemoryContext cache_context;
 static HTAB			*cache;
-static bool			 cache_valid;
-
-static void
-queue_invalidate(Datum arg, Oid relid)
-{
-	if (!OidIsValid(relid) || relid == queues.relid)
-		cache_valid = false;
-}
+static uint64		 cache_as_of; /* the table's count of invalidations */
 
 static void
 queue_reset_cache(void)
@@ -57,14 +50,12 @@ queue_reset_cache(void)
 	HASHCTL options = {.keysize = LIMIT_NAME_BYTES + 1, .entrysize = sizeof(CachedQueue)};
 
 	if (cache_context == NULL)
-	{
 		cache_context = AllocSetContextCreate(CacheMemoryContext, "fairsched queues", ALLOCSET_SMALL_SIZES);
-		CacheRegisterRelcacheCallback(queue_invalidate, (Datum) 0);
-	}
+	cache = NULL;
 	MemoryContextReset(cache_context);
 	options.hcxt = cache_context;
 	cache = hash_create("fairsched queues", 16, &options, HASH_ELEM | HASH_STRINGS | HASH_CONTEXT);
-	cache_valid = true;
+	cache_as_of = queues.invalidations;
 }
 
 static Queue
@@ -120,7 +111,7 @@ queue_find(const char *name)
 	CachedQueue *cached;
 	Queue		*queue;
 
-	if (!cache_valid)
+	if (cache == NULL || cache_as_of != queues.invalidations)
 		queue_reset_cache();
 	cached = hash_search(cache, name, HASH_FIND, NULL);
 	if (cached == NULL && (cached = queue_load(name)) == NULL)

@@ -21,8 +21,10 @@ table_invalidate(Datum arg, Oid relid)
 {
 	for (Table *table = tables; table != NULL; table = table->next)
 	{
-		if (!OidIsValid(relid) || relid == table->relid)
-			table->valid = false;
+		if (OidIsValid(relid) && relid != table->relid)
+			continue;
+		table->valid = false;
+		table->invalidations++;
 	}
 }
 

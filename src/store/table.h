@@ -73,7 +73,8 @@ typedef struct Table
 	const char	 *index_names[TABLE_MAX_INDEXES];
 
 	Oid			  relid;
-	bool		  valid;	/* no invalidation since state was built */
+	bool		  valid; /* no invalidation since state was built */
+	uint64		  invalidations;
 	Relation	  relation; /* while open */
 	TableState	 *state;
 	Statement	  insert;
