@@ -33,7 +33,6 @@ SETTINGS = {
     "fairsched.outage_grace": "100ms",
     "fairsched.sweep_interval": "50ms",
     "fairsched.max_hold": "100ms",
-    "fairsched.offline_after": "2s",
     "fairsched.max_attempts": 3,
     "fairsched.retry_backoff": "10ms",
     "fairsched.priority_step": "100ms",

@@ -61,8 +61,8 @@ def measure(server, spot_check, jobs, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--spot-check", type=float, default=0.1)
-    parser.add_argument("--jobs", type=int, default=4000)
-    parser.add_argument("--runs", type=int, default=10)
+    parser.add_argument("--jobs", type=int, default=2000)
+    parser.add_argument("--runs", type=int, default=30)
     options = parser.parse_args()
 
     with Server() as server:
