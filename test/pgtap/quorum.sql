@@ -104,4 +104,11 @@ SELECT cmp_ok(pg_temp.checked('worst', 0), '>', 0.3::float8, 'a worse node is ch
 SELECT ok(fraction BETWEEN 0.01 AND 0.14, 'a better one less, but still checked')
 FROM pg_temp.checked('best', 100) AS fraction;
 
+ALTER SYSTEM SET fairsched.offline_after = '10ms';
+\ir reload.psql
+CALL wait_until($$(SELECT clock_timestamp() > max(ended_at) + '20 ms' FROM assignments)$$);
+SELECT FROM sweep();
+SELECT is(pg_temp.story('checked'), 'completed: v completed', 'a spot check that nobody comes to make is given up');
+SELECT is(pg_temp.story('few'), 'ready: a1 pending', 'a quorum that was asked for is not');
+
 \ir finish.psql

@@ -11,8 +11,8 @@ setup
 }
 setup
 {
-    SELECT register_node(n), submit_job('0') FROM unnest(ARRAY['a', 'b', 'c']) AS n;
-    SELECT job_id FROM unnest(ARRAY['a', 'b', 'c']) AS n, lease_next_job(n);
+    SELECT register_node(n), submit_job('0'), submit_job('0') FROM unnest(ARRAY['a', 'b', 'c']) AS n;
+    SELECT n, job_id FROM unnest(ARRAY['a', 'b', 'c', 'c', 'b', 'a']) AS n, lease_next_job(n);
 }
 teardown { SELECT * FROM check_invariants(); }
 
@@ -27,7 +27,7 @@ setup { SET search_path = fairsched; }
 step forwards
 {
     SELECT accepted, reason FROM complete_jobs(ARRAY(
-        SELECT lease_id FROM nodes, held_leases(node_id) ORDER BY job_id));
+        SELECT lease_id FROM nodes, held_leases(node_id) WHERE job_id <= 3 ORDER BY job_id));
 }
 
 session backwards
@@ -35,7 +35,15 @@ setup { SET search_path = fairsched; }
 step backwards
 {
     SELECT accepted, reason FROM complete_jobs(ARRAY(
-        SELECT lease_id FROM nodes, held_leases(node_id) ORDER BY job_id DESC));
+        SELECT lease_id FROM nodes, held_leases(node_id) WHERE job_id <= 3 ORDER BY job_id DESC));
+}
+step other_jobs
+{
+    SELECT accepted, reason FROM complete_jobs(ARRAY(
+        SELECT lease_id FROM nodes, held_leases(node_id) WHERE job_id > 3 ORDER BY job_id));
 }
 
 permutation hold forwards backwards(forwards) let_go state
+
+# Nor do batches of different jobs, whose order puts their nodes in opposite orders.
+permutation hold forwards other_jobs(forwards) let_go state
