@@ -15,22 +15,24 @@ CREATE FUNCTION fairsched.report_bar(label text, share float8, fair_share float8
         fairsched.report_percent(share), fairsched.report_percent(fair_share));
 COMMENT ON FUNCTION fairsched.report_bar IS 'Internal: a row with a bar for a share, and a mark for the fair share';
 
-/* Past 36 nodes, the ten busiest keep their own rows and the others are put in ten groups. */
+/* Past 36 nodes, up to ten whose bars would be visible keep their own rows, and the others form ten groups. */
 CREATE FUNCTION fairsched.report_shares(shares fairsched.node_share[]) RETURNS text
     LANGUAGE sql STABLE
 AS $$
 WITH ranked AS (
     SELECT node_id, share, fair_share, overserved, cardinality(shares) AS nodes,
+           (SELECT LEAST(count(*), 10) FROM unnest(shares) WHERE share >= 0.005) AS named,
            row_number() OVER (ORDER BY share DESC, fair_share DESC, node_id COLLATE "C") AS rank
     FROM unnest(shares)
 ), bars AS (
     SELECT min(rank) AS rank, sum(share) AS share, sum(fair_share) AS fair_share, bool_and(overserved) AS overserved,
            CASE WHEN count(*) = 1 THEN fairsched.report_name(min(node_id COLLATE "C"))
-                ELSE format('<i>next %s</i>', fairsched.report_number(count(*)))
+                ELSE format('<i>%s %s</i>', CASE WHEN min(rank) = 1 THEN 'first' ELSE 'next' END,
+                            fairsched.report_number(count(*)))
            END AS label,
            max(GREATEST(sum(share), sum(fair_share))) OVER () AS longest
     FROM ranked
-    GROUP BY CASE WHEN nodes <= 36 OR rank <= 10 THEN -rank ELSE (rank - 11) * 10 / (nodes - 10) END
+    GROUP BY CASE WHEN nodes <= 36 OR rank <= named THEN -rank ELSE (rank - named - 1) * 10 / (nodes - named) END
 )
 SELECT fairsched.report_panel('shares', 'Share against fair share',
     'Busiest first. The bar is the work that a node got; the mark is what it was due.',
