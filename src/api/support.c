@@ -74,17 +74,18 @@ static void
 support_return_seat(FunctionCallInfo fcinfo, const SeatPresence *seat)
 {
 	const Presence *presence = &seat->presence;
-	bool			nulls[10] = {[6] = presence->missed == 0, [7] = presence->missed == 0};
+	bool			nulls[11] = {[6] = presence->missed == 0, [7] = presence->missed == 0};
 	Datum			values[] = {CStringGetTextDatum(seat->queue),
 								Int32GetDatum(seat->node_key),
-								Float8GetDatum(presence->weight),
+								Float8GetDatum(seat->weight),
 								TimestampTzGetDatum(clock_micros(presence->first_at)),
 								TimestampTzGetDatum(clock_micros(presence->last_at)),
 								Float8GetDatum(presence->present),
 								TimestampTzGetDatum(clock_micros(presence->first_at + presence->wanting_from)),
 								TimestampTzGetDatum(clock_micros(presence->first_at + presence->wanting_until)),
 								Float8GetDatum(presence->wanting),
-								Float8GetDatum(presence->missed)};
+								Float8GetDatum(presence->missed),
+								Float8GetDatum(presence->contested)};
 
 	rows_add(fcinfo, values, nulls, lengthof(values));
 	pfree(DatumGetPointer(values[0]));

@@ -45,9 +45,16 @@ presence_remember(PresenceQueue *queue, int32_t node_key, double now)
 	queue->recent_at[chosen] = now;
 }
 
+static void
+presence_set_unmet(PresenceQueue *queue, Presence *presence, int32_t jobs)
+{
+	queue->unmet += (jobs > 0) - (presence->unmet > 0);
+	presence->unmet = jobs;
+}
+
 /* Each job that went to another node meets one unmet request at most. */
 static void
-presence_miss(Presence *presence, uint32_t went_to_others, double seconds, double now)
+presence_miss(PresenceQueue *queue, Presence *presence, uint32_t went_to_others, double seconds, double now)
 {
 	int32_t missed = went_to_others < (uint32_t) presence->unmet ? (int32_t) went_to_others : presence->unmet;
 
@@ -58,7 +65,7 @@ presence_miss(Presence *presence, uint32_t went_to_others, double seconds, doubl
 	presence->wanting_until = (float) (now - presence->first_at);
 	presence->wanting += (float) seconds;
 	presence->missed += (float) missed;
-	presence->unmet -= missed;
+	presence_set_unmet(queue, presence, presence->unmet - missed);
 }
 
 /*
@@ -81,26 +88,39 @@ presence_hear(const Policy *policy, PresenceQueue *queue, Presence *presence, in
 	if (presence->first_at == 0)
 		presence->first_at = now - seconds;
 	presence->present += (float) seconds;
-	presence_miss(presence, queue->granted - presence->granted_seen, seconds, now);
+	presence_miss(queue, presence, queue->granted - presence->granted_seen, seconds, now);
 	presence->granted_seen = queue->granted;
 	presence->last_at = now;
 }
 
 /* The node asks for this many jobs; 0 when it stops asking. */
 void
-presence_want(const PresenceQueue *queue, Presence *presence, int32_t jobs)
+presence_want(PresenceQueue *queue, Presence *presence, int32_t jobs)
 {
-	presence->unmet = jobs;
+	presence_set_unmet(queue, presence, jobs);
 	presence->granted_seen = queue->granted;
 }
 
+/* A node has been refused, and may be expected to want work until then. */
 void
-presence_grant(PresenceQueue *queue, Presence *presence)
+presence_refuse(PresenceQueue *queue, double until)
 {
+	queue->refused_until = fmax(queue->refused_until, until);
+}
+
+/*
+ * Requests that are still under way look unmet, and so do those of nodes that
+ * have vanished.  Neither makes a job contested unless a refusal is recent.
+ */
+void
+presence_grant(PresenceQueue *queue, Presence *presence, double now)
+{
+	if (queue->unmet > (presence->unmet > 0) && now < queue->refused_until)
+		presence->contested++;
 	queue->granted++;
 	presence->granted_seen++;
 	if (presence->unmet > 0)
-		presence->unmet--;
+		presence_set_unmet(queue, presence, presence->unmet - 1);
 }
 
 /* Counts from zero again, once the figures have been saved. */
@@ -108,7 +128,7 @@ void
 presence_restart(Presence *presence)
 {
 	presence->first_at = 0;
-	presence->present = presence->wanting = presence->missed = 0;
+	presence->present = presence->wanting = presence->missed = presence->contested = 0;
 	presence->wanting_from = presence->wanting_until = 0;
 }
 

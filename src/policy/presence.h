@@ -13,6 +13,8 @@
 typedef struct PresenceQueue
 {
 	uint32_t granted;				  /* jobs granted; wraps */
+	int32_t	 unmet;					  /* nodes whose last request was not met */
+	double	 refused_until;			  /* after this, all of those have lost patience */
 	double	 window_start;			  /* nodes are counted once in each window */
 	int32_t	 heard;					  /* in this window */
 	int32_t	 heard_before;			  /* in the one before */
@@ -30,15 +32,16 @@ typedef struct Presence
 	float	 wanting_from;	/* seconds after first_at */
 	float	 wanting_until; /* likewise */
 	float	 missed;		/* jobs that it asked for and that went to others */
-	float	 weight;
-	uint32_t granted_seen; /* the queue's count at last_at */
-	int32_t	 unmet;		   /* jobs that its last request did not get */
+	float	 contested;		/* jobs that it got while another stood refused */
+	uint32_t granted_seen;	/* the queue's count at last_at */
+	int32_t	 unmet;			/* jobs that its last request did not get */
 } Presence;
 
 extern void	   presence_hear(const Policy *policy, PresenceQueue *queue, Presence *presence, int32_t node_key,
 							 double patience, double now);
-extern void	   presence_want(const PresenceQueue *queue, Presence *presence, int32_t jobs);
-extern void	   presence_grant(PresenceQueue *queue, Presence *presence);
+extern void	   presence_want(PresenceQueue *queue, Presence *presence, int32_t jobs);
+extern void	   presence_refuse(PresenceQueue *queue, double until);
+extern void	   presence_grant(PresenceQueue *queue, Presence *presence, double now);
 extern void	   presence_restart(Presence *presence);
 extern int32_t presence_online(const Policy *policy, const PresenceQueue *queue, double now);
 extern bool	   presence_of_others(const PresenceQueue *queue, const int32_t *keys, int count, double since);

@@ -44,7 +44,7 @@ CREATE FUNCTION fairsched.unsaved_presence()
     RETURNS TABLE (queue text, node_key integer, weight float8,
                    first_at timestamptz, last_at timestamptz, present_seconds float8,
                    wanting_from timestamptz, wanting_until timestamptz, wanting_seconds float8,
-                   missed_jobs float8)
+                   missed_jobs float8, contested_jobs float8)
     AS 'MODULE_PATHNAME', 'fairsched_unsaved_presence_v1' LANGUAGE C;
 COMMENT ON FUNCTION fairsched.unsaved_presence IS
     'Internal: each node''s presence at each queue since it was last saved';
@@ -58,7 +58,7 @@ CREATE FUNCTION fairsched.take_presence(first_seat integer, seats integer)
     RETURNS TABLE (queue text, node_key integer, weight float8,
                    first_at timestamptz, last_at timestamptz, present_seconds float8,
                    wanting_from timestamptz, wanting_until timestamptz, wanting_seconds float8,
-                   missed_jobs float8)
+                   missed_jobs float8, contested_jobs float8)
     AS 'MODULE_PATHNAME', 'fairsched_take_presence_v1' LANGUAGE C STRICT;
 COMMENT ON FUNCTION fairsched.take_presence IS
     'Internal: unsaved_presence for a range of shared memory, which then counts from zero';

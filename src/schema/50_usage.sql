@@ -53,6 +53,7 @@ CREATE TABLE fairsched.usage_totals (
     weight_seconds  float8 NOT NULL DEFAULT 0,
     wanting_seconds float8 NOT NULL DEFAULT 0,
     missed_jobs     float8 NOT NULL DEFAULT 0,
+    contested_jobs  float8,
     first_at        timestamptz,
     last_at         timestamptz,
     wanting_from    timestamptz,
@@ -80,6 +81,7 @@ CALL fairsched.describe('TABLE', 'usage_totals', 'Internal: the part of node_usa
     'weight_seconds', 'That time, multiplied by its weight',
     'wanting_seconds', 'How long it was refused while others were served',
     'missed_jobs', 'Jobs that it asked for and that went to others',
+    'contested_jobs', 'At least the jobs that it got while another stood refused; NULL if not known',
     'first_at', 'The start of its presence',
     'last_at', 'The end of its presence',
     'wanting_from', 'The start of its time left wanting',
@@ -185,10 +187,10 @@ AS $$
 BEGIN
     INSERT INTO fairsched.usage_totals AS t
         (daily, period_start, queue, node_id, account, weight, present_seconds, weight_seconds,
-         wanting_seconds, missed_jobs, first_at, last_at, wanting_from, wanting_until, installation)
+         wanting_seconds, missed_jobs, contested_jobs, first_at, last_at, wanting_from, wanting_until, installation)
     SELECT false, h.period_start, p.queue, n.node_id, n.account, max(p.weight),
            sum(h.present_seconds), sum(h.present_seconds * p.weight), sum(h.wanting_seconds), sum(h.missed_jobs),
-           min(h.first_at), max(h.last_at), min(h.wanting_from), max(h.wanting_until),
+           sum(p.contested_jobs), min(h.first_at), max(h.last_at), min(h.wanting_from), max(h.wanting_until),
            (SELECT fairsched.installation())
     FROM fairsched.take_presence(first_seat, seats) p,
          LATERAL (SELECT node_id, account FROM fairsched.nodes WHERE node_key = p.node_key LIMIT 1) n,
@@ -201,6 +203,7 @@ BEGIN
         weight_seconds = t.weight_seconds + excluded.weight_seconds,
         wanting_seconds = t.wanting_seconds + excluded.wanting_seconds,
         missed_jobs = t.missed_jobs + excluded.missed_jobs,
+        contested_jobs = COALESCE(t.contested_jobs, 0) + excluded.contested_jobs,
         first_at = LEAST(t.first_at, excluded.first_at),
         last_at = GREATEST(t.last_at, excluded.last_at),
         wanting_from = LEAST(t.wanting_from, excluded.wanting_from),

@@ -142,12 +142,12 @@ BEGIN
     INSERT INTO fairsched.usage_totals AS t
         (daily, period_start, queue, node_id, account, jobs, completed, failed, expired, cost, leased_cost,
          round_robin, held_seconds, weight, present_seconds, weight_seconds, wanting_seconds, missed_jobs,
-         first_at, last_at, wanting_from, wanting_until, installation)
+         contested_jobs, first_at, last_at, wanting_from, wanting_until, installation)
     SELECT true, fairsched.start_of('1 day', period_start), queue, node_id, account,
            sum(jobs), sum(completed), sum(failed), sum(expired), sum(cost), sum(leased_cost),
            sum(round_robin), sum(held_seconds), max(weight),
            sum(present_seconds), sum(weight_seconds), sum(wanting_seconds), sum(missed_jobs),
-           min(first_at), max(last_at), min(wanting_from), max(wanting_until),
+           sum(contested_jobs), min(first_at), max(last_at), min(wanting_from), max(wanting_until),
            (SELECT fairsched.installation())
     FROM hours
     GROUP BY 2, 3, 4, 5
@@ -161,6 +161,8 @@ BEGIN
         (present_seconds, weight_seconds, wanting_seconds, missed_jobs)
             = (t.present_seconds + excluded.present_seconds, t.weight_seconds + excluded.weight_seconds,
                t.wanting_seconds + excluded.wanting_seconds, t.missed_jobs + excluded.missed_jobs),
+        contested_jobs = COALESCE(t.contested_jobs + excluded.contested_jobs,
+                                  t.contested_jobs, excluded.contested_jobs),
         (first_at, last_at, wanting_from, wanting_until)
             = (LEAST(t.first_at, excluded.first_at), GREATEST(t.last_at, excluded.last_at),
                LEAST(t.wanting_from, excluded.wanting_from), GREATEST(t.wanting_until, excluded.wanting_until));

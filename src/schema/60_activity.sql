@@ -107,6 +107,7 @@ CREATE TYPE fairsched.activity AS (
     weight_seconds  float8,
     wanting_seconds float8,
     missed_jobs     float8,
+    contested_jobs  float8,
     heard           boolean
 );
 
@@ -125,6 +126,7 @@ CALL fairsched.describe('TYPE', 'activity', 'Internal: a part of what a node did
     'weight_seconds', 'That time, multiplied by its weight',
     'wanting_seconds', 'How long it was refused while others were served',
     'missed_jobs', 'Jobs that it asked for and that went to others',
+    'contested_jobs', 'As in usage_totals; never prorated, so that it stays an upper bound',
     'heard', 'The part records presence, if only for an instant');
 
 /* Not inlined: this scan may then run in parallel, which the reading of shared memory beside it would forbid. */
@@ -140,7 +142,7 @@ BEGIN
         RETURN QUERY
         SELECT hour, queue COLLATE "C", node_id COLLATE "C", NULL::text, NULL::float8, count(*)::float8, sum(cost),
                count(*) FILTER (WHERE strategy = 'weighted_round_robin')::float8,
-               none, none, none, none, none, none, false
+               none, none, none, none, none, none, NULL::float8, false
         FROM fairsched.ended_leases
         WHERE assigned_at >= since AND assigned_at < until AND (of_queue IS NULL OR queue = of_queue)
         GROUP BY 3, 2;
@@ -155,13 +157,13 @@ BEGIN ATOMIC
     SELECT period_start, u.queue, n.node_id, n.account, u.weight,
            0::float8, 0::float8, 0::float8, 0::float8, 0::float8,
            present_seconds * present, present_seconds * present * u.weight,
-           wanting_seconds * wanting, missed_jobs * wanting, true
-    FROM (SELECT queue, node_key, weight, (p).since AS period_start, first_at, last_at, present_seconds,
+           wanting_seconds * wanting, missed_jobs * wanting, contested_jobs, true
+    FROM (SELECT queue, node_key, weight, contested_jobs, (p).since AS period_start, first_at, last_at, present_seconds,
                  wanting_from, wanting_until, wanting_seconds, missed_jobs
           FROM fairsched.unsaved_presence()
           WHERE NOT (p).by_the_hour
           UNION ALL
-          SELECT s.queue, s.node_key, s.weight, h.*
+          SELECT s.queue, s.node_key, s.weight, s.contested_jobs, h.*
           FROM fairsched.unsaved_presence() s,
                fairsched.presence_by_hour(s.first_at, s.last_at, s.present_seconds,
                                           s.wanting_from, s.wanting_until, s.wanting_seconds, s.missed_jobs) h
@@ -186,13 +188,14 @@ BEGIN ATOMIC
     UNION ALL
     SELECT fairsched.start_of('1 hour', assigned_at), queue, node_id, account, weight, 1, cost,
            (strategy = 'weighted_round_robin')::integer,
-           1, GREATEST(fairsched.seconds_between(assigned_at, pg_catalog.statement_timestamp()), 0), 0, 0, 0, 0, false
+           1, GREATEST(fairsched.seconds_between(assigned_at, pg_catalog.statement_timestamp()), 0), 0, 0, 0, 0,
+           NULL, false
     FROM fairsched.open_leases
     WHERE assigned_at >= (p).since AND assigned_at < (p).until
     UNION ALL
     SELECT fairsched.start_of('1 hour', d.assigned_at), d.queue, d.node_id, d.account, e.weight,
            whole.jobs, whole.jobs * d.cost, CASE WHEN e.strategy = 'weighted_round_robin' THEN whole.jobs ELSE 0 END,
-           d.jobs, d.jobs * COALESCE(e.seconds, 0), 0, 0, 0, 0, false
+           d.jobs, d.jobs * COALESCE(e.seconds, 0), 0, 0, 0, 0, NULL, false
     FROM fairsched.usage_deltas d
     LEFT JOIN fairsched.sample_lease(d.node_id, d.assigned_at) e ON true,
          LATERAL (SELECT d.jobs * (d.assigned_at >= (p).whole_since AND d.assigned_at < (p).whole_until)::integer)
@@ -200,16 +203,16 @@ BEGIN ATOMIC
     WHERE d.assigned_at >= (p).since AND d.assigned_at < (p).until
     UNION ALL
     SELECT period_start, queue, node_id, account, weight, jobs, leased_cost, round_robin, jobs, held_seconds,
-           present_seconds, weight_seconds, wanting_seconds, missed_jobs, first_at IS NOT NULL
+           present_seconds, weight_seconds, wanting_seconds, missed_jobs, contested_jobs, first_at IS NOT NULL
     FROM fairsched.usage_totals
     WHERE daily IN (false, true)        -- leads the index to period_start
       AND period_start >= (p).whole_since AND period_start < (p).whole_until
     UNION ALL
     SELECT period_start, queue, node_id, account, weight, 0, 0, 0, jobs, held_seconds,
            present_seconds * present, weight_seconds * present, wanting_seconds * wanting, missed_jobs * wanting,
-           present > 0
+           CASE WHEN present > 0 THEN contested_jobs END, present > 0
     FROM (SELECT period_start, queue, node_id, account, weight, jobs, held_seconds,
-                 present_seconds, weight_seconds, wanting_seconds, missed_jobs,
+                 present_seconds, weight_seconds, wanting_seconds, missed_jobs, contested_jobs,
                  fairsched.part_within(first_at, last_at, (p).since, (p).until) AS present,
                  fairsched.part_within(wanting_from, wanting_until, (p).since, (p).until) AS wanting
           FROM fairsched.usage_totals

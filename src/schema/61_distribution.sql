@@ -87,7 +87,8 @@ BEGIN
                    max(account COLLATE "C") AS account, max(weight) AS weight, bool_or(heard) AS heard,
                    sum(jobs) AS jobs, sum(cost) AS cost, sum(round_robin) AS round_robin,
                    sum(timed_jobs) / NULLIF(sum(held_seconds), 0) AS pace, sum(present_seconds) AS present,
-                   sum(weight_seconds) AS weight_seconds, sum(wanting_seconds) AS wanting, sum(missed_jobs) AS missed
+                   sum(weight_seconds) AS weight_seconds, sum(wanting_seconds) AS wanting, sum(missed_jobs) AS missed,
+                   COALESCE(LEAST(sum(contested_jobs) / NULLIF(sum(jobs), 0), 1), 1) AS contested
             FROM fairsched.activity_in(p, of_queue)
             WHERE of_queue IS NULL OR queue = of_queue
             GROUP BY 1, 2, 3
@@ -104,6 +105,8 @@ BEGIN
         ), claims AS MATERIALIZED (
             SELECT queue, slice, s.node_id, COALESCE(n.account, s.account, s.node_id) AS account, n.capacity,
                    w.weight, s.jobs, s.present, s.wanting, CASE WHEN t.by_count THEN s.jobs ELSE s.cost END AS work,
+                   /* What nobody else was asking for is the node's own, and only the rest is shared out. */
+                   CASE WHEN t.by_count THEN s.jobs ELSE s.cost END * s.contested AS at_stake,
                    /* Whoever was served counts as having stayed for a round, or one job would dwarf its due. */
                    CASE WHEN s.jobs > 0 AND s.heard
                         THEN GREATEST(s.weight_seconds, LEAST(t.claim_per_job, w.weight * t.longest_stay))
@@ -124,8 +127,9 @@ BEGIN
             SELECT queue, slice, level, NULLIF(queue_work, 0) AS queue_work, queue_work / NULLIF(queue_jobs, 0) AS turn
             FROM slices
             LEFT JOIN (SELECT queue, slice,
-                              fairsched.water_level(array_agg(point(work + room, claim)
-                                                              ORDER BY (work + room) / claim DESC), sum(room)) AS level
+                              fairsched.water_level(array_agg(point(at_stake + room, claim)
+                                                              ORDER BY (at_stake + room) / claim DESC),
+                                                    sum(room)) AS level
                        FROM claims
                        WHERE claim > 0
                        GROUP BY slice, queue) filled USING (queue, slice),
@@ -133,7 +137,7 @@ BEGIN
         ), dues AS NOT MATERIALIZED (
             /* Nothing is known against a node whose presence was lost, so it is due what it did. */
             SELECT queue, node_id, account, capacity, queue_work, turn, weight, jobs, work, room, present, wanting,
-                   CASE WHEN claim > 0 THEN LEAST(work + room, level * claim) ELSE work END AS due
+                   CASE WHEN claim > 0 THEN work - at_stake + LEAST(at_stake + room, level * claim) ELSE work END AS due
             FROM claims
             JOIN levels USING (queue, slice)
         ), nodes AS (

@@ -97,6 +97,7 @@ typedef struct Seat
 	BoardId	  board;
 	int32	  node_key;
 	LineId	  next; /* of the same node */
+	float	  weight;
 	ShareLoad load;
 	Presence  presence;
 } Seat;

@@ -186,6 +186,7 @@ roster_free_seat(LineId *link)
 		TurnContext context = board_context(board, *link, 0);
 
 		turn_step_out(&context);
+		presence_want(&board->presence, &seat->presence, 0);
 		waiter_stir(board);
 		board_unlock(board);
 	}

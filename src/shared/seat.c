@@ -50,7 +50,7 @@ seat_ask(const SeatRef *seat, const TurnAsker *asker, int32 jobs, TimestampTz no
 		return;
 	seat_hear(board, &context, shared.members[seat->id].patience);
 	presence_want(&board->presence, &shared.seats[seat->id].presence, jobs);
-	shared.seats[seat->id].presence.weight = (float) asker->weight;
+	shared.seats[seat->id].weight = (float) asker->weight;
 	turn_hear(&context);
 	board_unlock(board);
 	asking = *seat;
@@ -93,6 +93,12 @@ seat_step_out(const SeatRef *seat)
 	board_unlock(board);
 }
 
+static void
+seat_note_refusal(Board *board, const TurnContext *context)
+{
+	presence_refuse(&board->presence, context->now + shared.members[context->id].patience);
+}
+
 /* Takes a place in the line of an empty queue. */
 void
 seat_enter(const SeatRef *seat, const TurnAsker *asker, TimestampTz now)
@@ -103,6 +109,7 @@ seat_enter(const SeatRef *seat, const TurnAsker *asker, TimestampTz now)
 	if (board == NULL)
 		return;
 	turn_enter(&context, asker);
+	seat_note_refusal(board, &context);
 	board_unlock(board);
 }
 
@@ -177,6 +184,7 @@ seat_withhold(const SeatRef *seat, TimestampTz ready_since, TimestampTz now)
 	if (board == NULL)
 		return;
 	turn_withhold(&context, clock_seconds(ready_since));
+	seat_note_refusal(board, &context);
 	board_unlock(board);
 }
 
@@ -189,7 +197,7 @@ seat_grant(const SeatRef *seat, const TurnAsker *asker, double cost, TimestampTz
 	if (board == NULL)
 		return;
 	turn_grant(&context, asker, cost);
-	presence_grant(&board->presence, &shared.seats[seat->id].presence);
+	presence_grant(&board->presence, &shared.seats[seat->id].presence, context.now);
 	share_add(context.policy, &shared.seats[seat->id].load, cost, context.now);
 	share_add(context.policy, &board->load, cost, context.now);
 	waiter_stir(board);
@@ -237,7 +245,7 @@ seat_touch(const SeatRef *seat, double weight, TimestampTz now)
 	if (board == NULL)
 		return INFINITY;
 	seat_hear(board, &context, shared.members[seat->id].patience);
-	shared.seats[seat->id].presence.weight = (float) weight;
+	shared.seats[seat->id].weight = (float) weight;
 	mean_cost = turn_mean_cost(&board->turns);
 	board_unlock(board);
 	return mean_cost;
@@ -260,6 +268,7 @@ seat_read_presence(LineId id, bool take, SeatPresence *result)
 	{
 		strlcpy(result->queue, board->name, sizeof(result->queue));
 		result->node_key = seat->node_key;
+		result->weight = seat->weight;
 		result->presence = seat->presence;
 		if (take)
 			presence_restart(&seat->presence);

@@ -22,6 +22,7 @@ typedef struct SeatPresence
 {
 	char	 queue[LIMIT_NAME_BYTES + 1];
 	int32	 node_key;
+	double	 weight;
 	Presence presence;
 } SeatPresence;
 

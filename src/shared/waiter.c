@@ -17,6 +17,7 @@
 #include "storage/latch.h"
 #include "storage/proc.h"
 
+#include "settings.h"
 #include "shared/layout.h"
 #include "shared/seat.h"
 #include "shared/waiter.h"
@@ -125,7 +126,10 @@ waiter_take_seat(Wait *wait, WaiterRank rank, TimestampTz now)
 		/* Unlike a node that polls, it would take any job that comes. */
 		seat_hear(board, &context, INFINITY);
 		if (rank == WAITER_IN_LINE)
+		{
 			presence_want(&board->presence, &shared.seats[wait->seat.id].presence, PG_INT32_MAX);
+			presence_refuse(&board->presence, clock_seconds(now + clock_from_ms(settings.max_wait)));
+		}
 		key = turn_wait_key(&context);
 		board_unlock(board);
 	}

@@ -60,6 +60,16 @@ def test_a_backlog_that_one_fast_node_clears_is_concentrated(db, connect):
     assert checked_figures(db, fleet)[0].verdict == "concentrated"
 
 
+def test_a_backlog_and_scarce_jobs_in_one_hour_are_not_unfair(db, connect):
+    fleet = [Node("fast", slots=16, gap=(0.001, 0.001))] + fleets.modest(8)
+    fleets.submit(db, 2000)
+    fleets.run(connect, fleet, seconds=10, jobs_per_second=20)
+    assert checked_figures(db, fleet)[0].verdict == "concentrated"
+
+    db.execute("SELECT fairsched.sweep()")
+    assert checked_figures(db, fleet)[0].verdict == "concentrated"
+
+
 def test_nodes_that_are_away_or_slow_make_nothing_unfair(db, connect):
     laggards = [Node("away", stay=0.25), Node("slow", weight=4, slots=1, job_seconds=1),
                 Node("dozy", weight=4, slots=1, gap=(1, 1))]

@@ -7,7 +7,8 @@ import pytest
 
 from harness import wait_until
 
-SETTINGS = {"fairsched.max_wait": "1min", "fairsched.lease_duration": "10min", "fairsched.retry_backoff": "1min"}
+SETTINGS = {"fairsched.max_wait": "1min", "fairsched.lease_duration": "10min",
+            "fairsched.retry_backoff": "1min"}
 
 
 def value(db, query, *parameters):
@@ -67,7 +68,8 @@ def test_two_that_cancel_a_quorum_job_do_not_deadlock(db, connect):
     with ThreadPoolExecutor() as pool:
         with holder.transaction():
             holder.execute("SELECT fairsched.heartbeat('a')")
-            drop = start(pool, db, dropper, "Lock", lambda: value(dropper, "SELECT fairsched.drop_stream('s')"))
+            drop = start(pool, db, dropper, "Lock",
+                         lambda: value(dropper, "SELECT fairsched.drop_stream('s')"))
             assert value(db, "SELECT fairsched.fail_job(%s)", failing)
             cancel = start(pool, db, canceller, "Lock",
                            lambda: value(canceller, "SELECT fairsched.cancel_job(%s)", job))

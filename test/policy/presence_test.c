@@ -76,12 +76,12 @@ a_node_is_left_wanting_only_when_others_get_what_it_asked_for(void)
 
 	hear(&queue, &node, 1, 0);
 	presence_want(&queue, &node, 3);
-	presence_grant(&queue, &node);
+	presence_grant(&queue, &node, 0);
 	hear(&queue, &node, 1, 2);
 	CHECK_EQUAL(node.wanting, 0);
 
 	for (int job = 0; job < 10; job++)
-		presence_grant(&queue, &other);
+		presence_grant(&queue, &other, 0);
 	hear(&queue, &node, 1, 5);
 	CHECK_EQUAL(node.wanting, 3);
 	CHECK_EQUAL(node.missed, 2);
@@ -97,8 +97,8 @@ the_count_of_grants_may_wrap(void)
 
 	hear(&queue, &node, 1, 0);
 	presence_want(&queue, &node, 5);
-	presence_grant(&queue, &other);
-	presence_grant(&queue, &other);
+	presence_grant(&queue, &other, 0);
+	presence_grant(&queue, &other, 0);
 	hear(&queue, &node, 1, 1);
 	CHECK_EQUAL(node.missed, 2);
 }
