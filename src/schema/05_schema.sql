@@ -18,3 +18,5 @@ BEGIN
     END IF;
 END
 $$;
+
+SET LOCAL search_path = fairsched, pg_temp;

@@ -203,6 +203,18 @@ roster_free_entry(uint32 *link)
 	roster_pool_return(&shared.control->entry_pool, link);
 }
 
+/* In a large fleet a seat is never in the cache.  Its misses can overlap with reading the node's row. */
+static void
+roster_prefetch_seat(LineId id)
+{
+#ifdef __GNUC__
+	__builtin_prefetch(&shared.seats[id]);
+	__builtin_prefetch(&shared.seats[id].presence.unmet);
+	__builtin_prefetch(&shared.members[id]);
+	__builtin_prefetch(&shared.places[id]);
+#endif
+}
+
 /* A guess, perhaps invalid, at the address of a node's row. */
 ItemPointerData
 roster_recall_row(const char *node_id)
@@ -211,10 +223,12 @@ roster_recall_row(const char *node_id)
 	RosterEntry	   *entry = roster_find(&bucket, 0);
 	ItemPointerData row;
 
+	ItemPointerSetInvalid(&row);
 	if (entry != NULL)
+	{
 		row = entry->row;
-	else
-		ItemPointerSetInvalid(&row);
+		roster_prefetch_seat(entry->first_seat);
+	}
 	LWLockRelease(bucket.lock);
 	return row;
 }

@@ -7,6 +7,7 @@
 #include "access/heapam.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
+#include "storage/smgr.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/snapmgr.h"
@@ -199,14 +200,22 @@ scan_jobs(Table *table, const int64 *job_ids, int count)
 	return rows;
 }
 
+/* The size that this backend last saw spares a system call.  Truncation makes it forget that size. */
+static bool
+scan_block_exists(Relation relation, BlockNumber block)
+{
+	BlockNumber known = RelationGetSmgr(relation)->smgr_cached_nblocks[MAIN_FORKNUM];
+
+	return (known != InvalidBlockNumber && block < known) || block < RelationGetNumberOfBlocks(relation);
+}
+
 /* The visible row at a remembered address, which may have any row by now, or none. */
 bool
 scan_at(Table *table, ItemPointer tid, void *row)
 {
 	TupleTableSlot *slot = table_use(table)->read_slot;
 
-	if (!ItemPointerIsValid(tid) ||
-		ItemPointerGetBlockNumber(tid) >= RelationGetNumberOfBlocks(table->relation) ||
+	if (!ItemPointerIsValid(tid) || !scan_block_exists(table->relation, ItemPointerGetBlockNumber(tid)) ||
 		!table_tuple_fetch_row_version(table->relation, tid, store_snapshot(), slot))
 		return false;
 	column_load_row(table, slot, row);
