@@ -43,7 +43,7 @@ offer_open(Offer *offer)
 	offer->capacity = Min(offer->wanted, LOAD_BATCH) + 1;
 	offer->candidates = palloc(offer->capacity * sizeof(Candidate));
 	store_refresh();
-	copy_scan_ready(&offer->ready, offer->hint->queue_key, offer->hint->start);
+	copy_scan_ready(&offer->ready, offer->hint->queue_key, offer->hint->start, offer->wanted);
 }
 
 static void
@@ -60,7 +60,7 @@ offer_follow_bookmark(Offer *offer)
 	offer->exhausted = false;
 	scan_end(&offer->ready.scan);
 	store_refresh();
-	copy_scan_ready(&offer->ready, offer->hint->queue_key, offer->passed_until);
+	copy_scan_ready(&offer->ready, offer->hint->queue_key, offer->passed_until, offer->wanted);
 }
 
 /* Reads until this many candidates lie ahead.  Rows that others are taking are as good as gone. */
@@ -71,7 +71,7 @@ offer_read_ahead(Offer *offer, int64 count)
 
 	while (!offer->exhausted && offer->count - offer->next < count)
 	{
-		offer->exhausted = !scan_next(&offer->ready.scan, &copy);
+		offer->exhausted = !copy_next_ready(&offer->ready, &copy);
 		if (offer->exhausted)
 			break;
 		if (offer->seen++ == 0)

@@ -31,14 +31,18 @@ typedef enum CopyState
 typedef struct ReadyScan
 {
 	RowScan		scan;
-	ScanKeyData start[2];
+	int32		queue_key;
+	Position	start;	  /* of the scan without a bound */
+	bool		glancing; /* which is yet to begin */
+	ScanKeyData members[2];
 } ReadyScan;
 
 extern void	 copy_insert_all(CopyState state, const List *copies);
 extern bool	 copy_delete(CopyState state, const Copy *copy, LockWaitPolicy wait);
 extern List *copy_list(CopyState state, int32 queue_key, Position job);
 extern bool	 copy_exists(CopyState state, int32 queue_key);
-extern void	 copy_scan_ready(ReadyScan *ready, int32 queue_key, Position start);
+extern void	 copy_scan_ready(ReadyScan *ready, int32 queue_key, Position start, int wanted);
+extern bool	 copy_next_ready(ReadyScan *ready, Copy *copy);
 extern void	 copy_scan_scheduled(RowScan *scan, int32 queue_key);
 
 #endif

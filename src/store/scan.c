@@ -209,6 +209,21 @@ scan_block_exists(Relation relation, BlockNumber block)
 	return (known != InvalidBlockNumber && block < known) || block < RelationGetNumberOfBlocks(relation);
 }
 
+/*
+ * HOT updates depend on pruning, which an index scan would do at nearly every
+ * visit.  Waiting until the page is full serves several updates with each.  The
+ * free space is read without the buffer's lock, as heap_page_prune_opt() does.
+ */
+static void
+scan_make_room(Relation relation, TupleTableSlot *slot)
+{
+	Buffer buffer = ((BufferHeapTupleTableSlot *) slot)->buffer;
+
+	if (PageGetHeapFreeSpace(BufferGetPage(buffer)) <
+		2 * (Size) ExecFetchSlotHeapTuple(slot, false, NULL)->t_len)
+		heap_page_prune_opt(relation, buffer);
+}
+
 /* The visible row at a remembered address, which may have any row by now, or none. */
 bool
 scan_at(Table *table, ItemPointer tid, void *row)
@@ -220,8 +235,7 @@ scan_at(Table *table, ItemPointer tid, void *row)
 		return false;
 	column_load_row(table, slot, row);
 
-	/* An index scan would have pruned the page, and HOT updates depend on the room. */
-	heap_page_prune_opt(table->relation, ((BufferHeapTupleTableSlot *) slot)->buffer);
+	scan_make_room(table->relation, slot);
 	ExecClearTuple(slot);
 	return true;
 }

@@ -8,7 +8,7 @@ from queues import BATCH, BATCHED, COMBINED, SINGLE, Fairsched, HandWritten, Que
 from rig import CLIENTS, FLEET, NODES, Options, Rig, require, value
 
 # Rates that size the backlogs.  On a machine that passes them, a measure starts again with more.
-SINGLE_CEILING = 20_000
+SINGLE_CEILING = 10_000
 BATCH_CEILING = 100_000
 
 
