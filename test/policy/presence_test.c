@@ -90,6 +90,27 @@ a_node_is_left_wanting_only_when_others_get_what_it_asked_for(void)
 }
 
 static void
+a_job_is_contested_only_while_another_node_stands_refused(void)
+{
+	PresenceQueue queue = {0};
+	Presence	  node = {0}, other = {0};
+
+	presence_want(&queue, &node, 10);
+	presence_want(&queue, &other, 1);
+	presence_grant(&queue, &node, START);
+	CHECK_EQUAL(node.contested, 0);
+
+	presence_refuse(&queue, START + PATIENCE);
+	presence_grant(&queue, &node, START);
+	presence_grant(&queue, &node, START + PATIENCE);
+	CHECK_EQUAL(node.contested, 1);
+
+	presence_grant(&queue, &other, START);
+	presence_grant(&queue, &node, START);
+	CHECK_EQUAL(node.contested, 1);
+}
+
+static void
 the_count_of_grants_may_wrap(void)
 {
 	PresenceQueue queue = {.granted = UINT32_MAX};
@@ -140,6 +161,7 @@ presence_tests(void)
 	RUN(a_silent_node_soon_stops_counting);
 	RUN(silence_is_credited_up_to_patience_or_offline_after);
 	RUN(a_node_is_left_wanting_only_when_others_get_what_it_asked_for);
+	RUN(a_job_is_contested_only_while_another_node_stands_refused);
 	RUN(the_count_of_grants_may_wrap);
 	RUN(saving_the_figures_loses_no_time);
 	RUN(a_busy_node_does_not_hide_the_others);

@@ -76,6 +76,20 @@ just_enough_nodes_are_never_all_refused(void)
 	CHECK_NEAR(nodes[0].amount / queue.amount, 0.25, 0.001);
 }
 
+static void
+a_stale_clock_does_not_shrink_the_total(void)
+{
+	Policy	  policy = policy_with_limit(0.5);
+	ShareLoad late = {0}, early = {0}, queue = {0};
+
+	share_add(&policy, &late, 1, START + 60);
+	share_add(&policy, &queue, 1, START + 60);
+	share_add(&policy, &early, 1, START);
+	share_add(&policy, &queue, 1, START);
+	CHECK(!share_exceeded(&policy, &early, &queue, 2, START + 60));
+	CHECK_NEAR(queue.amount, 1 + exp2(-60.0 / 3600), 1e-9);
+}
+
 void
 share_tests(void)
 {
@@ -83,4 +97,5 @@ share_tests(void)
 	RUN(the_limit_needs_enough_nodes_to_do_the_rest);
 	RUN(old_work_counts_for_less_of_a_share);
 	RUN(just_enough_nodes_are_never_all_refused);
+	RUN(a_stale_clock_does_not_shrink_the_total);
 }
