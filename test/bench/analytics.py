@@ -57,6 +57,9 @@ TOTALS = """
                          LEAST(start + period, %(until)s)) span (first_at, last_at),
          fairsched.seconds_between(first_at, last_at) seconds"""
 
+# The summary reads its odd minutes from the log.  This makes them the average, whenever it is run.
+LAST_HALF_PAST = "SELECT date_bin('1 hour', clock_timestamp(), '2000-01-01 00:30Z')"
+
 ASK = "SELECT count(*) FROM fairsched.nodes, fairsched.lease_next_job(node_id)"
 
 SUMMARY = "SELECT * FROM fairsched.fairness_between(%(until)s - interval '1 hour')"
@@ -112,7 +115,7 @@ def load(db: Connection, parameters: dict[str, Any]) -> None:
 def measure(nodes: int = 400_000, assignments: int = 5_000_000, rounds: int = 3) -> Figures:
     """Measure on a server of its own.  The summary and its yardstick take turns, and give medians."""
     with Server(SETTINGS) as server, server.connect(server.create_database()) as db:
-        until: datetime = timed(db, "SELECT clock_timestamp()")[1]
+        until: datetime = timed(db, LAST_HALF_PAST)[1]
         parameters = {"nodes": nodes, "assignments": assignments, "until": until}
         load(db, parameters)
 
