@@ -69,10 +69,11 @@ def add_presence(db, node, missed, *, since=START, span=HOUR, queue="default"):
     db.execute("""
         INSERT INTO fairsched.usage_totals
             (installation, daily, period_start, queue, node_id, account, weight, present_seconds,
-             weight_seconds, first_at, last_at, wanting_from, wanting_until, wanting_seconds, missed_jobs)
+             weight_seconds, first_at, last_at, wanting_from, wanting_until, wanting_seconds, missed_jobs,
+             contested_jobs)
         SELECT 0, false, period_start, %(queue)s, node_id, account, capacity, present_seconds,
                capacity * present_seconds, first_at, last_at, wanting_from, wanting_until, wanting_seconds,
-               missed_jobs
+               missed_jobs, 1e9  -- every job was wanted by others too
         FROM fairsched.nodes,
              fairsched.presence_by_hour(%(since)s, %(until)s, %(seconds)s,
                                         %(since)s, %(until)s, %(wanting)s, %(missed)s)
