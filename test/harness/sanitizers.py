@@ -24,8 +24,11 @@ def wrap_server(bindir: Path, root: Path) -> None:
                "detect_leaks=0:quarantine_size_mb=1")
     wrapper = bindir / "postgres"
     program = wrapper.rename(bindir / "postgres-real")
-    command = ["env", f"LD_PRELOAD={runtime} {_build_starter(root)}", f"ASAN_OPTIONS={options}", str(program)]
-    wrapper.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    variables = [f"LD_PRELOAD={runtime} {_build_starter(root)}", f"ASAN_OPTIONS={options}"]
+
+    # The server keeps the wrapper's name, since "pg_ctl restart" runs the program that it recorded.
+    wrapper.write_text(f'#!/bin/bash\nexport {shlex.join(variables)}\n'
+                       f'exec -a "$0" {shlex.quote(str(program))} "$@"\n')
     wrapper.chmod(0o755)
 
 
