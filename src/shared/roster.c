@@ -204,7 +204,7 @@ roster_free_entry(uint32 *link)
 }
 
 /* In a large fleet a seat is never in the cache.  Its misses can overlap with reading the node's row. */
-static void
+static pg_attribute_always_inline void
 roster_prefetch_seat(LineId id)
 {
 #ifdef __GNUC__
