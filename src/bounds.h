@@ -12,6 +12,7 @@
 #define LIMIT_QUORUM		 100
 #define LIMIT_REQUEST_QUEUES 10000
 #define LIMIT_WAIT_QUEUES	 16
+#define LIMIT_SHARES		 5000000 /* in one answer of the analytics */
 #define LIMIT_MIN_COST		 1e-6
 #define LIMIT_MAX_COST		 1e12
 #define LIMIT_LEASE_SECONDS	 (3650.0 * 86400)

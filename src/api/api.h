@@ -5,6 +5,7 @@
 #ifndef FAIRSCHED_API_H
 #define FAIRSCHED_API_H
 
+#include "access/tupdesc.h"
 #include "fmgr.h"
 #include "utils/uuid.h"
 
@@ -64,6 +65,7 @@ typedef struct Resettable
 
 extern void arg_resets(Arg arg, const Resettable *resettable, int count);
 
+extern void	 rows_check_columns(TupleDesc descriptor, int columns);
 extern void	 rows_add(FunctionCallInfo fcinfo, Datum *values, bool *nulls, int columns);
 extern Datum rows_done(FunctionCallInfo fcinfo);
 extern Datum rows_single(FunctionCallInfo fcinfo, Datum *values, bool *nulls, int columns);

@@ -25,7 +25,7 @@ rows_destination(FunctionCallInfo fcinfo)
 	return destination;
 }
 
-static void
+void
 rows_check_columns(TupleDesc descriptor, int columns)
 {
 	if (descriptor == NULL || descriptor->natts != columns)

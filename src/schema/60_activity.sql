@@ -129,26 +129,15 @@ CALL fairsched.describe('TYPE', 'activity', 'Internal: a part of what a node did
     'contested_jobs', 'As in usage_totals; never prorated, so that it stays an upper bound',
     'heard', 'The part records presence, if only for an instant');
 
-/* Not inlined: this scan may then run in parallel, which the reading of shared memory beside it would forbid. */
-CREATE FUNCTION fairsched.logged_activity(since timestamptz, until timestamptz, of_queue text)
-    RETURNS SETOF fairsched.activity
-    LANGUAGE plpgsql STABLE ROWS 100000
-AS $$
-DECLARE
-    hour timestamptz := fairsched.start_of('1 hour', since);
-    none float8 := 0;
-BEGIN
-    IF since < until THEN
-        RETURN QUERY
-        SELECT hour, queue COLLATE "C", node_id COLLATE "C", NULL::text, NULL::float8, count(*)::float8, sum(cost),
-               count(*) FILTER (WHERE strategy = 'weighted_round_robin')::float8,
-               none, none, none, none, none, none, NULL::float8, false
-        FROM fairsched.ended_leases
-        WHERE assigned_at >= since AND assigned_at < until AND (of_queue IS NULL OR queue = of_queue)
-        GROUP BY 3, 2;
-    END IF;
-END
-$$;
+CREATE FUNCTION fairsched.logged_activity(since timestamptz, until timestamptz) RETURNS SETOF fairsched.activity
+    LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT fairsched.start_of('1 hour', since), queue, node_id, NULL::text, NULL::float8, 1::float8, cost,
+           (strategy = 'weighted_round_robin')::integer::float8,
+           0::float8, 0::float8, 0::float8, 0::float8, 0::float8, 0::float8, NULL::float8, false
+    FROM fairsched.ended_leases
+    WHERE since < until AND assigned_at >= since AND assigned_at < until;
+END;
 COMMENT ON FUNCTION fairsched.logged_activity IS 'Internal: the ended leases of a part of one hour, from the log';
 
 CREATE FUNCTION fairsched.unsaved_activity(p fairsched.period) RETURNS SETOF fairsched.activity
@@ -176,15 +165,15 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION fairsched.unsaved_activity IS 'Internal: the presence in a period that is still in shared memory';
 
-CREATE FUNCTION fairsched.activity_in(p fairsched.period, of_queue text) RETURNS SETOF fairsched.activity
+CREATE FUNCTION fairsched.activity_in(p fairsched.period) RETURNS SETOF fairsched.activity
     LANGUAGE sql STABLE
 BEGIN ATOMIC
     /* First, since what the sweeper saves after this snapshot is in neither place. */
     SELECT * FROM fairsched.unsaved_activity(p)
     UNION ALL
-    SELECT * FROM fairsched.logged_activity((p).since, (p).whole_since, of_queue)
+    SELECT * FROM fairsched.logged_activity((p).since, (p).whole_since)
     UNION ALL
-    SELECT * FROM fairsched.logged_activity((p).whole_until, (p).until, of_queue)
+    SELECT * FROM fairsched.logged_activity((p).whole_until, (p).until)
     UNION ALL
     SELECT fairsched.start_of('1 hour', assigned_at), queue, node_id, account, weight, 1, cost,
            (strategy = 'weighted_round_robin')::integer,
@@ -221,5 +210,4 @@ BEGIN ATOMIC
             AND (period_start < (p).whole_since OR period_start >= (p).whole_until)
           OFFSET 0) edge_hours;         -- each part is worked out once
 END;
-COMMENT ON FUNCTION fairsched.activity_in IS
-    'Internal: every part of what nodes did in a period; the caller must still filter by queue';
+COMMENT ON FUNCTION fairsched.activity_in IS 'Internal: every part of what nodes did in a period';

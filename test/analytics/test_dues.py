@@ -80,6 +80,25 @@ def test_a_quiet_day_earns_no_part_of_a_busy_night(db):
     assert dues(db, START, START + 10 * HOUR) == approx({"always": 510, "nights": 500})
 
 
+@pytest.mark.parametrize("later_jobs, expected", [(80, {"a": 230, "b": 150}), (200, {"a": 250, "b": 50})])
+def test_a_long_period_is_counted_in_one_measure(db, later_jobs, expected):
+    add_node(db, "a", 90, cost=3)
+    add_node(db, "b", 10, cost=3)
+    add_work(db, "a", later_jobs, since=START + 5 * HOUR, strategy="weighted_round_robin")
+    add_presence(db, "a", 0, since=START + 5 * HOUR)
+    assert dues(db, START, START + 6 * HOUR) == approx(expected)
+
+
+def test_each_queue_is_shared_out_by_itself(db):
+    add_node(db, "both", 90)
+    add_node(db, "here", 10)
+    add_node(db, "both", 100, queue="other")
+    add_node(db, "there", 300, queue="other")
+    assert rows(db, "SELECT queue, node_id, jobs, due FROM fairsched.distribution_between(%s) ORDER BY 1, 2",
+                START) == [("default", "both", 90, approx(50)), ("default", "here", 10, approx(50)),
+                           ("other", "both", 100, approx(200)), ("other", "there", 300, approx(200))]
+
+
 def test_lost_presence_accuses_nobody(db):
     add_node(db, "lost", 300, missed=None, weight=2)
     add_node(db, "a", 200)

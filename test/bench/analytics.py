@@ -57,16 +57,18 @@ TOTALS = """
                          LEAST(start + period, %(until)s)) span (first_at, last_at),
          fairsched.seconds_between(first_at, last_at) seconds"""
 
-# The summary reads its odd minutes from the log.  This makes them the average, whenever it is run.
-LAST_HALF_PAST = "SELECT date_bin('1 hour', clock_timestamp(), '2000-01-01 00:30Z')"
+# The summary reads the log from its start to the next whole hour, so it has most to read just after one.
+LAST_MINUTE_PAST = "SELECT date_bin('1 hour', clock_timestamp(), '2000-01-01 00:01Z')"
 
 ASK = "SELECT count(*) FROM fairsched.nodes, fairsched.lease_next_job(node_id)"
 
-SUMMARY = "SELECT * FROM fairsched.fairness_between(%(until)s - interval '1 hour')"
+# What fairness_summary asks at that moment, however much later the benchmark runs.
+HOUR = "%(until)s - interval '1 hour', fairsched.end_of('1 hour', %(until)s)"
+SUMMARY = f"SELECT * FROM fairsched.fairness_between({HOUR})"
 GROUP_BY = """
     SELECT max(jobs) FROM (SELECT node_id, count(*) AS jobs FROM fairsched.assignments
                            WHERE assigned_at >= %(until)s - interval '1 hour' GROUP BY node_id) nodes"""
-REPORT = "SELECT fairsched.report(%(until)s - interval '1 hour')"
+REPORT = f"SELECT fairsched.report({HOUR})"
 MONTH = "SELECT * FROM fairsched.fairness_between(%(until)s - interval '30 days')"
 LOG_READS = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'ended_leases'"
 
@@ -115,7 +117,7 @@ def load(db: Connection, parameters: dict[str, Any]) -> None:
 def measure(nodes: int = 400_000, assignments: int = 5_000_000, rounds: int = 3) -> Figures:
     """Measure on a server of its own.  The summary and its yardstick take turns, and give medians."""
     with Server(SETTINGS) as server, server.connect(server.create_database()) as db:
-        until: datetime = timed(db, LAST_HALF_PAST)[1]
+        until: datetime = timed(db, LAST_MINUTE_PAST)[1]
         parameters = {"nodes": nodes, "assignments": assignments, "until": until}
         load(db, parameters)
 

@@ -1,0 +1,62 @@
+/*
+ * shares.c
+ *     The SQL function on which the analytics stand.
+ */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/array.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "api/api.h"
+#include "engine/ledger.h"
+
+static HeapTuple
+shares_form_row(TupleDesc descriptor, const NodeShare *share)
+{
+	bool  nulls[16] = {0};
+	Datum values[] = {PointerGetDatum(share->queue),
+					  PointerGetDatum(share->node_id),
+					  Float8GetDatum(share->weight),
+					  Int64GetDatum(share->jobs),
+					  Float8GetDatum(share->share),
+					  Float8GetDatum(share->fair_share),
+					  Float8GetDatum(share->work),
+					  Float8GetDatum(share->due),
+					  Float8GetDatum(share->could_take),
+					  BoolGetDatum(share->findings.overserved),
+					  BoolGetDatum(share->findings.neglected),
+					  BoolGetDatum(share->findings.starved),
+					  Float8GetDatum(share->present_seconds),
+					  Float8GetDatum(share->wanting_seconds),
+					  Float8GetDatum(share->capacity),
+					  PointerGetDatum(share->account)};
+
+	rows_check_columns(descriptor, lengthof(values));
+	return heap_form_tuple(descriptor, values, nulls);
+}
+
+SQL_FUNCTION(shares_in, v1)
+{
+	Datum			 period = arg_required(ARG(0, "p")).value;
+	Oid				 type = get_element_type(get_func_rettype(fcinfo->flinfo->fn_oid));
+	TupleDesc		 descriptor = lookup_rowtype_tupdesc_copy(type, -1);
+	ArrayBuildState *shares = initArrayResult(type, CurrentMemoryContext, true);
+	Ledger			*ledger;
+	NodeShare		 share;
+
+	call_use_shared_memory();
+	ledger = ledger_compile(period, PG_ARGISNULL(1) ? NULL : PG_GETARG_TEXT_PP(1));
+	while (ledger_next(ledger, &share))
+	{
+		HeapTuple row = shares_form_row(descriptor, &share);
+
+		CHECK_FOR_INTERRUPTS();
+		accumArrayResult(shares, HeapTupleGetDatum(row), false, type, CurrentMemoryContext);
+		heap_freetuple(row);
+	}
+	ledger_free(ledger);
+	return makeArrayResult(shares, CurrentMemoryContext);
+}

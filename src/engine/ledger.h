@@ -1,0 +1,35 @@
+/*
+ * ledger.h
+ *     Adds up what each node did in a period, and what it was due.
+ */
+#ifndef FAIRSCHED_LEDGER_H
+#define FAIRSCHED_LEDGER_H
+
+#include "policy/due.h"
+
+/* As the SQL type node_share. */
+typedef struct NodeShare
+{
+	const text *queue;
+	const text *node_id;
+	const text *account;
+	double		weight;
+	double		capacity;
+	int64		jobs;
+	double		share;
+	double		fair_share;
+	double		work;
+	double		due;
+	double		could_take;
+	double		present_seconds;
+	double		wanting_seconds;
+	DueFindings findings;
+} NodeShare;
+
+typedef struct Ledger Ledger;
+
+extern Ledger *ledger_compile(Datum period, const text *queue);
+extern bool	   ledger_next(Ledger *ledger, NodeShare *share);
+extern void	   ledger_free(Ledger *ledger);
+
+#endif
