@@ -8,9 +8,13 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "storage/spin.h"
 
 #include "settings.h"
 #include "shared/layout.h"
+
+/* A few microseconds. */
+#define LOCK_TRIES 100
 
 /* Lapses applied in one hold of the lock. */
 #define TIDY_BATCH 16
@@ -27,6 +31,19 @@ board_slot(BoardId id)
 	return &shared.boards[id % settings.max_queues];
 }
 
+/* A hold is over far sooner than a backend can be put to sleep and woken, and LWLocks do not spin. */
+static void
+board_acquire(LWLock *lock, LWLockMode mode)
+{
+	for (int tries = 0; tries < LOCK_TRIES; tries++)
+	{
+		if (LWLockConditionalAcquire(lock, mode))
+			return;
+		SPIN_DELAY();
+	}
+	LWLockAcquire(lock, mode);
+}
+
 /* NULL if the board has gone. */
 Board *
 board_lock(BoardId id, LWLockMode mode)
@@ -35,7 +52,7 @@ board_lock(BoardId id, LWLockMode mode)
 
 	if (id == 0)
 		return NULL;
-	LWLockAcquire(&board->lock, mode);
+	board_acquire(&board->lock, mode);
 	if (board->id == id)
 		return board;
 	LWLockRelease(&board->lock);

@@ -11,6 +11,7 @@
 #include "common/hashfn.h"
 #include "miscadmin.h"
 
+#include "prefetch.h"
 #include "settings.h"
 #include "shared/layout.h"
 #include "shared/roster.h"
@@ -39,12 +40,24 @@ roster_lock_bucket(uint32 index, LWLockMode mode)
 	return bucket;
 }
 
+static uint64
+roster_hash(const char *node_id)
+{
+	return hash_bytes_extended((const unsigned char *) node_id, (int) strlen(node_id),
+							   shared.control->hash_seed + instance_current());
+}
+
+static uint32
+roster_bucket_of(uint64 hash)
+{
+	return (uint32) hash % (uint32) settings.max_nodes;
+}
+
 static Bucket
 roster_lock(const char *node_id, LWLockMode mode)
 {
-	uint64 hash = hash_bytes_extended((const unsigned char *) node_id, (int) strlen(node_id),
-									  shared.control->hash_seed + instance_current());
-	Bucket bucket = roster_lock_bucket((uint32) hash % (uint32) settings.max_nodes, mode);
+	uint64 hash = roster_hash(node_id);
+	Bucket bucket = roster_lock_bucket(roster_bucket_of(hash), mode);
 
 	bucket.tag = (uint16) (hash >> 48);
 	return bucket;
@@ -203,16 +216,31 @@ roster_free_entry(uint32 *link)
 	roster_pool_return(&shared.control->entry_pool, link);
 }
 
-/* In a large fleet a seat is never in the cache.  Its misses can overlap with reading the node's row. */
-static pg_attribute_always_inline void
+/* Call a little before roster_recall_row(). */
+void
+roster_prefetch(const char *node_id)
+{
+	prefetch(&shared.buckets[roster_bucket_of(roster_hash(node_id))], sizeof(uint32));
+}
+
+/* These misses overlap with reading the node's row. */
+static void
 roster_prefetch_seat(LineId id)
 {
-#ifdef __GNUC__
-	__builtin_prefetch(&shared.seats[id]);
-	__builtin_prefetch(&shared.seats[id].presence.unmet);
-	__builtin_prefetch(&shared.members[id]);
-	__builtin_prefetch(&shared.places[id]);
-#endif
+	prefetch(&shared.seats[id], sizeof(Seat));
+	prefetch(&shared.members[id], sizeof(TurnMember));
+	prefetch(&shared.places[id], sizeof(LinePlace));
+}
+
+/* These would fall under the board's lock.  Without it the links may be stale, but they are in bounds. */
+static void
+roster_prefetch_neighbours(LineId id)
+{
+	const LinePlace *place = &shared.places[id];
+
+	prefetch(&shared.places[place->parent], sizeof(LinePlace));
+	prefetch(&shared.places[place->child[0]], sizeof(LinePlace));
+	prefetch(&shared.places[place->child[1]], sizeof(LinePlace));
 }
 
 /* A guess, perhaps invalid, at the address of a node's row. */
@@ -258,6 +286,8 @@ roster_hear(const char *node_id, int32 node_key, ItemPointerData row, BoardId bo
 		entry->last_seen_at = now;
 		if (seat.id == LINE_NONE)
 			seat.id = roster_add_seat(entry, board);
+		else
+			roster_prefetch_neighbours(seat.id);
 	}
 	LWLockRelease(bucket.lock);
 

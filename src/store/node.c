@@ -56,9 +56,12 @@ static Sequence node_keys = {"node_keys"};
 bool
 node_find(const char *node_id, NodeRow *node)
 {
-	ItemPointerData address = roster_recall_row(node_id);
+	ItemPointerData address;
 	ScanKeyData		key;
 
+	roster_prefetch(node_id);
+	table_use(&nodes);
+	address = roster_recall_row(node_id);
 	if (scan_at(&nodes, &address, node) && strcmp(node->node_id, node_id) == 0)
 		return true;
 

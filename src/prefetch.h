@@ -1,0 +1,24 @@
+/*
+ * prefetch.h
+ *     Asks the processor for memory that will soon be read.
+ *
+ * In a large fleet nothing about the asking node is in the cache, and a refusal
+ * is mostly a chain of misses.  Prefetching lets them overlap.  A wrong address
+ * does no harm.
+ */
+#ifndef FAIRSCHED_PREFETCH_H
+#define FAIRSCHED_PREFETCH_H
+
+static inline void
+prefetch(const void *address, Size size)
+{
+#ifdef __GNUC__
+	__builtin_prefetch(address);
+	__builtin_prefetch((const char *) address + size - 1);
+
+	/* GCC drops the call to a function that has no other effect. */
+	__asm__ __volatile__("");
+#endif
+}
+
+#endif
