@@ -7,6 +7,7 @@
 #include "catalog/pg_type.h"
 
 #include "shared/roster.h"
+#include "store/address.h"
 #include "store/catalog.h"
 #include "store/node.h"
 #include "store/row.h"
@@ -62,7 +63,7 @@ node_find(const char *node_id, NodeRow *node)
 	roster_prefetch(node_id);
 	table_use(&nodes);
 	address = roster_recall_row(node_id);
-	if (scan_at(&nodes, &address, node) && strcmp(node->node_id, node_id) == 0)
+	if (address_read(&nodes, &address, node) && strcmp(node->node_id, node_id) == 0)
 		return true;
 
 	key = scan_key_text(1, node_id);

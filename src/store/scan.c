@@ -6,8 +6,6 @@
 
 #include "access/heapam.h"
 #include "miscadmin.h"
-#include "storage/bufmgr.h"
-#include "storage/smgr.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/snapmgr.h"
@@ -198,44 +196,4 @@ scan_jobs(Table *table, const int64 *job_ids, int count)
 		scan_end(&scan);
 	}
 	return rows;
-}
-
-/* The size that this backend last saw spares a system call.  Truncation makes it forget that size. */
-static bool
-scan_block_exists(Relation relation, BlockNumber block)
-{
-	BlockNumber known = RelationGetSmgr(relation)->smgr_cached_nblocks[MAIN_FORKNUM];
-
-	return (known != InvalidBlockNumber && block < known) || block < RelationGetNumberOfBlocks(relation);
-}
-
-/*
- * HOT updates depend on pruning, which an index scan would do at nearly every
- * visit.  Waiting until the page is full serves several updates with each.  The
- * free space is read without the buffer's lock, as heap_page_prune_opt() does.
- */
-static void
-scan_make_room(Relation relation, TupleTableSlot *slot)
-{
-	Buffer buffer = ((BufferHeapTupleTableSlot *) slot)->buffer;
-
-	if (PageGetHeapFreeSpace(BufferGetPage(buffer)) <
-		2 * (Size) ExecFetchSlotHeapTuple(slot, false, NULL)->t_len)
-		heap_page_prune_opt(relation, buffer);
-}
-
-/* The visible row at a remembered address, which may have any row by now, or none. */
-bool
-scan_at(Table *table, ItemPointer tid, void *row)
-{
-	TupleTableSlot *slot = table_use(table)->read_slot;
-
-	if (!ItemPointerIsValid(tid) || !scan_block_exists(table->relation, ItemPointerGetBlockNumber(tid)) ||
-		!table_tuple_fetch_row_version(table->relation, tid, store_snapshot(), slot))
-		return false;
-	column_load_row(table, slot, row);
-
-	scan_make_room(table->relation, slot);
-	ExecClearTuple(slot);
-	return true;
 }

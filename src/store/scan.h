@@ -34,6 +34,5 @@ extern bool	 scan_first(struct Table *table, int index, ScanKey keys, int nkeys,
 extern List *scan_list(struct Table *table, int index, ScanKey keys, int nkeys, int limit);
 extern bool	 scan_job(struct Table *table, int64 job_id, void *row);
 extern List *scan_jobs(struct Table *table, const int64 *job_ids, int count);
-extern bool	 scan_at(struct Table *table, ItemPointer tid, void *row);
 
 #endif

@@ -1,0 +1,14 @@
+/*
+ * address.h
+ *     Reads a row where it was last seen, without its index.
+ */
+#ifndef FAIRSCHED_ADDRESS_H
+#define FAIRSCHED_ADDRESS_H
+
+#include "storage/itemptr.h"
+
+struct Table;
+
+extern bool address_read(struct Table *table, ItemPointer tid, void *row);
+
+#endif
