@@ -7,36 +7,61 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "engine/copies.h"
 
-/* Appends to the list.  The caller must store the job, which counts its copies. */
-List *
-copies_make(List *copies, Job *job, int32 queue_key, int count, TimestampTz ready_at)
+static Copy *
+copies_make(const Job *job, int32 number, int32 queue_key, TimestampTz ready_at)
 {
-	for (int i = 0; i < count; i++)
-	{
-		Copy *copy = palloc(sizeof(Copy));
+	Copy *copy = palloc(sizeof(Copy));
 
-		*copy = (Copy){.queue_key = queue_key,
-					   .copy = job->copies++,
-					   .place = job->place,
-					   .job_id = job->job_id,
-					   .ready_at = ready_at};
-		copies = lappend(copies, copy);
-	}
-	return copies;
+	*copy = (Copy){.queue_key = queue_key,
+				   .copy = number,
+				   .place = job->place,
+				   .job_id = job->job_id,
+				   .ready_at = ready_at};
+	return copy;
 }
 
-void
+static void
 copies_insert(const List *copies, TimestampTz ready_at, TimestampTz now)
 {
 	copy_insert_all(ready_at > now ? COPY_SCHEDULED : COPY_READY, copies);
 }
 
+/* For jobs that have just been stored, with their copies counted already. */
+void
+copies_add_first(const List *jobs, int32 queue_key, TimestampTz ready_at, TimestampTz now)
+{
+	List	 *copies = NIL;
+	ListCell *cell;
+
+	foreach(cell, jobs)
+	{
+		const Job *job = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		for (int32 number = 0; number < job->copies; number++)
+		{
+			Copy *copy = copies_make(job, number, queue_key, ready_at);
+
+			copy->record = job->tid;
+			copies = lappend(copies, copy);
+		}
+	}
+	copies_insert(copies, ready_at, now);
+}
+
+/* The caller must store the job, which counts its copies. */
 void
 copies_add(Job *job, int32 queue_key, int count, TimestampTz ready_at, TimestampTz now)
 {
-	copies_insert(copies_make(NIL, job, queue_key, count, ready_at), ready_at, now);
+	List *copies = NIL;
+
+	for (int i = 0; i < count; i++)
+		copies = lappend(copies, copies_make(job, job->copies++, queue_key, ready_at));
+	copies_insert(copies, ready_at, now);
 }
 
 /* A job's copies that wait to be leased. */

@@ -15,8 +15,7 @@ typedef struct Promotion
 	TimestampTz next_due; /* of the first copy seen, if none was promoted */
 } Promotion;
 
-extern List		*copies_make(List *copies, Job *job, int32 queue_key, int count, TimestampTz ready_at);
-extern void		 copies_insert(const List *copies, TimestampTz ready_at, TimestampTz now);
+extern void		 copies_add_first(const List *jobs, int32 queue_key, TimestampTz ready_at, TimestampTz now);
 extern void		 copies_add(Job *job, int32 queue_key, int count, TimestampTz ready_at, TimestampTz now);
 extern int		 copies_count(int32 queue_key, Position job);
 extern int		 copies_withdraw(int32 queue_key, Position job, LockWaitPolicy wait);

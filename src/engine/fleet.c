@@ -17,6 +17,7 @@
 #include "settings.h"
 #include "shared/waiter.h"
 #include "store/store.h"
+#include "store/usage.h"
 
 #define DEFAULT_CAPACITY 1.0
 #define DEFAULT_SLOTS	 4
@@ -195,7 +196,9 @@ fleet_remove(const char *node_id)
 	NodeRow *node = fleet_lock(node_id);
 
 	fleet_revoke(node);
-	node_delete(holder_fetch(node_id));
+	node = holder_fetch(node_id);
+	usage_insert_all(usage_close_tally(NIL, node));
+	node_delete(node);
 	roster_forget(node_id, node->node_key);
 	waiter_note_node(node->node_key);
 }

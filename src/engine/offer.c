@@ -20,8 +20,8 @@
 /* Without an estimate, this many jobs are taken for enough. */
 #define COUNT_AT_MOST 1024
 
-/* Jobs read with one descent of their index.  Rivals may take them first, so not too many. */
-#define LOAD_BATCH 32
+/* Room for this many candidates is enough for most requests. */
+#define FIRST_CAPACITY 8
 
 /*
  * A fast node can answer far more jobs than its checkers have reached, and their
@@ -40,7 +40,7 @@ void
 offer_open(Offer *offer)
 {
 	offer->first = BACKLOG_END;
-	offer->capacity = Min(offer->wanted, LOAD_BATCH) + 1;
+	offer->capacity = FIRST_CAPACITY;
 	offer->candidates = palloc(offer->capacity * sizeof(Candidate));
 	store_refresh();
 	copy_scan_ready(&offer->ready, offer->hint->queue_key, offer->hint->start, offer->wanted);
@@ -56,7 +56,7 @@ offer_follow_bookmark(Offer *offer)
 
 	offer->passed = offer->bookmark.passed;
 	offer->passed_until = offer->bookmark.position;
-	offer->next = offer->loaded = offer->count;
+	offer->next = offer->count;
 	offer->exhausted = false;
 	scan_end(&offer->ready.scan);
 	store_refresh();
@@ -86,25 +86,6 @@ offer_read_ahead(Offer *offer, int64 count)
 		}
 		offer->candidates[offer->count++] = (Candidate){copy};
 	}
-}
-
-static void
-offer_load_jobs(Offer *offer)
-{
-	int	  count = Min(Max(offer->wanted - offer->taken, 1) + offer->passed_now, LOAD_BATCH);
-	int64 job_ids[LOAD_BATCH];
-	Job **jobs;
-
-	offer_read_ahead(offer, count);
-	count = Min(count, offer->count - offer->next);
-	if (count == 0)
-		return;
-
-	for (int i = 0; i < count; i++)
-		job_ids[i] = offer->candidates[offer->next + i].copy.job_id;
-	jobs = job_find_all(job_ids, count);
-	for (int i = 0; i < count; i++)
-		offer->candidates[offer->loaded++].job = jobs[i];
 }
 
 /* A node that changes its account is still the same node. */
@@ -202,17 +183,23 @@ offer_next(Offer *offer)
 	while (offer->passed_now < PASS_AT_MOST)
 	{
 		Candidate *candidate;
+		Job		  *job;
 		Bar		   bar;
 
-		if (offer->next == offer->loaded)
-			offer_load_jobs(offer);
-		if (offer->next == offer->loaded)
+		offer_read_ahead(offer, 1);
+		if (offer->next == offer->count)
 			return NULL;
 
 		candidate = &offer->candidates[offer->next];
-		bar = candidate->vetted || candidate->job == NULL ? BAR_NONE : offer_bar(offer, candidate);
-		candidate->vetted = candidate->job != NULL && bar == BAR_NONE;
-		if (candidate->vetted)
+		if (candidate->job != NULL)
+			return candidate;
+
+		job = palloc(sizeof(Job));
+		if (!job_find_at(candidate->copy.job_id, candidate->copy.record, job))
+			job = NULL;
+		candidate->job = job;
+		bar = job == NULL ? BAR_NONE : offer_bar(offer, candidate);
+		if (job != NULL && bar == BAR_NONE)
 			return candidate;
 		offer_pass(offer, bar);
 	}

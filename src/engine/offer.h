@@ -23,8 +23,7 @@ typedef enum Bar
 typedef struct Candidate
 {
 	Copy copy;
-	Job *job;
-	bool vetted;
+	Job *job; /* once it has been found and vetted */
 } Candidate;
 
 /* Must stay in place while it is open. */
@@ -44,8 +43,7 @@ typedef struct Offer
 	Candidate *candidates;
 	int		   capacity;
 	int		   count;
-	int		   loaded; /* those before this have their jobs */
-	int		   next;   /* those before this are taken or passed by */
+	int		   next; /* those before this are taken or passed by */
 	int		   taken;
 
 	int64	   passed; /* that the node may not have */

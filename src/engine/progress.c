@@ -20,13 +20,13 @@
 #include "settings.h"
 #include "store/store.h"
 
-typedef struct Tally
+typedef struct Votes
 {
 	List		 *answers;
 	const Answer *leader; /* one of the largest camp */
 	int			  agreeing;
 	int			  outstanding; /* copies queued or leased */
-} Tally;
+} Votes;
 
 static bool
 progress_agree(const Answer *a, const Answer *b)
@@ -47,30 +47,30 @@ progress_count_camp(const List *answers, const Answer *member)
 	return count;
 }
 
-static Tally
-progress_tally(const Job *job, const Queue *queue)
+static Votes
+progress_count_votes(const Job *job, const Queue *queue)
 {
-	Tally	  tally = {0};
+	Votes	  votes = {0};
 	ListCell *cell;
 
 	if (job->quorum == 1)
-		return tally;
+		return votes;
 
 	store_refresh();
-	tally.answers = answer_list(job->job_id);
-	tally.outstanding = copies_count(queue->queue_key, (Position){job->place, job->job_id}) +
+	votes.answers = answer_list(job->job_id);
+	votes.outstanding = copies_count(queue->queue_key, (Position){job->place, job->job_id}) +
 						list_length(lease_list_of_jobs(&job->job_id, 1));
-	foreach(cell, tally.answers)
+	foreach(cell, votes.answers)
 	{
-		int camp = progress_count_camp(tally.answers, lfirst(cell));
+		int camp = progress_count_camp(votes.answers, lfirst(cell));
 
-		if (camp > tally.agreeing)
+		if (camp > votes.agreeing)
 		{
-			tally.leader = lfirst(cell);
-			tally.agreeing = camp;
+			votes.leader = lfirst(cell);
+			votes.agreeing = camp;
 		}
 	}
-	return tally;
+	return votes;
 }
 
 JobResult *
@@ -114,18 +114,18 @@ progress_close_answers(const Job *job, const List *answers, const Answer *winner
 
 /* The job finished with its last answer.  Retention relies on the two times being equal. */
 static List *
-progress_complete(Job *job, const Tally *tally, List *verdicts)
+progress_complete(Job *job, const Votes *votes, List *verdicts)
 {
 	JobResult *result = progress_result(job->job_id, job->stream, JOB_COMPLETED, 0);
 	ListCell  *cell;
 
-	foreach(cell, tally->answers)
+	foreach(cell, votes->answers)
 		result->finished_at = Max(result->finished_at, ((const Answer *) lfirst(cell))->answered_at);
 
-	result->result = tally->leader->result;
+	result->result = votes->leader->result;
 	job_insert_results(list_make1(result));
 	job_update(job);
-	return progress_close_answers(job, tally->answers, tally->leader, OUTCOME_OUTVOTED, verdicts);
+	return progress_close_answers(job, votes->answers, votes->leader, OUTCOME_OUTVOTED, verdicts);
 }
 
 /* Finishes a job that has no copy outstanding.  Nobody is blamed for answers that were never confirmed. */
@@ -144,12 +144,12 @@ progress_give_up(Job *job, JobEnd state, TimestampTz now)
 
 /* Why the job may have no more copies, or NULL if it may. */
 static const char *
-progress_exhaustion(const Job *job, const Queue *queue, const Tally *tally)
+progress_exhaustion(const Job *job, const Queue *queue, const Votes *votes)
 {
 	int32 max_attempts = job->max_attempts	   ? job->max_attempts
 						 : queue->max_attempts ? queue->max_attempts
 											   : settings.max_attempts;
-	int	  answers = list_length(tally->answers);
+	int	  answers = list_length(votes->answers);
 
 	if (job->failures >= max_attempts)
 		return job->error != NULL ? job->error : "the node reported a failure";
@@ -158,9 +158,9 @@ progress_exhaustion(const Job *job, const Queue *queue, const Tally *tally)
 	/* Nobody asked for a spot check, so it may always have its tie-breaker. */
 	if (job->spot_checked)
 		max_attempts = Max(max_attempts, job->failures + 3);
-	if (answers > tally->agreeing && (int64) job->failures + answers + tally->outstanding >= max_attempts)
+	if (answers > votes->agreeing && (int64) job->failures + answers + votes->outstanding >= max_attempts)
 		return psprintf("no quorum: the answers disagree, with at most %d of %d equal and %d needed",
-						tally->agreeing, answers, job->quorum);
+						votes->agreeing, answers, job->quorum);
 	return NULL;
 }
 
@@ -169,12 +169,12 @@ List *
 progress_advance(Job *job, TimestampTz ready_at, TimestampTz now, List *verdicts)
 {
 	const Queue *queue = queues_fetch(job->queue);
-	Tally		 tally = progress_tally(job, queue);
-	int			 wanted = job->quorum - tally.agreeing - tally.outstanding;
-	const char	*exhaustion = wanted > 0 ? progress_exhaustion(job, queue, &tally) : NULL;
+	Votes		 votes = progress_count_votes(job, queue);
+	int			 wanted = job->quorum - votes.agreeing - votes.outstanding;
+	const char	*exhaustion = wanted > 0 ? progress_exhaustion(job, queue, &votes) : NULL;
 
-	if (tally.leader != NULL && tally.agreeing >= job->quorum)
-		return progress_complete(job, &tally, verdicts);
+	if (votes.leader != NULL && votes.agreeing >= job->quorum)
+		return progress_complete(job, &votes, verdicts);
 
 	if (exhaustion == NULL)
 		copies_add(job, queue->queue_key, wanted, ready_at, now);
@@ -182,12 +182,12 @@ progress_advance(Job *job, TimestampTz ready_at, TimestampTz now, List *verdicts
 	{
 		/* Copies that nodes hold cannot be taken back from here; the last to end fails the job. */
 		job->error = exhaustion;
-		if (tally.outstanding > 0)
-			tally.outstanding -=
+		if (votes.outstanding > 0)
+			votes.outstanding -=
 				copies_withdraw(queue->queue_key, (Position){job->place, job->job_id}, LockWaitSkip);
 	}
 
-	if (exhaustion != NULL && tally.outstanding == 0)
+	if (exhaustion != NULL && votes.outstanding == 0)
 		progress_give_up(job, JOB_FAILED, now);
 	else
 		job_update(job);
@@ -202,18 +202,18 @@ List *
 progress_abandon_check(Job *job, TimestampTz now, List *verdicts)
 {
 	const Queue *queue = queues_fetch(job->queue);
-	Tally		 tally = progress_tally(job, queue);
+	Votes		 votes = progress_count_votes(job, queue);
 	List		*ready = copy_list(COPY_READY, queue->queue_key, (Position){job->place, job->job_id});
 
-	if (queue->paused || tally.leader == NULL || tally.outstanding != 1 || ready == NIL ||
+	if (queue->paused || votes.leader == NULL || votes.outstanding != 1 || ready == NIL ||
 		now - ((Copy *) linitial(ready))->ready_at < clock_from_ms(settings.offline_after) ||
 		!copy_delete(COPY_READY, linitial(ready), LockWaitSkip))
 		return verdicts;
 
-	job->quorum = list_length(tally.answers) == 1 ? 1 : job->quorum;
+	job->quorum = list_length(votes.answers) == 1 ? 1 : job->quorum;
 	job->spot_checked = job->quorum > 1;
 	if (job->quorum == 1)
-		return progress_complete(job, &tally, verdicts);
+		return progress_complete(job, &votes, verdicts);
 
 	job->error = "no quorum: a spot check found that the answers disagree, and no other account came";
 	progress_give_up(job, JOB_FAILED, now);

@@ -30,6 +30,22 @@ reply_compare(const void *a, const void *b)
 	return (first->reply > second->reply) - (first->reply < second->reply);
 }
 
+/* The open leases of the sought jobs, and perhaps others, in the order of jobs. */
+static List *
+reply_find_leases(const Sought *sought, int count)
+{
+	Lease *only = count == 1 ? lease_recall(&sought->reply->lease_id) : NULL;
+	int64 *job_ids;
+
+	if (only != NULL)
+		return list_make1(only);
+
+	job_ids = palloc(count * sizeof(int64));
+	for (int i = 0; i < count; i++)
+		job_ids[i] = sought[i].job_id;
+	return lease_list_of_jobs(job_ids, count);
+}
+
 /* Takes the lease out of a list that is in the order of jobs, looking from *position on. */
 static Lease *
 reply_take_lease(List *leases, int *position, const Sought *sought)
@@ -105,7 +121,6 @@ void
 reply_end_leases(Reply *replies, int count, Outcome outcome)
 {
 	Sought	  *sought = palloc(count * sizeof(Sought));
-	int64	  *job_ids = palloc(count * sizeof(int64));
 	Settlement settlement = {0};
 	List	  *leases;
 	int		   position = 0;
@@ -114,10 +129,8 @@ reply_end_leases(Reply *replies, int count, Outcome outcome)
 	for (int i = 0; i < count; i++)
 		sought[i] = (Sought){lease_job_of(&replies[i].lease_id), &replies[i]};
 	qsort(sought, count, sizeof(Sought), reply_compare);
-	for (int i = 0; i < count; i++)
-		job_ids[i] = sought[i].job_id;
 
-	leases = lease_list_of_jobs(job_ids, count);
+	leases = reply_find_leases(sought, count);
 	for (int i = 0; i < count; i++)
 	{
 		Lease *lease = reply_take_lease(leases, &position, &sought[i]);

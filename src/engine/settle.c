@@ -20,6 +20,7 @@
 #include "shared/waiter.h"
 #include "store/secret.h"
 #include "store/store.h"
+#include "store/usage.h"
 
 /* A locked node, which is stored once however many of its leases end. */
 typedef struct Party
@@ -177,6 +178,7 @@ settle_end(Settlement *settlement, const Ending *ending, TimestampTz now)
 	lease->outcome = lease->answered && lease->in_quorum ? OUTCOME_PENDING : ending->outcome;
 	lease->error = ending->error;
 	settlement->log = lappend(settlement->log, lease);
+	settlement->deltas = usage_count_ended(settlement->deltas, &party->node, lease);
 
 	party->changed = true;
 	party->node.in_flight--;
@@ -215,6 +217,7 @@ settle_run(Settlement *settlement)
 		ended += ending->done;
 	}
 	settle_write_log(settlement);
+	usage_insert_all(settlement->deltas);
 	job_insert_results(settlement->results);
 
 	foreach(cell, settlement->parties)

@@ -31,6 +31,7 @@ typedef struct Settlement
 	List	  *parties;
 	SettleMode mode;
 	List	  *log;
+	List	  *deltas;
 	List	  *results;
 	List	  *verdicts;
 } Settlement;

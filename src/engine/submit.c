@@ -82,6 +82,7 @@ submit_make_job(const Job *pattern, Datum payload, Stream *stream, Receipt *rece
 
 	*job = *pattern;
 	job->payload = payload;
+	job->copies = job->quorum;
 	job->job_id = job_next_id();
 	*receipt = (Receipt){job->idempotency_key ? job_claim_key(job) : job->job_id, -1};
 	if (receipt->job_id != job->job_id)
@@ -103,22 +104,19 @@ submit_jobs(const Submission *submission)
 	TimestampTz ready_at = Max(submission->run_at, now);
 	Job			pattern = submit_pattern(submission, queue, now);
 	List	   *jobs = NIL;
-	List	   *copies = NIL;
 
 	for (int i = stream ? submit_recognise_resent(submission, stream, receipts) : 0; i < submission->count;
 		 i++)
 	{
 		Job *job = submit_make_job(&pattern, submission->payloads[i], stream, &receipts[i]);
 
-		if (job == NULL)
-			continue;
-		jobs = lappend(jobs, job);
-		copies = copies_make(copies, job, queue->queue_key, job->quorum, ready_at);
+		if (job != NULL)
+			jobs = lappend(jobs, job);
 		CHECK_FOR_INTERRUPTS();
 	}
 
 	job_insert_all(jobs);
-	copies_insert(copies, ready_at, now);
+	copies_add_first(jobs, queue->queue_key, ready_at, now);
 	if (stream != NULL && jobs != NIL)
 		stream_update(stream);
 	return receipts;

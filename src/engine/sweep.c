@@ -25,6 +25,7 @@
 #define RECLAIM_BATCH  256
 #define VERDICT_BATCH  256
 #define PROMOTE_BATCH  1000
+#define TALLY_BATCH	   256
 #define FOLD_BATCH	   10000
 #define RETIRE_BATCH   5000
 #define PRESENCE_BATCH 5000
@@ -127,6 +128,33 @@ sweep_deliver_verdicts(Sweep *sweep)
 	return conduct_deliver_deferred(VERDICT_BATCH);
 }
 
+/* Goes through all the nodes.  An index of their tallies would cost their updates more. */
+static bool
+sweep_close_tallies(Sweep *sweep)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	List	   *nodes = node_list_from(sweep->round.next_node, TALLY_BATCH);
+	List	   *deltas = NIL;
+	ListCell   *cell;
+
+	foreach(cell, nodes)
+	{
+		NodeRow *node = lfirst(cell);
+
+		/* Taking the lock may show a newer tally. */
+		if (!usage_tally_is_over(node, now) || !node_lock(node, LockWaitSkip) ||
+			!usage_tally_is_over(node, now))
+			continue;
+		deltas = usage_close_tally(deltas, node);
+		node_update(node);
+	}
+	usage_insert_all(deltas);
+
+	if (nodes != NIL)
+		sweep->round.next_node = ((NodeRow *) llast(nodes))->node_key;
+	return list_length(nodes) == TALLY_BATCH;
+}
+
 static bool
 sweep_fold_usage(Sweep *sweep)
 {
@@ -155,16 +183,22 @@ sweep_retire(Sweep *sweep)
 static bool
 sweep_save_presence(Sweep *sweep)
 {
-	if (sweep->next_seat > roster_seats_ever_used() || !usage_try_lock())
+	if (sweep->round.next_seat > roster_seats_ever_used() || !usage_try_lock())
 		return false;
-	usage_save_presence(sweep->next_seat, PRESENCE_BATCH);
-	sweep->next_seat += PRESENCE_BATCH;
+	usage_save_presence(sweep->round.next_seat, PRESENCE_BATCH);
+	sweep->round.next_seat += PRESENCE_BATCH;
 	return true;
 }
 
 const Chore sweep_chores[SWEEP_CHORES] = {
-	sweep_reclaim,	  sweep_promote, sweep_abandon_checks, sweep_deliver_verdicts,
-	sweep_fold_usage, sweep_retire,	 sweep_save_presence,
+	{sweep_reclaim},
+	{sweep_promote},
+	{sweep_abandon_checks},
+	{sweep_deliver_verdicts},
+	{sweep_close_tallies, .fleet_wide = true},
+	{sweep_fold_usage},
+	{sweep_retire},
+	{sweep_save_presence, .fleet_wide = true},
 };
 
 /* Could a chore fall due without anybody calling first?  Retention is in no hurry, and does not count. */
@@ -190,7 +224,7 @@ sweep_all(void)
 
 		while (more)
 		{
-			more = sweep_chores[i](&sweep);
+			more = sweep_chores[i].run(&sweep);
 			store_refresh();
 			MemoryContextReset(context);
 		}

@@ -6,6 +6,7 @@
 #define FAIRSCHED_SWEEP_H
 
 #include "clock.h"
+#include "shared/instance.h"
 
 /* One pass.  Begins as all zeros. */
 typedef struct Sweep
@@ -15,14 +16,19 @@ typedef struct Sweep
 	TimestampTz answers_after;
 	TimestampTz log_cutoff;
 	TimestampTz usage_cutoff;
-	int			next_seat;
+	SweepRound	round;
 } Sweep;
 
-/* Does one bounded batch without waiting for a row, and returns true if there is more. */
-typedef bool (*Chore)(Sweep *sweep);
+typedef struct Chore
+{
+	/* Does one bounded batch without waiting for a row, and returns true if there is more. */
+	bool (*run)(Sweep *sweep);
 
-/* The last saves presence, which the worker does less often. */
-#define SWEEP_CHORES 7
+	/* It visits every node, so the worker does it less often. */
+	bool fleet_wide;
+} Chore;
+
+#define SWEEP_CHORES 8
 
 extern const Chore sweep_chores[SWEEP_CHORES];
 

@@ -84,6 +84,7 @@ CREATE TABLE fairsched.ready_jobs (
     place     bigint,
     job_id    bigint,
     ready_at  timestamptz NOT NULL,
+    record    tid,
     PRIMARY KEY (queue_key, place, job_id, copy)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off);
 
@@ -92,7 +93,8 @@ CALL fairsched.describe('TABLE', 'ready_jobs', 'Internal: the copies that may be
     'copy', 'Tells the copies of a job apart',
     'place', 'As in job_records',
     'job_id', 'The job',
-    'ready_at', 'When it became ready');
+    'ready_at', 'When it became ready',
+    'record', 'Where the job''s row was when it was submitted; only a hint');
 
 CREATE TABLE fairsched.scheduled_jobs (
     queue_key integer NOT NULL,
@@ -100,6 +102,7 @@ CREATE TABLE fairsched.scheduled_jobs (
     place     bigint NOT NULL,
     job_id    bigint,
     ready_at  timestamptz NOT NULL,
+    record    tid,
     PRIMARY KEY (job_id, copy)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off);
 CREATE INDEX scheduled_jobs_due ON fairsched.scheduled_jobs (queue_key, ready_at);
@@ -109,7 +112,8 @@ CALL fairsched.describe('TABLE', 'scheduled_jobs', 'Internal: the copies that wa
     'copy', 'Tells the copies of a job apart',
     'place', 'As in job_records',
     'job_id', 'The job',
-    'ready_at', 'When it is due');
+    'ready_at', 'When it is due',
+    'record', 'As in ready_jobs');
 
 CREATE TABLE fairsched.job_answers (
     job_id        bigint,

@@ -94,18 +94,21 @@ CALL fairsched.describe('TABLE', 'deferred_verdicts', 'Internal: changes of repu
     'node_key', 'Tells that node from a later one of the same name');
 
 /*
- * Ending a lease appends here, in the same transaction, and the sweeper moves
- * the rows into the totals.  That is exact whenever transactions commit, and no
- * two callers update one row.
+ * Ending a lease appends here or adds to its node's tally, in the same
+ * transaction, and the sweeper moves the rows into the totals.  That is exact
+ * whenever transactions commit, and no two nodes update one row.
  */
 CREATE TABLE fairsched.usage_deltas (
     assignment_id bigint,
     assigned_at   timestamptz NOT NULL,
     cost          float8 NOT NULL,
+    held_seconds  float8 NOT NULL,
+    weight        float8 NOT NULL,
     jobs          integer NOT NULL,
     completed     integer NOT NULL,
     failed        integer NOT NULL,
     expired       integer NOT NULL,
+    round_robin   boolean NOT NULL,
     outcome       text,
     queue         text NOT NULL,
     node_id       text NOT NULL,
@@ -114,14 +117,17 @@ CREATE TABLE fairsched.usage_deltas (
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off);
 
 CALL fairsched.describe('TABLE', 'usage_deltas',
-    'Internal: changes to node_usage, each for like leases of one hour (UTC) that ended together',
+    'Internal: changes to node_usage, each for like leases of one hour (UTC)',
     'assignment_id', 'The first of those leases',
     'assigned_at', 'When it was granted',
     'cost', 'The cost of each',
+    'held_seconds', 'How long they were held, in all',
+    'weight', 'The node''s weight at about that time',
     'jobs', 'Leases that ended; 0 when an earlier outcome was revised',
     'completed', 'The change in completions; -1 for a rejection',
     'failed', 'The change in failures',
     'expired', 'The change in expiries',
+    'round_robin', 'They were granted under weighted_round_robin',
     'outcome', 'Their outcome',
     'queue', 'Their queue',
     'node_id', 'Their node',

@@ -74,8 +74,8 @@ CALL fairsched.describe('TABLE', 'usage_totals', 'Internal: the part of node_usa
     'completed', 'Those that were completed',
     'failed', 'Those that failed',
     'expired', 'Those that expired',
-    'round_robin', 'About how many were granted under weighted_round_robin',
-    'held_seconds', 'About how long they were held, in all',
+    'round_robin', 'How many were granted under weighted_round_robin',
+    'held_seconds', 'How long they were held, in all',
     'weight', 'A weight that the node had then',
     'present_seconds', 'How long it was at the queue',
     'weight_seconds', 'That time, multiplied by its weight',
@@ -94,22 +94,6 @@ CALL fairsched.describe('TABLE', 'usage_totals', 'Internal: the part of node_usa
     'cost', 'The cost of the completed leases',
     'leased_cost', 'The cost of all of them');
 
-/*
- * Weight, strategy and duration only inform the estimate of a node's due, so
- * one row of the log may speak for a group of deltas.
- */
-CREATE FUNCTION fairsched.sample_lease(of_node text, granted_at timestamptz)
-    RETURNS TABLE (weight float8, strategy text, seconds float8)
-    LANGUAGE sql STABLE
-BEGIN ATOMIC
-    SELECT e.weight, e.strategy, GREATEST(fairsched.seconds_between(e.assigned_at, e.ended_at), 0)
-    FROM fairsched.ended_leases e
-    WHERE e.assigned_at BETWEEN granted_at AND granted_at AND e.node_id = of_node
-    ORDER BY e.assigned_at      -- with "=" and no order, the LIMIT could make a sequential scan look cheap
-    LIMIT 1;
-END;
-COMMENT ON FUNCTION fairsched.sample_lease IS 'Internal: one of the leases that a node was granted at an instant';
-
 CREATE FUNCTION fairsched.fold_usage(batch_size integer) RETURNS bigint
     LANGUAGE plpgsql STRICT
     SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET jit = off
@@ -124,25 +108,16 @@ BEGIN
 
     WITH taken AS (
         DELETE FROM fairsched.usage_deltas WHERE ctid = ANY (batch) RETURNING *
-    ), sums AS (
-        SELECT fairsched.start_of('1 hour', assigned_at) AS period_start, queue, node_id, account,
-               sum(jobs) AS jobs, sum(completed) AS completed, sum(failed) AS failed, sum(expired) AS expired,
-               sum(completed * cost::numeric) AS cost, sum(jobs * cost::numeric) AS leased_cost,
-               min(assigned_at) AS sampled_at
-        FROM taken
-        GROUP BY 1, 2, 3, 4
     )
     INSERT INTO fairsched.usage_totals AS t
         (daily, period_start, queue, node_id, account, jobs, completed, failed, expired, cost, leased_cost,
          weight, round_robin, held_seconds, installation)
-    SELECT false, s.period_start, s.queue, s.node_id, s.account,
-           s.jobs, s.completed, s.failed, s.expired, s.cost, s.leased_cost,
-           sample.weight,
-           CASE WHEN sample.strategy = 'weighted_round_robin' THEN s.jobs ELSE 0 END,
-           s.jobs * COALESCE(sample.seconds, 0),
-           (SELECT fairsched.installation())
-    FROM sums s
-    LEFT JOIN fairsched.sample_lease(s.node_id, s.sampled_at) sample ON true
+    SELECT false, fairsched.start_of('1 hour', assigned_at), queue, node_id, account,
+           sum(jobs), sum(completed), sum(failed), sum(expired),
+           sum(completed * cost::numeric), sum(jobs * cost::numeric),
+           max(weight), sum(jobs * round_robin::integer), sum(held_seconds), (SELECT fairsched.installation())
+    FROM taken
+    GROUP BY 2, 3, 4, 5
     ON CONFLICT ON CONSTRAINT usage_totals_pkey DO UPDATE
     SET jobs = t.jobs + excluded.jobs,
         completed = t.completed + excluded.completed,
@@ -213,7 +188,18 @@ $$;
 COMMENT ON FUNCTION fairsched.save_presence IS
     'Internal: moves the presence in a range of shared memory into usage_totals';
 
-/* A lease is in exactly one of these tables under any snapshot. */
+CREATE VIEW fairsched.unfolded_usage AS
+SELECT assigned_at, queue, node_id, account, weight, jobs, completed, failed, expired, cost, round_robin, held_seconds
+FROM fairsched.usage_deltas
+UNION ALL
+SELECT tally_assigned_at, tally_queue, node_id, tally_account, fairsched.node_weight(capacity, reputation),
+       tally_jobs, tally_jobs, 0, 0, tally_cost, tally_round_robin, tally_held_seconds
+FROM fairsched.nodes
+WHERE tally_jobs > 0;
+COMMENT ON VIEW fairsched.unfolded_usage IS
+    'Internal: usage_deltas, and the tallies of nodes as the deltas that they will become';
+
+/* A lease is in exactly one of these relations under any snapshot. */
 CREATE VIEW fairsched.node_usage AS
 SELECT period_start,
        CASE WHEN daily THEN interval '1 day' ELSE interval '1 hour' END AS period,
@@ -233,7 +219,7 @@ FROM (SELECT daily, period_start, queue, node_id, account, jobs, completed, fail
       UNION ALL
       SELECT false, fairsched.start_of('1 hour', assigned_at), queue, node_id, account,
              jobs, completed, failed, expired, completed * cost::numeric, jobs * cost::numeric, 0
-      FROM fairsched.usage_deltas
+      FROM fairsched.unfolded_usage
       UNION ALL
       SELECT false, fairsched.start_of('1 hour', assigned_at), queue, node_id, account,
              1, 0, 0, 0, 0, cost::numeric, 0

@@ -33,7 +33,7 @@ BEGIN
     IF queue <> 'default'
        AND NOT EXISTS (SELECT FROM fairsched.queues q WHERE q.queue = check_question.queue
                        UNION ALL
-                       SELECT FROM fairsched.usage_deltas d WHERE d.queue = check_question.queue
+                       SELECT FROM fairsched.unfolded_usage d WHERE d.queue = check_question.queue
                        UNION ALL
                        SELECT FROM fairsched.usage_totals t WHERE t.queue = check_question.queue)
     THEN
@@ -182,14 +182,13 @@ BEGIN ATOMIC
     FROM fairsched.open_leases
     WHERE assigned_at >= (p).since AND assigned_at < (p).until
     UNION ALL
-    SELECT fairsched.start_of('1 hour', d.assigned_at), d.queue, d.node_id, d.account, e.weight,
-           whole.jobs, whole.jobs * d.cost, CASE WHEN e.strategy = 'weighted_round_robin' THEN whole.jobs ELSE 0 END,
-           d.jobs, d.jobs * COALESCE(e.seconds, 0), 0, 0, 0, 0, NULL, false
-    FROM fairsched.usage_deltas d
-    LEFT JOIN fairsched.sample_lease(d.node_id, d.assigned_at) e ON true,
-         LATERAL (SELECT d.jobs * (d.assigned_at >= (p).whole_since AND d.assigned_at < (p).whole_until)::integer)
+    SELECT hour, queue, node_id, account, weight, whole.jobs, whole.jobs * cost, whole.jobs * round_robin::integer,
+           u.jobs, held_seconds, 0, 0, 0, 0, NULL, false
+    FROM fairsched.unfolded_usage u,
+         LATERAL (SELECT fairsched.start_of('1 hour', assigned_at)) h (hour),
+         LATERAL (SELECT u.jobs * (assigned_at >= (p).whole_since AND assigned_at < (p).whole_until)::integer)
              whole (jobs)
-    WHERE d.assigned_at >= (p).since AND d.assigned_at < (p).until
+    WHERE assigned_at >= fairsched.start_of('1 hour', (p).since) AND hour < (p).until
     UNION ALL
     SELECT period_start, queue, node_id, account, weight, jobs, leased_cost, round_robin, jobs, held_seconds,
            present_seconds, weight_seconds, wanting_seconds, missed_jobs, contested_jobs, first_at IS NOT NULL

@@ -24,7 +24,7 @@ GRANT SELECT ON fairsched.node_distribution, fairsched.tier_distribution, fairsc
     fairsched.fairness_summary, fairsched.fairness_history
     TO fairsched_analyst;
 
-/* A column means what it does in the type that it comes from. */
+/* A column means what it does in the type or table that it comes from. */
 DO $$
 DECLARE
     c record;
@@ -37,7 +37,8 @@ BEGIN
                           ('fairsched.fairness_summary', 'fairsched.fairness'),
                           ('fairsched.fairness_history', 'fairsched.fairness_step'),
                           ('fairsched.fairness_history', 'fairsched.fairness'),
-                          ('fairsched.fairness_step', 'fairsched.fairness')) pair (target, source)
+                          ('fairsched.fairness_step', 'fairsched.fairness'),
+                          ('fairsched.unfolded_usage', 'fairsched.usage_deltas')) pair (target, source)
              JOIN pg_catalog.pg_attribute t ON t.attrelid = pair.target
              JOIN pg_catalog.pg_attribute s ON s.attrelid = pair.source AND s.attname = t.attname
              WHERE pg_catalog.col_description(s.attrelid, s.attnum) IS NOT NULL

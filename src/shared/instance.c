@@ -69,7 +69,7 @@ instance_create(Oid extension)
 	instance->database = MyDatabaseId;
 	instance->extension = extension;
 	instance->since = GetCurrentTimestamp();
-	instance->sweeps = (SweepRecord){.presence_saved_at = instance->since};
+	instance->sweeps = (SweepRecord){.round_ended_at = instance->since};
 	instance->id = layout_next_id(&instance->uses, (int) (instance - shared.instances), MAX_INSTANCES);
 	return instance;
 }

@@ -12,14 +12,21 @@
 /* 0 is none. */
 typedef uint32 InstanceId;
 
+/* Where the chores that visit every node go on.  All zeros is the beginning. */
+typedef struct SweepRound
+{
+	int	  next_seat;
+	int32 next_node;
+} SweepRound;
+
 /* What one sweeper of a database leaves for the launcher and for the next. */
 typedef struct SweepRecord
 {
 	int			pid; /* of the sweeper at work, or 0 */
 	TimestampTz swept_at;
 	TimestampTz idle_until; /* unless the tables change first */
-	TimestampTz presence_saved_at;
-	int			next_seat; /* where saving it goes on */
+	TimestampTz round_ended_at;
+	SweepRound	round;
 } SweepRecord;
 
 typedef struct InstanceStatus

@@ -37,6 +37,7 @@
 #define MAX_INSTANCES	1024
 #define ROSTER_LOCKS	64
 #define BOARD_BOOKMARKS 8
+#define LOCATOR_SLOTS	65536
 
 /* The extension in one database. */
 typedef struct Instance
@@ -148,6 +149,7 @@ typedef struct Shared
 	TurnMember		 *members;
 	Waiter			 *waiters;		 /* LIMIT_WAIT_QUEUES for each backend */
 	pg_atomic_uint64 *waiting_nodes; /* one for each backend */
+	pg_atomic_uint64 *locations;	 /* see locator.c */
 	LWLock			 *registry_lock;
 	LWLock			 *pool_lock;
 	LWLockPadded	 *roster_locks;

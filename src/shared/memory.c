@@ -43,6 +43,7 @@ memory_lay_out(char *base)
 	shared.boards = memory_carve(base, &used, settings.max_queues, sizeof(Board));
 	shared.waiters = memory_carve(base, &used, MaxBackends, LIMIT_WAIT_QUEUES * sizeof(Waiter));
 	shared.waiting_nodes = memory_carve(base, &used, MaxBackends, sizeof(pg_atomic_uint64));
+	shared.locations = memory_carve(base, &used, LOCATOR_SLOTS, sizeof(pg_atomic_uint64));
 	shared.buckets = memory_carve(base, &used, settings.max_nodes, sizeof(uint32));
 	shared.entries = memory_carve(base, &used, nodes, sizeof(RosterEntry));
 	shared.seats = memory_carve(base, &used, nodes, sizeof(Seat));
@@ -78,6 +79,8 @@ memory_initialise(void)
 	pg_atomic_init_u32(&control->backends_waiting, 0);
 	for (int i = 0; i < MaxBackends; i++)
 		pg_atomic_init_u64(&shared.waiting_nodes[i], 0);
+	for (int i = 0; i < LOCATOR_SLOTS; i++)
+		pg_atomic_init_u64(&shared.locations[i], 0);
 }
 
 static void

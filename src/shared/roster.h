@@ -19,7 +19,7 @@ typedef struct SeatRef
 	bool	has_others; /* the node has seats at other boards */
 } SeatRef;
 
-extern void roster_prefetch(const char *node_id);
+extern void			   roster_prefetch(const char *node_id);
 extern ItemPointerData roster_recall_row(const char *node_id);
 extern void			   roster_remember_row(const char *node_id, int32 node_key, ItemPointerData row);
 

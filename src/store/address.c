@@ -10,6 +10,7 @@
 
 #include "access/heapam.h"
 #include "access/xact.h"
+#include "common/hashfn.h"
 #include "storage/smgr.h"
 
 #include "compat.h"
@@ -18,7 +19,7 @@
 #include "store/column.h"
 #include "store/store.h"
 
-/* By block number.  Enough for about 500,000 nodes. */
+/* By block number, from another start for each table.  Enough for about 500,000 nodes. */
 static Buffer recent_buffers[16384];
 
 /* The size that this backend last saw spares a system call.  Truncation makes it forget that size. */
@@ -34,7 +35,8 @@ address_block_exists(Relation relation, BlockNumber block)
 static Buffer
 address_pin(Relation relation, BlockNumber block)
 {
-	Buffer *recent = &recent_buffers[block % lengthof(recent_buffers)];
+	Buffer *recent =
+		&recent_buffers[(murmurhash32(RelationGetRelid(relation)) + block) % lengthof(recent_buffers)];
 
 	if (!address_block_exists(relation, block))
 		return InvalidBuffer;

@@ -17,19 +17,13 @@ Oid
 column_sql_type(const Column *column)
 {
 	static const Oid types[] = {
-		[COLUMN_BOOL] = BOOLOID,
-		[COLUMN_INT4] = INT4OID,
-		[COLUMN_INT8] = INT8OID,
-		[COLUMN_ORDINAL] = INT8OID,
-		[COLUMN_FLOAT8] = FLOAT8OID,
-		[COLUMN_TIMESTAMP] = TIMESTAMPTZOID,
-		[COLUMN_DURATION] = INTERVALOID,
-		[COLUMN_ROLE] = REGROLEOID,
-		[COLUMN_UUID] = UUIDOID,
-		[COLUMN_TEXT] = TEXTOID,
-		[COLUMN_LABEL] = TEXTOID,
-		[COLUMN_JSONB] = JSONBOID,
-		[COLUMN_INT4_ARRAY] = INT4ARRAYOID,
+		[COLUMN_BOOL] = BOOLOID,		 [COLUMN_INT4] = INT4OID,
+		[COLUMN_INT8] = INT8OID,		 [COLUMN_ORDINAL] = INT8OID,
+		[COLUMN_FLOAT8] = FLOAT8OID,	 [COLUMN_TIMESTAMP] = TIMESTAMPTZOID,
+		[COLUMN_DURATION] = INTERVALOID, [COLUMN_ROLE] = REGROLEOID,
+		[COLUMN_UUID] = UUIDOID,		 [COLUMN_ADDRESS] = TIDOID,
+		[COLUMN_TEXT] = TEXTOID,		 [COLUMN_LABEL] = TEXTOID,
+		[COLUMN_JSONB] = JSONBOID,		 [COLUMN_INT4_ARRAY] = INT4ARRAYOID,
 	};
 
 	return types[column->type];
@@ -74,6 +68,9 @@ column_load(const Table *table, const Column *column, Datum value, void *field)
 			break;
 		case COLUMN_UUID:
 			*(pg_uuid_t *) field = *DatumGetUUIDP(value);
+			break;
+		case COLUMN_ADDRESS:
+			*(ItemPointer) field = *(ItemPointer) DatumGetPointer(value);
 			break;
 		case COLUMN_TEXT:
 			*(char **) field = TextDatumGetCString(value);
@@ -135,6 +132,9 @@ column_dump(const Column *column, const void *field, bool *absent)
 			return clock_interval(*(const Duration *) field);
 		case COLUMN_UUID:
 			return UUIDPGetDatum((const pg_uuid_t *) field);
+		case COLUMN_ADDRESS:
+			*absent = !ItemPointerIsValid((ItemPointer) field);
+			return PointerGetDatum(field);
 		case COLUMN_TEXT:
 			*absent = *(char *const *) field == NULL;
 			return *absent ? (Datum) 0 : CStringGetTextDatum(*(char *const *) field);

@@ -19,7 +19,7 @@
 
 static const Column columns[] = {
 	COLUMN(Copy, queue_key, INT4), COLUMN(Copy, copy, INT4),		  COLUMN(Copy, place, INT8),
-	COLUMN(Copy, job_id, INT8),	   COLUMN(Copy, ready_at, TIMESTAMP),
+	COLUMN(Copy, job_id, INT8),	   COLUMN(Copy, ready_at, TIMESTAMP), COLUMN(Copy, record, ADDRESS),
 };
 
 static Table tables[] = {

@@ -19,6 +19,7 @@ typedef struct Copy
 	int64			place;
 	int64			job_id;
 	TimestampTz		ready_at;
+	ItemPointerData record; /* a guess, perhaps invalid, at the job's address */
 } Copy;
 
 typedef enum CopyState

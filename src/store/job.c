@@ -6,6 +6,7 @@
 
 #include "storage/lmgr.h"
 
+#include "store/address.h"
 #include "store/catalog.h"
 #include "store/job.h"
 #include "store/row.h"
@@ -110,37 +111,11 @@ job_find(int64 job_id, Job *job)
 	return scan_job(&job_records, job_id, job);
 }
 
-static int
-job_compare_ids(const void *a, const void *b)
+/* Tries an address before the index. */
+bool
+job_find_at(int64 job_id, ItemPointerData address, Job *job)
 {
-	return (*(const int64 *) a > *(const int64 *) b) - (*(const int64 *) a < *(const int64 *) b);
-}
-
-static int
-job_compare_id_to_cell(const void *job_id, const void *cell)
-{
-	return job_compare_ids(job_id, &((const Job *) lfirst((const ListCell *) cell))->job_id);
-}
-
-/* The job for each id, in the order given; NULL where there is none. */
-Job **
-job_find_all(const int64 *ids, int count)
-{
-	int64 *sorted = memcpy(palloc(count * sizeof(int64)), ids, count * sizeof(int64));
-	Job	 **jobs = palloc0(count * sizeof(Job *));
-	List  *rows;
-
-	qsort(sorted, count, sizeof(int64), job_compare_ids);
-	rows = scan_jobs(&job_records, sorted, count);
-	for (int i = 0; i < count && rows != NIL; i++)
-	{
-		ListCell *cell =
-			bsearch(&ids[i], rows->elements, rows->length, sizeof(ListCell), job_compare_id_to_cell);
-
-		if (cell != NULL)
-			jobs[i] = lfirst(cell);
-	}
-	return jobs;
+	return (address_read(&job_records, &address, job) && job->job_id == job_id) || job_find(job_id, job);
 }
 
 void

@@ -65,7 +65,7 @@ extern int64 job_next_id(void);
 extern int64 job_claim_key(const Job *job);
 extern void	 job_insert_all(const List *jobs);
 extern bool	 job_find(int64 job_id, Job *job);
-extern Job **job_find_all(const int64 *job_ids, int count);
+extern bool	 job_find_at(int64 job_id, ItemPointerData address, Job *job);
 extern void	 job_scan_stream(RowScan *scan, const char *stream, int64 from_index, int64 before_index);
 extern bool	 job_lock(Job *job, LockWaitPolicy wait);
 extern void	 job_update(Job *job);

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "utils/fmgroids.h"
 
 #include "shared/roster.h"
 #include "store/address.h"
@@ -13,6 +14,8 @@
 #include "store/row.h"
 #include "store/scan.h"
 #include "store/table.h"
+
+#define BY_KEY 1
 
 static const Column columns[] = {
 	COLUMN(NodeRow, node_id, TEXT),
@@ -45,6 +48,14 @@ static const Column columns[] = {
 	COLUMN(NodeRow, declared_slots, INT4),
 	COLUMN(NodeRow, declared_labels, JSONB),
 	COLUMN(NodeRow, declared_account, TEXT),
+	COLUMN_IN(NodeRow, tally, jobs, INT4),
+	COLUMN_IN(NodeRow, tally, held_seconds, FLOAT8),
+	COLUMN_IN(NodeRow, tally, assignment_id, INT8),
+	COLUMN_IN(NodeRow, tally, assigned_at, TIMESTAMP),
+	COLUMN_IN(NodeRow, tally, cost, FLOAT8),
+	COLUMN_IN(NodeRow, tally, round_robin, BOOL),
+	COLUMN_IN(NodeRow, tally, queue, TEXT),
+	COLUMN_IN(NodeRow, tally, account, TEXT),
 };
 
 static Table	nodes = TABLE("nodes", NodeRow, columns, "nodes_pkey", "nodes_node_key_key");
@@ -68,6 +79,16 @@ node_find(const char *node_id, NodeRow *node)
 
 	key = scan_key_text(1, node_id);
 	return scan_first(&nodes, 0, &key, 1, node);
+}
+
+/* In the order of keys, from this one on. */
+List *
+node_list_from(int32 node_key, int limit)
+{
+	ScanKeyData key;
+
+	ScanKeyInit(&key, 1, BTGreaterEqualStrategyNumber, F_INT4GE, Int32GetDatum(node_key));
+	return scan_list(&nodes, BY_KEY, &key, 1, limit);
 }
 
 /* Returns false if the name is taken. */

@@ -8,9 +8,11 @@
 #define FAIRSCHED_NODE_H
 
 #include "nodes/lockoptions.h"
+#include "nodes/pg_list.h"
 #include "storage/itemptr.h"
 
 #include "clock.h"
+#include "store/tally.h"
 
 typedef struct NodeRow
 {
@@ -45,13 +47,15 @@ typedef struct NodeRow
 	int32			declared_slots;
 	Datum			declared_labels;
 	const char	   *declared_account;
+	Tally			tally; /* see usage.c */
 } NodeRow;
 
-extern bool node_find(const char *node_id, NodeRow *node);
-extern bool node_insert(NodeRow *node);
-extern bool node_lock(NodeRow *node, LockWaitPolicy wait);
-extern void node_update(NodeRow *node);
-extern void node_delete(const NodeRow *node);
-extern int	node_count_accounts(int limit);
+extern bool	 node_find(const char *node_id, NodeRow *node);
+extern List *node_list_from(int32 node_key, int limit);
+extern bool	 node_insert(NodeRow *node);
+extern bool	 node_lock(NodeRow *node, LockWaitPolicy wait);
+extern void	 node_update(NodeRow *node);
+extern void	 node_delete(const NodeRow *node);
+extern int	 node_count_accounts(int limit);
 
 #endif

@@ -50,7 +50,7 @@ row_form(Table *table, int slot_number, const void *row)
 static void
 row_insert_batch(Table *table, const ListCell *rows, int count)
 {
-	TableState	 *state = table_use_for_writing(table);
+	TableState	 *state = table_use(table);
 	MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(state->estate));
 
 	for (int i = 0; i < count; i++)
@@ -65,6 +65,7 @@ row_insert_batch(Table *table, const ListCell *rows, int count)
 	{
 		TupleTableSlot *slot = state->write_slots[i];
 
+		table_open_indexes_for(table, slot);
 		compat_index_row(state->target, slot, state->estate, false, REINDEX_EVERYTHING);
 		*(ItemPointer) lfirst(&rows[i]) = slot->tts_tid;
 		ExecClearTuple(slot);
@@ -186,7 +187,7 @@ row_index_same_keys(Table *table, TupleTableSlot *slot)
 		Datum	   values[INDEX_MAX_KEYS];
 		bool	   nulls[INDEX_MAX_KEYS];
 
-		if (!info->ii_Unique || info->ii_Predicate != NIL || info->ii_Expressions != NIL)
+		if (*index == NULL || !info->ii_Unique || info->ii_Predicate != NIL || info->ii_Expressions != NIL)
 			continue;
 		FormIndexDatum(info, slot, state->estate, values, nulls);
 		index_insert(*index, values, nulls, &slot->tts_tid, table->relation, UNIQUE_CHECK_NO, true, info);
@@ -207,7 +208,7 @@ row_update(Table *table, void *row)
 	CheckCmdReplicaIdentity(table->relation, CMD_UPDATE);
 	reindex = compat_update_row(table->relation, (ItemPointer) row, slot);
 	if (reindex != REINDEX_NOTHING)
-		table_use_for_writing(table);
+		table_open_indexes_for(table, slot);
 	if (reindex == REINDEX_EVERYTHING)
 		row_index_same_keys(table, slot);
 	if (reindex != REINDEX_NOTHING)

@@ -169,14 +169,34 @@ table_open_index(const TableState *state, int position)
 	return *index;
 }
 
-TableState *
-table_use_for_writing(Table *table)
+static bool
+table_index_takes(const TableState *state, IndexInfo *info, TupleTableSlot *slot)
 {
-	TableState *state = table_use(table);
+	ExprContext *context = GetPerTupleExprContext(state->estate);
 
-	for (int i = 0; i < state->target->ri_NumIndices; i++)
-		table_open_index(state, i);
-	return state;
+	if (info->ii_Predicate == NIL)
+		return true;
+	if (info->ii_PredicateState == NULL)
+		info->ii_PredicateState = ExecPrepareQual(info->ii_Predicate, state->estate);
+	context->ecxt_scantuple = slot;
+	return ExecQual(info->ii_PredicateState, context);
+}
+
+/* Opens the indexes that a row belongs in.  The executor passes over those that are closed. */
+void
+table_open_indexes_for(Table *table, TupleTableSlot *slot)
+{
+	TableState	  *state = table_use(table);
+	ResultRelInfo *target = state->target;
+
+	for (int i = 0; i < target->ri_NumIndices; i++)
+	{
+		IndexInfo *info = target->ri_IndexRelationInfo[i];
+
+		if (target->ri_IndexRelationDescs[i] == NULL && info->ii_ReadyForInserts &&
+			table_index_takes(state, info, slot))
+			table_open_index(state, i);
+	}
 }
 
 /* The index at this position among the table's index_names. */

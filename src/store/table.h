@@ -30,6 +30,7 @@ typedef enum ColumnType
 	COLUMN_DURATION,
 	COLUMN_ROLE,	  /* Oid */
 	COLUMN_UUID,	  /* pg_uuid_t */
+	COLUMN_ADDRESS,	  /* ItemPointerData */
 	COLUMN_TEXT,	  /* char * */
 	COLUMN_LABEL,	  /* an enum, stored as its name */
 	COLUMN_JSONB,	  /* Datum, perhaps toasted */
@@ -46,6 +47,7 @@ typedef struct Column
 
 /* clang-format off */
 #define COLUMN(row, field, type)		{#field, COLUMN_##type, offsetof(row, field), NULL}
+#define COLUMN_IN(row, part, field, type)	{#part "_" #field, COLUMN_##type, offsetof(row, part.field), NULL}
 #define COLUMN_OF(row, field, labels)	{#field, COLUMN_LABEL, offsetof(row, field), labels}
 #define TABLE(name, row, columns, ...)	{name, sizeof(row), columns, lengthof(columns), {__VA_ARGS__}}
 /* clang-format on */
@@ -82,7 +84,7 @@ typedef struct Table
 } Table;
 
 extern TableState *table_use(Table *table);
-extern TableState *table_use_for_writing(Table *table);
+extern void		   table_open_indexes_for(Table *table, TupleTableSlot *slot);
 extern Relation	   table_index(Table *table, int index);
 extern void		   table_close_all(void);
 extern void		   table_forget_all(void);

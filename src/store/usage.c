@@ -1,6 +1,11 @@
 /*
  * usage.c
  *     Feeds node_usage, and calls the SQL that folds and retires history.
+ *
+ * A lease is counted by the transaction that ends it.  That updates the node's
+ * row in any case, so a completion is added to a tally there.  The tally becomes
+ * a row of usage_deltas when an unlike completion comes or its hour is over.
+ * Other endings are rare, and go straight to usage_deltas.
  */
 #include "postgres.h"
 
@@ -8,6 +13,8 @@
 #include "miscadmin.h"
 #include "storage/lock.h"
 
+#include "policy/weight.h"
+#include "settings.h"
 #include "store/catalog.h"
 #include "store/row.h"
 #include "store/table.h"
@@ -16,92 +23,158 @@
 typedef struct UsageDelta
 {
 	ItemPointerData tid;
-	int64			assignment_id;
-	TimestampTz		assigned_at;
-	double			cost;
-	int32			jobs;
+	Tally			tally;
 	int32			completed;
 	int32			failed;
 	int32			expired;
 	Outcome			outcome;
-	const char	   *queue;
+	double			weight;
 	const char	   *node_id;
-	const char	   *account;
 } UsageDelta;
 
+/* clang-format off */
+#define TALLY_COLUMN(field, type) {#field, COLUMN_##type, offsetof(UsageDelta, tally.field), NULL}
+/* clang-format on */
+
 static const Column columns[] = {
-	COLUMN(UsageDelta, assignment_id, INT8), COLUMN(UsageDelta, assigned_at, TIMESTAMP),
-	COLUMN(UsageDelta, cost, FLOAT8),		 COLUMN(UsageDelta, jobs, INT4),
-	COLUMN(UsageDelta, completed, INT4),	 COLUMN(UsageDelta, failed, INT4),
-	COLUMN(UsageDelta, expired, INT4),		 COLUMN_OF(UsageDelta, outcome, lease_outcome_names),
-	COLUMN(UsageDelta, queue, TEXT),		 COLUMN(UsageDelta, node_id, TEXT),
-	COLUMN(UsageDelta, account, TEXT),
+	TALLY_COLUMN(jobs, INT4),
+	TALLY_COLUMN(held_seconds, FLOAT8),
+	TALLY_COLUMN(assignment_id, INT8),
+	TALLY_COLUMN(assigned_at, TIMESTAMP),
+	TALLY_COLUMN(cost, FLOAT8),
+	TALLY_COLUMN(round_robin, BOOL),
+	TALLY_COLUMN(queue, TEXT),
+	TALLY_COLUMN(account, TEXT),
+	COLUMN(UsageDelta, completed, INT4),
+	COLUMN(UsageDelta, failed, INT4),
+	COLUMN(UsageDelta, expired, INT4),
+	COLUMN_OF(UsageDelta, outcome, lease_outcome_names),
+	COLUMN(UsageDelta, weight, FLOAT8),
+	COLUMN(UsageDelta, node_id, TEXT),
 };
 
 static Table usage_deltas = TABLE("usage_deltas", UsageDelta, columns, "usage_deltas_pkey");
 
+/* An empty tally for leases like this one. */
+static Tally
+usage_begin_tally(const Lease *lease)
+{
+	return (Tally){.assignment_id = lease->assignment_id,
+				   .assigned_at = lease->assigned_at,
+				   .cost = lease->cost,
+				   .round_robin = lease->strategy == STRATEGY_WEIGHTED_ROUND_ROBIN,
+				   .queue = lease->queue,
+				   .account = lease->account};
+}
+
+static int64
+usage_hour(TimestampTz time)
+{
+	return time / USECS_PER_HOUR;
+}
+
+static bool
+usage_tally_takes(const Tally *tally, const Lease *lease)
+{
+	Tally own = usage_begin_tally(lease);
+
+	return tally->jobs > 0 && tally->cost == own.cost && tally->round_robin == own.round_robin &&
+		   usage_hour(tally->assigned_at) == usage_hour(own.assigned_at) &&
+		   strcmp(tally->queue, own.queue) == 0 && strcmp(tally->account, own.account) == 0;
+}
+
+static void
+usage_add_to_tally(Tally *tally, const Lease *lease)
+{
+	tally->jobs++;
+	tally->held_seconds += clock_seconds(lease->ended_at - lease->assigned_at);
+}
+
 static UsageDelta *
-usage_new_delta(const Lease *lease, Outcome outcome)
+usage_new_delta(Tally tally, Outcome outcome, const char *node_id, double weight)
 {
 	UsageDelta *delta = palloc(sizeof(UsageDelta));
 
-	*delta = (UsageDelta){.assignment_id = lease->assignment_id,
-						  .assigned_at = lease->assigned_at,
-						  .cost = lease->cost,
-						  .outcome = outcome,
-						  .queue = lease->queue,
-						  .node_id = lease->node_id,
-						  .account = lease->account};
+	*delta = (UsageDelta){.tally = tally, .outcome = outcome, .node_id = node_id, .weight = weight};
 	return delta;
 }
 
 static void
-usage_add(UsageDelta *delta, Outcome outcome, int leases)
+usage_add_outcome(UsageDelta *delta, Outcome outcome, int leases)
 {
 	delta->completed += outcome == OUTCOME_COMPLETED ? leases : 0;
 	delta->failed += outcome == OUTCOME_FAILED ? leases : 0;
 	delta->expired += outcome == OUTCOME_EXPIRED ? leases : 0;
 }
 
-static bool
-usage_covers(const UsageDelta *delta, const Lease *lease)
+/* Empties the node's tally into the list.  The caller must store the node and the deltas. */
+List *
+usage_close_tally(List *deltas, NodeRow *node)
 {
-	return delta->outcome == lease->outcome && delta->cost == lease->cost &&
-		   delta->assigned_at / USECS_PER_HOUR == lease->assigned_at / USECS_PER_HOUR &&
-		   strcmp(delta->node_id, lease->node_id) == 0 && strcmp(delta->queue, lease->queue) == 0 &&
-		   strcmp(delta->account, lease->account) == 0;
+	UsageDelta *delta;
+
+	if (node->tally.jobs == 0)
+		return deltas;
+
+	delta = usage_new_delta(node->tally, OUTCOME_COMPLETED, node->node_id,
+							weight_of(settings_policy(), node->capacity, node->reputation));
+	usage_add_outcome(delta, OUTCOME_COMPLETED, node->tally.jobs);
+	node->tally = (Tally){0};
+	return lappend(deltas, delta);
+}
+
+bool
+usage_tally_is_over(const NodeRow *node, TimestampTz now)
+{
+	return node->tally.jobs > 0 && usage_hour(node->tally.assigned_at) != usage_hour(now);
 }
 
 /* A run of like leases, which is what a batch usually is, takes one row. */
-void
-usage_count_ended(const List *leases)
+static List *
+usage_count_other(List *deltas, const Lease *lease)
 {
-	List	   *deltas = NIL;
-	UsageDelta *delta = NULL;
-	ListCell   *cell;
+	UsageDelta *delta = deltas == NIL ? NULL : llast(deltas);
 
-	foreach(cell, leases)
+	if (delta == NULL || delta->outcome != lease->outcome || strcmp(delta->node_id, lease->node_id) != 0 ||
+		!usage_tally_takes(&delta->tally, lease))
 	{
-		const Lease *lease = lfirst(cell);
-
-		if (delta == NULL || !usage_covers(delta, lease))
-		{
-			delta = usage_new_delta(lease, lease->outcome);
-			deltas = lappend(deltas, delta);
-		}
-		delta->jobs++;
-		usage_add(delta, lease->outcome, 1);
+		delta = usage_new_delta(usage_begin_tally(lease), lease->outcome, lease->node_id, lease->weight);
+		deltas = lappend(deltas, delta);
 	}
+	usage_add_to_tally(&delta->tally, lease);
+	usage_add_outcome(delta, lease->outcome, 1);
+	return deltas;
+}
+
+/* Counts a lease that has ended.  The caller must store the node and the deltas. */
+List *
+usage_count_ended(List *deltas, NodeRow *node, const Lease *lease)
+{
+	if (lease->outcome != OUTCOME_COMPLETED)
+		return usage_count_other(deltas, lease);
+
+	if (!usage_tally_takes(&node->tally, lease))
+	{
+		deltas = usage_close_tally(deltas, node);
+		node->tally = usage_begin_tally(lease);
+	}
+	usage_add_to_tally(&node->tally, lease);
+	return deltas;
+}
+
+void
+usage_insert_all(const List *deltas)
+{
 	row_insert_all(&usage_deltas, deltas);
 }
 
 void
 usage_count_revised(const Lease *lease, Outcome outcome)
 {
-	UsageDelta *delta = usage_new_delta(lease, outcome);
+	UsageDelta *delta = usage_new_delta(usage_begin_tally(lease), outcome, lease->node_id, lease->weight);
 
-	usage_add(delta, lease->outcome, -1);
-	usage_add(delta, outcome, 1);
+	usage_add_outcome(delta, lease->outcome, -1);
+	usage_add_outcome(delta, outcome, 1);
 	row_insert(&usage_deltas, delta);
 }
 

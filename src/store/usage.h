@@ -6,9 +6,13 @@
 #define FAIRSCHED_USAGE_H
 
 #include "store/lease.h"
+#include "store/node.h"
 
-extern void usage_count_ended(const List *leases);
-extern void usage_count_revised(const Lease *lease, Outcome outcome);
+extern List *usage_count_ended(List *deltas, NodeRow *node, const Lease *lease);
+extern bool	 usage_tally_is_over(const NodeRow *node, TimestampTz now);
+extern List *usage_close_tally(List *deltas, NodeRow *node);
+extern void	 usage_insert_all(const List *deltas);
+extern void	 usage_count_revised(const Lease *lease, Outcome outcome);
 
 extern bool	 usage_try_lock(void);
 extern int64 usage_fold(int batch_size);

@@ -28,19 +28,19 @@
 /* The longest sleep.  With a longer sweep_interval, the launcher sends a sweeper for each pass. */
 #define LONGEST_SLEEP (2 * USECS_PER_SEC)
 
-#define IDLE_PATIENCE	  (5 * USECS_PER_SEC)
-#define IDLE_VISIT_EVERY  USECS_PER_MINUTE
-#define SAVE_PRESENCE_GAP (5 * USECS_PER_MINUTE)
+#define IDLE_PATIENCE	 (5 * USECS_PER_SEC)
+#define IDLE_VISIT_EVERY USECS_PER_MINUTE
+#define ROUND_GAP		 (5 * USECS_PER_MINUTE)
 
 /* A chore that fails again and again is tried, and logged, ever less often. */
 #define LONGEST_BACKOFF USECS_PER_MINUTE
 
 typedef struct Task
 {
-	Chore		chore;
-	bool		more;
-	Duration	backoff;
-	TimestampTz not_before;
+	const Chore *chore;
+	bool		 more;
+	Duration	 backoff;
+	TimestampTz	 not_before;
 } Task;
 
 static SweepRecord record;
@@ -146,7 +146,7 @@ sweeper_run_batch(Task *task, Sweep *sweep)
 	sweeper_begin();
 	PG_TRY();
 	{
-		task->more = task->chore(sweep);
+		task->more = task->chore->run(sweep);
 		sweeper_commit();
 		task->backoff = 0;
 	}
@@ -162,17 +162,18 @@ sweeper_run_batch(Task *task, Sweep *sweep)
  * time ran out first.
  */
 static bool
-sweeper_pass(Task *tasks, int count, Sweep *sweep, TimestampTz until)
+sweeper_pass(Task *tasks, bool in_round, Sweep *sweep, TimestampTz until)
 {
 	bool more = true;
 
-	for (int i = 0; i < count; i++)
-		tasks[i].more = tasks[i].not_before <= GetCurrentTimestamp();
+	for (int i = 0; i < SWEEP_CHORES; i++)
+		tasks[i].more =
+			(in_round || !tasks[i].chore->fleet_wide) && tasks[i].not_before <= GetCurrentTimestamp();
 
 	do
 	{
 		more = false;
-		for (int i = 0; i < count; i++)
+		for (int i = 0; i < SWEEP_CHORES; i++)
 		{
 			if (tasks[i].more)
 				sweeper_run_batch(&tasks[i], sweep);
@@ -198,27 +199,40 @@ sweeper_has_work(void)
 	return has_work;
 }
 
+static bool
+sweeper_round_is_over(const Task *tasks)
+{
+	for (int i = 0; i < SWEEP_CHORES; i++)
+	{
+		if (tasks[i].chore->fleet_wide && tasks[i].more)
+			return false;
+	}
+	return true;
+}
+
 /* Returns true if there was, or still is, something to do. */
 static bool
 sweeper_sweep(TimestampTz start, Duration interval)
 {
 	static Task tasks[SWEEP_CHORES];
-	Task	   *presence = &tasks[SWEEP_CHORES - 1];
 	bool		has_work = sweeper_has_work();
-	bool		saving = start - record.presence_saved_at >= SAVE_PRESENCE_GAP;
-	Sweep		sweep = {.next_seat = record.next_seat};
+	bool		in_round = start - record.round_ended_at >= ROUND_GAP;
+	Sweep		sweep = {.round = record.round};
 
 	for (int i = 0; i < SWEEP_CHORES; i++)
-		tasks[i].chore = sweep_chores[i];
+		tasks[i].chore = &sweep_chores[i];
 
 	pgstat_report_activity(STATE_RUNNING, "sweeping");
-	has_work |= sweeper_pass(tasks, SWEEP_CHORES - !saving, &sweep, start + interval);
+	has_work |= sweeper_pass(tasks, in_round, &sweep, start + interval);
 	pgstat_report_stat(false);
 	pgstat_report_activity(STATE_IDLE, NULL);
 
-	record.next_seat = saving && presence->more ? sweep.next_seat : 0;
-	if (saving && !presence->more)
-		record.presence_saved_at = start;
+	record.round = sweep.round;
+	if (in_round && sweeper_round_is_over(tasks))
+	{
+		record.round = (SweepRound){0};
+		record.round_ended_at = start;
+	}
 	record.swept_at = GetCurrentTimestamp();
 	instance_record_sweeps(&record);
 	return has_work;

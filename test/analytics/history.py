@@ -58,8 +58,10 @@ def add_work(db, node, jobs, *, since=START, span=HOUR, cost=1, duration=timedel
             RETURNING *)
         INSERT INTO fairsched.usage_deltas
             (assignment_id, assigned_at, cost, jobs, completed, failed, expired, outcome,
-             queue, node_id, account)
-        SELECT assignment_id, assigned_at, cost, 1, 1, 0, 0, outcome, queue, node_id, account FROM leases""",
+             queue, node_id, account, weight, round_robin, held_seconds)
+        SELECT assignment_id, assigned_at, cost, 1, 1, 0, 0, outcome, queue, node_id, account,
+               weight, strategy = 'weighted_round_robin', fairsched.seconds_between(assigned_at, ended_at)
+        FROM leases""",
                dict(node=node, jobs=jobs, since=since, span=span, cost=cost, duration=duration,
                     strategy=strategy, queue=queue))
 

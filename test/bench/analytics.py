@@ -57,6 +57,19 @@ TOTALS = """
                          LEAST(start + period, %(until)s)) span (first_at, last_at),
          fairsched.seconds_between(first_at, last_at) seconds"""
 
+# Few nodes have ended a job since the hour began, so their rows still have the tallies of the one before.
+TALLIES = """
+    WITH moved AS (
+        UPDATE fairsched.usage_totals t SET jobs = 0, completed = 0, cost = 0, leased_cost = 0, held_seconds = 0
+        FROM fairsched.usage_totals old
+        WHERE old.ctid = t.ctid AND NOT t.daily AND t.period_start < fairsched.start_of('1 hour', %(until)s)
+        RETURNING old.*)
+    UPDATE fairsched.nodes n
+    SET tally_jobs = jobs, tally_held_seconds = held_seconds, tally_cost = 1, tally_assigned_at = first_at,
+        tally_assignment_id = node_key, tally_queue = queue, tally_account = n.account
+    FROM moved
+    WHERE moved.node_id = n.node_id"""
+
 # The summary reads the log from its start to the next whole hour, so it has most to read just after one.
 LAST_MINUTE_PAST = "SELECT date_bin('1 hour', clock_timestamp(), '2000-01-01 00:01Z')"
 
@@ -108,8 +121,9 @@ def timed(db: Connection, query: str, parameters: dict[str, Any] | None = None) 
 
 
 def load(db: Connection, parameters: dict[str, Any]) -> None:
-    for statement in (REGISTER, LOG, TOTALS):
+    for statement in (REGISTER, LOG, TOTALS, TALLIES):
         db.execute(statement, parameters)
+    db.execute("VACUUM FULL fairsched.nodes, fairsched.usage_totals")
     db.execute(ASK)
     db.execute("VACUUM ANALYZE")
 

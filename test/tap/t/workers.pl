@@ -27,7 +27,7 @@ my $stuck = $server->lend('1ms');
 $server->wait_for_log(qr/ERROR: .*"obstacle"/, $offset);
 is($server->sql("SELECT count(*) FROM held_leases('$stuck')"), 1, 'an error in a sweep leaves the lease whole');
 $server->invariants_ok('after that error');
-$server->sql("SELECT complete_job(lease_id) FROM held_leases('$holder')");
+$server->sql("SELECT release_job(lease_id) FROM held_leases('$holder')");
 $server->eventually('SELECT count(*) = 0 FROM usage_deltas', 'the other chores go on meanwhile');
 $server->sql('ALTER TABLE ended_leases DROP CONSTRAINT obstacle');
 $server->reclaims_ok($stuck, 'the lease is reclaimed once the cause is gone');
