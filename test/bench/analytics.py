@@ -60,7 +60,8 @@ TOTALS = """
 # Few nodes have ended a job since the hour began, so their rows still have the tallies of the one before.
 TALLIES = """
     WITH moved AS (
-        UPDATE fairsched.usage_totals t SET jobs = 0, completed = 0, cost = 0, leased_cost = 0, held_seconds = 0
+        UPDATE fairsched.usage_totals t
+        SET jobs = 0, completed = 0, cost = 0, leased_cost = 0, held_seconds = 0
         FROM fairsched.usage_totals old
         WHERE old.ctid = t.ctid AND NOT t.daily AND t.period_start < fairsched.start_of('1 hour', %(until)s)
         RETURNING old.*)
