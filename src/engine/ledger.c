@@ -15,6 +15,7 @@
 #include "utils/memutils.h"
 
 #include "bounds.h"
+#include "compat.h"
 #include "engine/directory.h"
 #include "engine/ledger.h"
 #include "store/history.h"

@@ -128,33 +128,6 @@ sweep_deliver_verdicts(Sweep *sweep)
 	return conduct_deliver_deferred(VERDICT_BATCH);
 }
 
-/* Goes through all the nodes.  An index of their tallies would cost their updates more. */
-static bool
-sweep_close_tallies(Sweep *sweep)
-{
-	TimestampTz now = GetCurrentTimestamp();
-	List	   *nodes = node_list_from(sweep->round.next_node, TALLY_BATCH);
-	List	   *deltas = NIL;
-	ListCell   *cell;
-
-	foreach(cell, nodes)
-	{
-		NodeRow *node = lfirst(cell);
-
-		/* Taking the lock may show a newer tally. */
-		if (!usage_tally_is_over(node, now) || !node_lock(node, LockWaitSkip) ||
-			!usage_tally_is_over(node, now))
-			continue;
-		deltas = usage_close_tally(deltas, node);
-		node_update(node);
-	}
-	usage_insert_all(deltas);
-
-	if (nodes != NIL)
-		sweep->round.next_node = ((NodeRow *) llast(nodes))->node_key;
-	return list_length(nodes) == TALLY_BATCH;
-}
-
 static bool
 sweep_fold_usage(Sweep *sweep)
 {
@@ -190,15 +163,48 @@ sweep_save_presence(Sweep *sweep)
 	return true;
 }
 
+/*
+ * Hands retention the tallies of nodes that have completed nothing since.  It
+ * goes through all the nodes, because an index would cost their updates more.
+ */
+static bool
+sweep_close_tallies(Sweep *sweep)
+{
+	TimestampTz log_cutoff = sweep_cutoff(settings.retention);
+	TimestampTz usage_cutoff = sweep_cutoff(settings.usage_retention);
+	TimestampTz cutoff = Max(log_cutoff, usage_cutoff);
+	List	   *nodes = node_list_from(sweep->round.next_node, TALLY_BATCH);
+	List	   *deltas = NIL;
+	ListCell   *cell;
+
+	foreach(cell, nodes)
+	{
+		NodeRow *node = lfirst(cell);
+
+		/* Taking the lock may show a newer tally. */
+		if (!usage_tally_is_over(node, cutoff) || !node_lock(node, LockWaitSkip) ||
+			!usage_tally_is_over(node, cutoff))
+			continue;
+		deltas = usage_close_tally(deltas, node);
+		node_update(node);
+	}
+	usage_insert_all(deltas);
+
+	if (nodes != NIL)
+		sweep->round.next_node = ((NodeRow *) llast(nodes))->node_key;
+	return list_length(nodes) == TALLY_BATCH;
+}
+
+/* sweep_all() keeps its locks to the end, so what may lock many nodes comes last. */
 const Chore sweep_chores[SWEEP_CHORES] = {
 	{sweep_reclaim},
 	{sweep_promote},
 	{sweep_abandon_checks},
 	{sweep_deliver_verdicts},
-	{sweep_close_tallies, .fleet_wide = true},
 	{sweep_fold_usage},
 	{sweep_retire},
 	{sweep_save_presence, .fleet_wide = true},
+	{sweep_close_tallies, .fleet_wide = true},
 };
 
 /* Could a chore fall due without anybody calling first?  Retention is in no hurry, and does not count. */

@@ -11,6 +11,7 @@
 #include "access/heapam.h"
 #include "access/xact.h"
 #include "common/hashfn.h"
+#include "storage/buf_internals.h"
 #include "storage/smgr.h"
 
 #include "compat.h"
@@ -31,6 +32,15 @@ address_block_exists(Relation relation, BlockNumber block)
 	return (known != InvalidBlockNumber && block < known) || block < RelationGetNumberOfBlocks(relation);
 }
 
+/* ReadRecentBuffer() does not count as a use, so it would let a busy page be evicted. */
+static bool
+address_needs_use(Buffer buffer)
+{
+	uint32 state = pg_atomic_read_u32(&GetBufferDescriptor(buffer - 1)->state);
+
+	return BUF_STATE_GET_USAGECOUNT(state) < BM_MAX_USAGE_COUNT;
+}
+
 /* InvalidBuffer if there is no such block. */
 static Buffer
 address_pin(Relation relation, BlockNumber block)
@@ -43,7 +53,7 @@ address_pin(Relation relation, BlockNumber block)
 	if (BufferIsValid(*recent))
 	{
 		prefetch(BufferGetPage(*recent), BLCKSZ);
-		if (compat_pin_recent_buffer(relation, block, *recent))
+		if (!address_needs_use(*recent) && compat_pin_recent_buffer(relation, block, *recent))
 			return *recent;
 	}
 	return *recent = ReadBuffer(relation, block);
@@ -70,9 +80,9 @@ address_find(Buffer buffer, Snapshot snapshot, HeapTuple tuple)
 }
 
 /*
- * HOT updates depend on pruning, which an index scan would do at nearly every
- * visit.  Waiting until the page is full serves several updates with each.  The
- * free space is read without the buffer's lock, as heap_page_prune_opt() does.
+ * An index scan would prune the page at nearly every visit, and a node's HOT
+ * updates depend on it.  Waiting until the page is full serves several with each.
+ * The free space is read without the buffer's lock, as heap_page_prune_opt() does.
  */
 static void
 address_make_room(Relation relation, Buffer buffer, Size row_length)

@@ -3,7 +3,7 @@
  *     Reads what the analytics need, a row at a time.
  *
  * A period may have millions of rows, so the executor hands each straight to
- * the reader and none is stored.  The queries run as the caller, under its
+ * the reader and SPI stores none.  The queries run as the caller, under its
  * snapshot.
  */
 #include "postgres.h"

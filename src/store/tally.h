@@ -7,7 +7,7 @@
 
 #include "clock.h"
 
-/* They share their hour, queue, account and cost.  All zeros is none. */
+/* They share their hour, and the last four fields.  All zeros is none. */
 typedef struct Tally
 {
 	int32		jobs;

@@ -4,8 +4,8 @@
  *
  * A lease is counted by the transaction that ends it.  That updates the node's
  * row in any case, so a completion is added to a tally there.  The tally becomes
- * a row of usage_deltas when an unlike completion comes or its hour is over.
- * Other endings are rare, and go straight to usage_deltas.
+ * a row of usage_deltas when an unlike completion comes, or retention needs it.
+ * Other endings, and the answers to a quorum, go straight to usage_deltas.
  */
 #include "postgres.h"
 
@@ -123,10 +123,11 @@ usage_close_tally(List *deltas, NodeRow *node)
 	return lappend(deltas, delta);
 }
 
+/* Did the hour of the node's tally end by then? */
 bool
-usage_tally_is_over(const NodeRow *node, TimestampTz now)
+usage_tally_is_over(const NodeRow *node, TimestampTz time)
 {
-	return node->tally.jobs > 0 && usage_hour(node->tally.assigned_at) != usage_hour(now);
+	return node->tally.jobs > 0 && usage_hour(node->tally.assigned_at) < usage_hour(time);
 }
 
 /* A run of like leases, which is what a batch usually is, takes one row. */

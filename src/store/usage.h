@@ -9,7 +9,7 @@
 #include "store/node.h"
 
 extern List *usage_count_ended(List *deltas, NodeRow *node, const Lease *lease);
-extern bool	 usage_tally_is_over(const NodeRow *node, TimestampTz now);
+extern bool	 usage_tally_is_over(const NodeRow *node, TimestampTz time);
 extern List *usage_close_tally(List *deltas, NodeRow *node);
 extern void	 usage_insert_all(const List *deltas);
 extern void	 usage_count_revised(const Lease *lease, Outcome outcome);

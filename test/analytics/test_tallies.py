@@ -75,23 +75,32 @@ def test_a_dropped_queue_is_known_by_a_tally_alone(db):
     assert value(db, "SELECT jobs FROM fairsched.fairness_between('-infinity', queue => 'gone')") == 1
 
 
-def test_a_sweep_hands_past_tallies_to_retention_and_waits_for_no_node(db, connect):
+def test_a_sweep_hands_old_tallies_to_retention_and_waits_for_no_node(db, connect):
     db.execute("SELECT fairsched.register_node(i::text) FROM generate_series(1, 600) i")
     db.execute("SELECT fairsched.submit_jobs(array_fill('0'::jsonb, '{600}'))")
     db.execute("SELECT fairsched.complete_job(lease_id) "
                "FROM generate_series(1, 600) i, fairsched.lease_next_job(i::text)")
     backdate(db, 10 * DAY)
-    complete(db, "current")
+    complete(db, "recent")
+    backdate(db, 2 * HOUR)
 
     other = connect()
     with other.transaction():
         other.execute("SELECT FROM fairsched.nodes WHERE node_id = '300' FOR UPDATE")
         db.execute("SELECT fairsched.sweep()")
-        assert sorted(rows(db, TALLIED)) == [("300",), ("current",)]
+        assert sorted(rows(db, TALLIED)) == [("300",), ("recent",)]
 
-    db.execute("SELECT fairsched.sweep()")
+    db.execute("SELECT fairsched.sweep(), fairsched.sweep()")
     assert rows(db, "SELECT period, sum(completed) FROM fairsched.node_usage GROUP BY 1 ORDER BY 1") == [
         (HOUR, 1), (DAY, 600)]
+
+
+def test_usage_retention_reaches_a_tally_though_the_log_is_kept(server, db):
+    server.configure({"fairsched.retention": -1, "fairsched.usage_retention": "1d"})
+    complete(db)
+    backdate(db, 2 * DAY)
+    db.execute("SELECT fairsched.sweep(), fairsched.sweep()")
+    assert rows(db, USAGE) == []
 
 
 def test_a_tally_that_began_before_a_period_still_shows_the_pace(db):
