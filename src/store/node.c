@@ -48,14 +48,14 @@ static const Column columns[] = {
 	COLUMN(NodeRow, declared_slots, INT4),
 	COLUMN(NodeRow, declared_labels, JSONB),
 	COLUMN(NodeRow, declared_account, TEXT),
-	COLUMN_IN(NodeRow, tally, jobs, INT4),
-	COLUMN_IN(NodeRow, tally, held_seconds, FLOAT8),
-	COLUMN_IN(NodeRow, tally, assignment_id, INT8),
-	COLUMN_IN(NodeRow, tally, assigned_at, TIMESTAMP),
-	COLUMN_IN(NodeRow, tally, cost, FLOAT8),
-	COLUMN_IN(NodeRow, tally, round_robin, BOOL),
-	COLUMN_IN(NodeRow, tally, queue, TEXT),
-	COLUMN_IN(NodeRow, tally, account, TEXT),
+	COLUMN_AS(NodeRow, tally.jobs, INT4, "tally_jobs"),
+	COLUMN_AS(NodeRow, tally.held_seconds, FLOAT8, "tally_held_seconds"),
+	COLUMN_AS(NodeRow, tally.assignment_id, INT8, "tally_assignment_id"),
+	COLUMN_AS(NodeRow, tally.assigned_at, TIMESTAMP, "tally_assigned_at"),
+	COLUMN_AS(NodeRow, tally.cost, FLOAT8, "tally_cost"),
+	COLUMN_AS(NodeRow, tally.round_robin, BOOL, "tally_round_robin"),
+	COLUMN_AS(NodeRow, tally.queue, TEXT, "tally_queue"),
+	COLUMN_AS(NodeRow, tally.account, TEXT, "tally_account"),
 };
 
 static Table	nodes = TABLE("nodes", NodeRow, columns, "nodes_pkey", "nodes_node_key_key");

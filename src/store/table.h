@@ -46,10 +46,10 @@ typedef struct Column
 } Column;
 
 /* clang-format off */
-#define COLUMN(row, field, type)		{#field, COLUMN_##type, offsetof(row, field), NULL}
-#define COLUMN_IN(row, part, field, type)	{#part "_" #field, COLUMN_##type, offsetof(row, part.field), NULL}
-#define COLUMN_OF(row, field, labels)	{#field, COLUMN_LABEL, offsetof(row, field), labels}
-#define TABLE(name, row, columns, ...)	{name, sizeof(row), columns, lengthof(columns), {__VA_ARGS__}}
+#define COLUMN(row, field, type)			{#field, COLUMN_##type, offsetof(row, field), NULL}
+#define COLUMN_AS(row, field, type, name)	{name, COLUMN_##type, offsetof(row, field), NULL}
+#define COLUMN_OF(row, field, labels)		{#field, COLUMN_LABEL, offsetof(row, field), labels}
+#define TABLE(name, row, columns, ...)		{name, sizeof(row), columns, lengthof(columns), {__VA_ARGS__}}
 /* clang-format on */
 
 /* What the executor would set up for every statement, kept until the relation changes. */

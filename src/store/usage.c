@@ -32,19 +32,15 @@ typedef struct UsageDelta
 	const char	   *node_id;
 } UsageDelta;
 
-/* clang-format off */
-#define TALLY_COLUMN(field, type) {#field, COLUMN_##type, offsetof(UsageDelta, tally.field), NULL}
-/* clang-format on */
-
 static const Column columns[] = {
-	TALLY_COLUMN(jobs, INT4),
-	TALLY_COLUMN(held_seconds, FLOAT8),
-	TALLY_COLUMN(assignment_id, INT8),
-	TALLY_COLUMN(assigned_at, TIMESTAMP),
-	TALLY_COLUMN(cost, FLOAT8),
-	TALLY_COLUMN(round_robin, BOOL),
-	TALLY_COLUMN(queue, TEXT),
-	TALLY_COLUMN(account, TEXT),
+	COLUMN_AS(UsageDelta, tally.jobs, INT4, "jobs"),
+	COLUMN_AS(UsageDelta, tally.held_seconds, FLOAT8, "held_seconds"),
+	COLUMN_AS(UsageDelta, tally.assignment_id, INT8, "assignment_id"),
+	COLUMN_AS(UsageDelta, tally.assigned_at, TIMESTAMP, "assigned_at"),
+	COLUMN_AS(UsageDelta, tally.cost, FLOAT8, "cost"),
+	COLUMN_AS(UsageDelta, tally.round_robin, BOOL, "round_robin"),
+	COLUMN_AS(UsageDelta, tally.queue, TEXT, "queue"),
+	COLUMN_AS(UsageDelta, tally.account, TEXT, "account"),
 	COLUMN(UsageDelta, completed, INT4),
 	COLUMN(UsageDelta, failed, INT4),
 	COLUMN(UsageDelta, expired, INT4),
