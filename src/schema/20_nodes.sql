@@ -9,25 +9,26 @@ CREATE SEQUENCE fairsched.node_keys AS integer;
 /*
  * Every lease and every completion updates the node's row.  The columns that
  * they change are unindexed and adjacent, which keeps the update HOT and its
- * WAL record short.
+ * WAL record short.  A row grows by a third once it is at work, and its page
+ * must then still have room for several versions.
  */
 CREATE TABLE fairsched.nodes (
     node_id             text PRIMARY KEY,
     account             text NOT NULL,
     capacity            float8 NOT NULL,
     max_in_flight       integer NOT NULL,
-    in_flight           integer NOT NULL,
-    tally_jobs          integer NOT NULL,
+    node_key            integer NOT NULL UNIQUE,
     reputation          float8 NOT NULL,
     tally_held_seconds  float8 NOT NULL,
+    tally_jobs          integer NOT NULL,
+    in_flight           integer NOT NULL,
     recent_jobs_count   float8 NOT NULL,
     recent_load         float8 NOT NULL,
     last_assigned_at    timestamptz,
+    cool_until          timestamptz,
     last_cost           float8 NOT NULL,
     cool_cost           float8 NOT NULL,
-    cool_until          timestamptz,
     registered_at       timestamptz NOT NULL,
-    node_key            integer NOT NULL UNIQUE,
     owner               regrole NOT NULL,
     strikes             integer NOT NULL,
     quarantines         integer NOT NULL,
@@ -50,7 +51,7 @@ CREATE TABLE fairsched.nodes (
     tally_assignment_id bigint,
     tally_assigned_at   timestamptz,
     tally_cost          float8
-) WITH (fillfactor = 80);
+) WITH (fillfactor = 50);
 
 CALL fairsched.describe('TABLE', 'nodes', 'The registered nodes',
     'node_id', 'The name that the node chose',

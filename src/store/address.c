@@ -20,8 +20,8 @@
 #include "store/column.h"
 #include "store/store.h"
 
-/* By block number, from another start for each table.  Enough for about 500,000 nodes. */
-static Buffer recent_buffers[16384];
+/* By block number, from another start for each table.  Enough for about 800,000 nodes. */
+static Buffer recent_buffers[32768];
 
 /* The size that this backend last saw spares a system call.  Truncation makes it forget that size. */
 static bool
