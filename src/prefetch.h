@@ -2,13 +2,14 @@
  * prefetch.h
  *     Asks the processor for memory that will soon be read.
  *
- * In a large fleet nothing about the asking node is in the cache, and a refusal
- * is mostly a chain of misses.  Prefetching lets them overlap.  A wrong address
+ * In a large fleet nothing about the asking node is in the cache, and much of a
+ * refusal is a chain of misses.  Prefetching lets them overlap.  A wrong address
  * does no harm.
  */
 #ifndef FAIRSCHED_PREFETCH_H
 #define FAIRSCHED_PREFETCH_H
 
+/* Fetches both ends: all of a small struct, or the way to a large one's pages. */
 static inline void
 prefetch(const void *address, Size size)
 {

@@ -88,6 +88,15 @@ offer_read_ahead(Offer *offer, int64 count)
 	}
 }
 
+/* NULL if it has gone, or a restore has yet to bring it. */
+static Job *
+offer_find_job(const Copy *copy)
+{
+	Job *job = palloc(sizeof(Job));
+
+	return job_find_at(copy->job_id, copy->record, job) ? job : NULL;
+}
+
 /* A node that changes its account is still the same node. */
 static bool
 offer_is_kin(const NodeRow *node, int32 node_key, const char *account)
@@ -183,8 +192,7 @@ offer_next(Offer *offer)
 	while (offer->passed_now < PASS_AT_MOST)
 	{
 		Candidate *candidate;
-		Job		  *job;
-		Bar		   bar;
+		Bar		   bar = BAR_NONE;
 
 		offer_read_ahead(offer, 1);
 		if (offer->next == offer->count)
@@ -194,12 +202,8 @@ offer_next(Offer *offer)
 		if (candidate->job != NULL)
 			return candidate;
 
-		job = palloc(sizeof(Job));
-		if (!job_find_at(candidate->copy.job_id, candidate->copy.record, job))
-			job = NULL;
-		candidate->job = job;
-		bar = job == NULL ? BAR_NONE : offer_bar(offer, candidate);
-		if (job != NULL && bar == BAR_NONE)
+		candidate->job = offer_find_job(&candidate->copy);
+		if (candidate->job != NULL && (bar = offer_bar(offer, candidate)) == BAR_NONE)
 			return candidate;
 		offer_pass(offer, bar);
 	}

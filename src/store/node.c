@@ -71,6 +71,7 @@ node_find(const char *node_id, NodeRow *node)
 	ItemPointerData address;
 	ScanKeyData		key;
 
+	/* The table is opened while the roster's memory is on its way. */
 	roster_prefetch(node_id);
 	table_use(&nodes);
 	address = roster_recall_row(node_id);
