@@ -48,7 +48,7 @@ def parse_arguments() -> tuple[list[Measure], Options]:
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measures", nargs="*", metavar="MEASURE", help="by default, all but soak")
     parser.add_argument("--rounds", type=positive, help="for each contender (3)")
-    parser.add_argument("--seconds", type=positive, default=3, help="of each round (%(default)s)")
+    parser.add_argument("--seconds", type=positive, default=10, help="of each round (%(default)s)")
     parser.add_argument("--soak-seconds", type=positive, help="of the soak (600)")
     parser.add_argument("--quick", action="store_true", help="a mere check: tiny sizes, no fsync")
     arguments = parser.parse_intermixed_args()
