@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include <signal.h>
+
 #include "access/heapam.h"
 #include "access/tableam.h"
 #include "access/xact.h"
@@ -35,6 +37,7 @@ typedef struct Database
 	bool					unexplored; /* no sweeper has been since the server started */
 	BackgroundWorkerHandle *sweeper;
 	TimestampTz				launched_at;
+	TimestampTz				reloaded_at; /* the last reload that its sweeper knows of */
 } Database;
 
 static List *databases;
@@ -178,6 +181,7 @@ launcher_launch(Database *database, bool alone, TimestampTz now)
 	{
 		database->unexplored = false;
 		database->launched_at = now;
+		database->reloaded_at = PgReloadTime;
 		complained = false;
 	}
 	else if (!complained && alone)
@@ -189,6 +193,19 @@ launcher_launch(Database *database, bool alone, TimestampTz now)
 						  errhint("Raise max_worker_processes.")));
 	}
 	return launched;
+}
+
+/* A worker discards a SIGHUP that comes while it starts.  So it is sent again, once the sweeper is at work. */
+static void
+launcher_pass_on_reload(Database *database, const InstanceStatus *instance)
+{
+	pid_t pid;
+
+	if (database->sweeper == NULL || database->reloaded_at == PgReloadTime ||
+		GetBackgroundWorkerPid(database->sweeper, &pid) != BGWH_STARTED || pid != instance->sweeps.pid)
+		return;
+	(void) kill(pid, SIGHUP);
+	database->reloaded_at = PgReloadTime;
 }
 
 /* Returns when to look again at the latest. */
@@ -209,8 +226,13 @@ launcher_dispatch(bool at_start)
 	running = launcher_reap();
 	foreach(cell, instances)
 	{
-		if (launcher_find(((InstanceStatus *) lfirst(cell))->database) == NULL)
-			instance_forget(((InstanceStatus *) lfirst(cell))->database);
+		const InstanceStatus *instance = lfirst(cell);
+		Database			 *database = launcher_find(instance->database);
+
+		if (database == NULL)
+			instance_forget(instance->database);
+		else
+			launcher_pass_on_reload(database, instance);
 	}
 
 	if (interval > 0)

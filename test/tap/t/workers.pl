@@ -32,6 +32,15 @@ $server->eventually('SELECT count(*) = 0 FROM usage_deltas', 'the other chores g
 $server->sql('ALTER TABLE ended_leases DROP CONSTRAINT obstacle');
 $server->reclaims_ok($stuck, 'the lease is reclaimed once the cause is gone');
 
+# A sweeper that is starting misses the postmaster's signal.  Here only the launcher is sent one.
+$server->lend('1h');
+$server->sweeps_ok('a sweeper is at work');
+$server->sql('ALTER SYSTEM SET fairsched.sweep_interval = 0');
+kill 'HUP', $server->worker_pid('launcher');
+$server->eventually("SELECT count(*) = 0 FROM pg_stat_activity WHERE backend_type = 'fairsched sweeper'",
+	'a sweeper that missed a reload still follows it');
+$server->sql('ALTER SYSTEM RESET fairsched.sweep_interval');
+
 # A parallel query takes the last slot.
 $server->stop_sweeping;
 my $force = $server->pg_version >= 16 ? 'debug_parallel_query' : 'force_parallel_mode';
