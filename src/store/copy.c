@@ -59,7 +59,8 @@ copy_delete(CopyState state, const Copy *copy, LockWaitPolicy wait)
 List *
 copy_list(CopyState state, int32 queue_key, Position job)
 {
-	ScanKeyData keys[] = {scan_key_int4(1, queue_key), scan_key_int8(2, BTEqualStrategyNumber, job.place),
+	ScanKeyData keys[] = {scan_key_int4(1, BTEqualStrategyNumber, queue_key),
+						  scan_key_int8(2, BTEqualStrategyNumber, job.place),
 						  scan_key_int8(3, BTEqualStrategyNumber, job.job_id)};
 
 	if (state == COPY_SCHEDULED)
@@ -70,7 +71,7 @@ copy_list(CopyState state, int32 queue_key, Position job)
 bool
 copy_exists(CopyState state, int32 queue_key)
 {
-	ScanKeyData key = scan_key_int4(1, queue_key);
+	ScanKeyData key = scan_key_int4(1, BTEqualStrategyNumber, queue_key);
 
 	return scan_first(&tables[state], state == COPY_READY ? 0 : BY_DUE_TIME, &key, 1, NULL);
 }
@@ -79,7 +80,7 @@ copy_exists(CopyState state, int32 queue_key)
 static void
 copy_scan_onwards(ReadyScan *ready)
 {
-	ScanKeyData keys[2] = {scan_key_int4(1, ready->queue_key),
+	ScanKeyData keys[2] = {scan_key_int4(1, BTEqualStrategyNumber, ready->queue_key),
 						   {.sk_flags = SK_ROW_HEADER,
 							.sk_attno = 2,
 							.sk_strategy = BTGreaterEqualStrategyNumber,
@@ -97,7 +98,7 @@ copy_scan_onwards(ReadyScan *ready)
 static void
 copy_scan_glance(ReadyScan *ready, int count)
 {
-	ScanKeyData keys[] = {scan_key_int4(1, ready->queue_key),
+	ScanKeyData keys[] = {scan_key_int4(1, BTEqualStrategyNumber, ready->queue_key),
 						  scan_key_int8(2, BTEqualStrategyNumber, ready->start.place),
 						  scan_key_int8(3, BTGreaterEqualStrategyNumber, ready->start.job_id),
 						  scan_key_int8(3, BTLessStrategyNumber, ready->start.job_id + count)};
@@ -143,7 +144,7 @@ copy_next_ready(ReadyScan *ready, Copy *copy)
 void
 copy_scan_scheduled(RowScan *scan, int32 queue_key)
 {
-	ScanKeyData key = scan_key_int4(1, queue_key);
+	ScanKeyData key = scan_key_int4(1, BTEqualStrategyNumber, queue_key);
 
 	scan_begin(scan, &tables[COPY_SCHEDULED], BY_DUE_TIME, &key, 1);
 }

@@ -159,7 +159,7 @@ lease_list_of_jobs(const int64 *job_ids, int count)
 List *
 lease_list_of_node(int32 node_key)
 {
-	ScanKeyData key = scan_key_int4(1, node_key);
+	ScanKeyData key = scan_key_int4(1, BTEqualStrategyNumber, node_key);
 	List	   *leases = scan_list(&open_leases, BY_NODE, &key, 1, PG_INT32_MAX);
 
 	list_sort(leases, lease_compare);

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "utils/fmgroids.h"
 
 #include "shared/roster.h"
 #include "store/address.h"
@@ -48,14 +47,7 @@ static const Column columns[] = {
 	COLUMN(NodeRow, declared_slots, INT4),
 	COLUMN(NodeRow, declared_labels, JSONB),
 	COLUMN(NodeRow, declared_account, TEXT),
-	COLUMN_AS(NodeRow, tally.jobs, INT4, "tally_jobs"),
-	COLUMN_AS(NodeRow, tally.held_seconds, FLOAT8, "tally_held_seconds"),
-	COLUMN_AS(NodeRow, tally.assignment_id, INT8, "tally_assignment_id"),
-	COLUMN_AS(NodeRow, tally.assigned_at, TIMESTAMP, "tally_assigned_at"),
-	COLUMN_AS(NodeRow, tally.cost, FLOAT8, "tally_cost"),
-	COLUMN_AS(NodeRow, tally.round_robin, BOOL, "tally_round_robin"),
-	COLUMN_AS(NodeRow, tally.queue, TEXT, "tally_queue"),
-	COLUMN_AS(NodeRow, tally.account, TEXT, "tally_account"),
+	TALLY_COLUMNS(NodeRow, "tally_"),
 };
 
 static Table	nodes = TABLE("nodes", NodeRow, columns, "nodes_pkey", "nodes_node_key_key");
@@ -86,9 +78,8 @@ node_find(const char *node_id, NodeRow *node)
 List *
 node_list_from(int32 node_key, int limit)
 {
-	ScanKeyData key;
+	ScanKeyData key = scan_key_int4(1, BTGreaterEqualStrategyNumber, node_key);
 
-	ScanKeyInit(&key, 1, BTGreaterEqualStrategyNumber, F_INT4GE, Int32GetDatum(node_key));
 	return scan_list(&nodes, BY_KEY, &key, 1, limit);
 }
 

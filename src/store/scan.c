@@ -20,11 +20,12 @@
 #define MAX_GAP_IN_RUN 4
 
 ScanKeyData
-scan_key_int4(AttrNumber column, int32 value)
+scan_key_int4(AttrNumber column, StrategyNumber strategy, int32 value)
 {
-	ScanKeyData key;
+	static const RegProcedure operators[] = {InvalidOid, F_INT4LT, F_INT4LE, F_INT4EQ, F_INT4GE, F_INT4GT};
+	ScanKeyData				  key;
 
-	ScanKeyInit(&key, column, BTEqualStrategyNumber, F_INT4EQ, Int32GetDatum(value));
+	ScanKeyInit(&key, column, strategy, operators[strategy], Int32GetDatum(value));
 	return key;
 }
 

@@ -20,7 +20,7 @@ typedef struct RowScan
 } RowScan;
 
 /* Keys on a column of the index, counted from 1. */
-extern ScanKeyData scan_key_int4(AttrNumber column, int32 value);
+extern ScanKeyData scan_key_int4(AttrNumber column, StrategyNumber strategy, int32 value);
 extern ScanKeyData scan_key_int8(AttrNumber column, StrategyNumber strategy, int64 value);
 extern ScanKeyData scan_key_time(AttrNumber column, StrategyNumber strategy, int64 value);
 extern ScanKeyData scan_key_text(AttrNumber column, const char *value);

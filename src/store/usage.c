@@ -33,14 +33,7 @@ typedef struct UsageDelta
 } UsageDelta;
 
 static const Column columns[] = {
-	COLUMN_AS(UsageDelta, tally.jobs, INT4, "jobs"),
-	COLUMN_AS(UsageDelta, tally.held_seconds, FLOAT8, "held_seconds"),
-	COLUMN_AS(UsageDelta, tally.assignment_id, INT8, "assignment_id"),
-	COLUMN_AS(UsageDelta, tally.assigned_at, TIMESTAMP, "assigned_at"),
-	COLUMN_AS(UsageDelta, tally.cost, FLOAT8, "cost"),
-	COLUMN_AS(UsageDelta, tally.round_robin, BOOL, "round_robin"),
-	COLUMN_AS(UsageDelta, tally.queue, TEXT, "queue"),
-	COLUMN_AS(UsageDelta, tally.account, TEXT, "account"),
+	TALLY_COLUMNS(UsageDelta, ""),
 	COLUMN(UsageDelta, completed, INT4),
 	COLUMN(UsageDelta, failed, INT4),
 	COLUMN(UsageDelta, expired, INT4),
