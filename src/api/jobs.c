@@ -8,10 +8,10 @@
 
 #include "api/api.h"
 #include "bounds.h"
-#include "engine/cancel.h"
-#include "engine/redo.h"
-#include "engine/streams.h"
-#include "engine/submit.h"
+#include "engine/settling/cancel.h"
+#include "engine/settling/redo.h"
+#include "engine/submitting/streams.h"
+#include "engine/submitting/submit.h"
 
 /* Arguments 1 to 8 of submit_job and submit_jobs. */
 static Submission

@@ -9,21 +9,21 @@
 
 #include "api/api.h"
 #include "bounds.h"
-#include "engine/explain.h"
-#include "engine/grant.h"
-#include "engine/heartbeat.h"
-#include "engine/reply.h"
-#include "engine/request.h"
+#include "engine/leasing/explain.h"
+#include "engine/leasing/grant.h"
+#include "engine/leasing/heartbeat.h"
+#include "engine/settling/reply.h"
+#include "engine/leasing/request.h"
 
 static Datum
-leasing_return_loans(FunctionCallInfo fcinfo, const List *loans)
+leasing_return_jobs(FunctionCallInfo fcinfo, const List *leased)
 {
 	ListCell *cell;
 
-	foreach(cell, loans)
+	foreach(cell, leased)
 	{
-		const Lease *lease = &((Loan *) lfirst(cell))->lease;
-		const Job	*job = ((Loan *) lfirst(cell))->job;
+		const Lease *lease = &((LeasedJob *) lfirst(cell))->lease;
+		const Job	*job = ((LeasedJob *) lfirst(cell))->job;
 		bool		 nulls[10] = {[9] = job->stream == NULL};
 		Datum		 values[] = {UUIDPGetDatum(&lease->lease_id),	   Int64GetDatum(lease->job_id),
 								 CStringGetTextDatum(lease->queue),	   job->payload,
@@ -45,7 +45,7 @@ SQL_FUNCTION(lease_next_job, v1)
 					   .wait = arg_wait(arg_required(ARG(2, "wait")))};
 
 	call_begin_writing("lease_next_job()");
-	return leasing_return_loans(fcinfo, request_lease(&request));
+	return leasing_return_jobs(fcinfo, request_lease(&request));
 }
 
 static bool
@@ -95,7 +95,7 @@ SQL_FUNCTION(lease_jobs, v1)
 	request.queues =
 		leasing_read_queues(ARG(2, "queues"), request.wait > 0 ? LIMIT_WAIT_QUEUES : LIMIT_REQUEST_QUEUES);
 	call_begin_writing("lease_jobs()");
-	return leasing_return_loans(fcinfo, request_lease(&request));
+	return leasing_return_jobs(fcinfo, request_lease(&request));
 }
 
 SQL_FUNCTION(held_leases, v1)
@@ -103,7 +103,7 @@ SQL_FUNCTION(held_leases, v1)
 	const char *node_id = arg_required_name(ARG(0, "node_id"));
 
 	call_begin_reading();
-	return leasing_return_loans(fcinfo, heartbeat_held(node_id));
+	return leasing_return_jobs(fcinfo, heartbeat_held(node_id));
 }
 
 SQL_FUNCTION(heartbeat, v1)

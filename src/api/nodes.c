@@ -6,7 +6,7 @@
 
 #include "api/api.h"
 #include "api/audit.h"
-#include "engine/fleet.h"
+#include "engine/admin/fleet.h"
 #include "policy/reputation.h"
 
 /* Arguments 1 to 4 of register_node and alter_node. */

@@ -11,7 +11,7 @@
 #include "utils/typcache.h"
 
 #include "api/api.h"
-#include "engine/ledger.h"
+#include "engine/analytics/dues.h"
 
 static HeapTuple
 shares_form_row(TupleDesc descriptor, const NodeShare *share)
@@ -44,12 +44,12 @@ SQL_FUNCTION(shares_in, v1)
 	Oid				 type = get_element_type(get_func_rettype(fcinfo->flinfo->fn_oid));
 	TupleDesc		 descriptor = lookup_rowtype_tupdesc_copy(type, -1);
 	ArrayBuildState *shares = initArrayResult(type, CurrentMemoryContext, true);
-	Ledger			*ledger;
+	Dues			*dues;
 	NodeShare		 share;
 
 	call_use_shared_memory();
-	ledger = ledger_compile(period, PG_ARGISNULL(1) ? NULL : PG_GETARG_TEXT_PP(1));
-	while (ledger_next(ledger, &share))
+	dues = dues_compile(period, PG_ARGISNULL(1) ? NULL : PG_GETARG_TEXT_PP(1));
+	while (dues_next(dues, &share))
 	{
 		HeapTuple row = shares_form_row(descriptor, &share);
 
@@ -57,6 +57,6 @@ SQL_FUNCTION(shares_in, v1)
 		accumArrayResult(shares, HeapTupleGetDatum(row), false, type, CurrentMemoryContext);
 		heap_freetuple(row);
 	}
-	ledger_free(ledger);
+	dues_free(dues);
 	return makeArrayResult(shares, CurrentMemoryContext);
 }

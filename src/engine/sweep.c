@@ -9,10 +9,10 @@
 
 #include "utils/memutils.h"
 
-#include "engine/conduct.h"
+#include "engine/settling/conduct.h"
 #include "engine/copies.h"
-#include "engine/progress.h"
-#include "engine/settle.h"
+#include "engine/settling/requeue.h"
+#include "engine/settling/settle.h"
 #include "engine/sweep.h"
 #include "settings.h"
 #include "shared/instance.h"
@@ -116,7 +116,7 @@ sweep_abandon_checks(Sweep *sweep)
 
 		sweep->answers_after = answer->answered_at;
 		if (job_find(answer->job_id, &job) && queue_find(job.queue) != NULL && job_lock(&job, LockWaitSkip))
-			conduct_deliver(progress_abandon_check(&job, now, NIL));
+			conduct_deliver(requeue_abandon_check(&job, now, NIL));
 		store_refresh();
 	}
 	return list_length(answers) == VERDICT_BATCH;

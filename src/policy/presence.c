@@ -70,17 +70,17 @@ presence_miss(PresenceQueue *queue, Presence *presence, uint32_t went_to_others,
 
 /*
  * Records any call from a node.  Of the silence before it, a refused node is
- * credited with its patience at most, and a busy one with offline_after.
+ * credited with its lapse_after at most, and a busy one with offline_after.
  */
 void
 presence_hear(const Policy *policy, PresenceQueue *queue, Presence *presence, int32_t node_key,
-			  double patience, double now)
+			  double lapse_after, double now)
 {
 	double seconds = 0;
 
 	now = fmax(now, fmax(presence->last_at, queue->window_start));
 	if (presence->last_at > 0)
-		seconds = fmin(now - presence->last_at, presence->unmet > 0 ? patience : policy->offline_after);
+		seconds = fmin(now - presence->last_at, presence->unmet > 0 ? lapse_after : policy->offline_after);
 
 	presence_count(policy, queue, presence->last_at, now);
 	presence_remember(queue, node_key, now);

@@ -14,7 +14,7 @@ typedef struct PresenceQueue
 {
 	uint32_t granted;				  /* jobs granted; wraps */
 	int32_t	 unmet;					  /* nodes whose last request was not met */
-	double	 refused_until;			  /* after this, all of those have lost patience */
+	double	 refused_until;			  /* after this, all of those have lapsed */
 	double	 window_start;			  /* nodes are counted once in each window */
 	int32_t	 heard;					  /* in this window */
 	int32_t	 heard_before;			  /* in the one before */
@@ -38,7 +38,7 @@ typedef struct Presence
 } Presence;
 
 extern void	   presence_hear(const Policy *policy, PresenceQueue *queue, Presence *presence, int32_t node_key,
-							 double patience, double now);
+							 double lapse_after, double now);
 extern void	   presence_want(PresenceQueue *queue, Presence *presence, int32_t jobs);
 extern void	   presence_refuse(PresenceQueue *queue, double until);
 extern void	   presence_grant(PresenceQueue *queue, Presence *presence, double now);

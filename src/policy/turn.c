@@ -2,7 +2,7 @@
  * turn.c
  *     The turn rule: who is in a queue's line, and who may have its next job.
  *
- * standing.c says where a node belongs and patience.c for how long; this file
+ * standing.c says where a node belongs and lapse.c for how long; this file
  * applies both to the line.  docs/fairness.md describes the rule.
  */
 #include "policy/turn.h"
@@ -11,7 +11,7 @@
 #include <math.h>
 #include <stddef.h>
 
-#include "policy/patience.h"
+#include "policy/lapse.h"
 #include "policy/standing.h"
 
 /* The mean cost follows about this many of the latest jobs. */
@@ -113,7 +113,7 @@ retime(const TurnContext *context)
 {
 	if (in_line(context))
 	{
-		LineTimes times = patience_rough_times(member_of(context));
+		LineTimes times = lapse_rough_times(member_of(context));
 
 		line_set_times(context->places, context->id, &times);
 	}
@@ -137,9 +137,9 @@ turn_hear(const TurnContext *context)
 {
 	notice_clock_step(context);
 	advance(context);
-	if (patience_ends(member_of(context)) <= context->now)
+	if (lapse_time(member_of(context)) <= context->now)
 		turn_step_out(context);
-	patience_hear(member_of(context), context->policy, context->now);
+	lapse_hear(member_of(context), context->policy, context->now);
 	retime(context);
 }
 
@@ -166,7 +166,7 @@ take_place(const TurnContext *context, const TurnAsker *asker)
 	LineEntry	  entry;
 
 	entry.key = standing_take(member_of(context), &scale, asker, &peers);
-	entry.times = patience_rough_times(member_of(context));
+	entry.times = lapse_rough_times(member_of(context));
 	entry.weight = (float) asker->weight;
 	entry.slots = (uint16_t) (asker->free_slots < LINE_MAX_SLOTS ? asker->free_slots : LINE_MAX_SLOTS);
 
@@ -274,7 +274,7 @@ turn_peek(const TurnContext *context, const TurnAsker *asker)
 	factor = standing_advance(&queue, context->policy, context->now);
 	scale = standing_scale(&queue, context->policy, context->now);
 	peers = peers_of(&trial);
-	peers.in_line = peers.in_line && context->now < patience_ends(&member);
+	peers.in_line = peers.in_line && context->now < lapse_time(&member);
 	key = standing_take(&member, &scale, asker, &peers);
 	ahead = would_be_ahead(&trial, key, factor, peers.in_line);
 	return turn_behind(&ahead, key, &member, &scale);
@@ -362,7 +362,7 @@ turn_wait_begin(const TurnContext *context)
 void
 turn_wait_end(const TurnContext *context)
 {
-	patience_end_wait(member_of(context), context->policy, context->now);
+	lapse_end_wait(member_of(context), context->policy, context->now);
 	retime(context);
 }
 
@@ -403,20 +403,20 @@ attend(const TurnContext *context, double ready_since, LineId id)
 {
 	TurnMember		*member = &context->members[id];
 	const LinePlace *place = &context->places[id];
-	LineEntry		 entry = {place->key, patience_exact_times(member), place->weight, place->slots};
+	LineEntry		 entry = {place->key, lapse_exact_times(member), place->weight, place->slots};
 
-	if (patience_ends(member) <= context->now ||
+	if (lapse_time(member) <= context->now ||
 		hold_lapses(context, ready_since, entry.times.at[LINE_HEARD]) <= context->now)
 	{
 		line_remove(&context->queue->line, context->places, id);
 		return;
 	}
-	if (patience_moves_up(member) <= context->now)
+	if (lapse_moves_up(member) <= context->now)
 	{
 		standing_catch_up(member, context->queue);
 		member->cool_until = 0;
 		entry.key = member->standing;
-		entry.times = patience_exact_times(member);
+		entry.times = lapse_exact_times(member);
 	}
 	line_update(&context->queue->line, context->places, id, &entry);
 }

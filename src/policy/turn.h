@@ -41,8 +41,8 @@ typedef struct TurnQueue
 /* What the rule remembers of a node in a queue.  All zeros is an unseen node. */
 typedef struct TurnMember
 {
-	double asked_at; /* its last request; 0 before the first */
-	float  patience; /* how long its place outlasts its silence */
+	double asked_at;	/* its last request; 0 before the first */
+	float  lapse_after; /* how long its place outlasts its silence */
 
 	/* Private to the policy. */
 	uint32_t generation;
@@ -51,7 +51,7 @@ typedef struct TurnMember
 	double	 cool_until;	/* when its key drops to that; 0 if it has */
 	uint32_t epoch;			/* of those scaled values, modulo 2^32 */
 	uint32_t waits : 29;	/* how many it is blocked in */
-	uint32_t gap_known : 1; /* its patience comes from its own polling */
+	uint32_t gap_known : 1; /* its lapse_after comes from its own polling */
 	uint32_t served : 1;	/* its last request ended with a grant */
 	uint32_t guessed : 1;	/* it was placed before the cost of a turn was known */
 } TurnMember;

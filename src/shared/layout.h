@@ -173,7 +173,7 @@ extern void		   board_free_all(InstanceId instance);
 
 /* seat.c */
 extern Board *seat_lock(const SeatRef *seat, TurnContext *context, TimestampTz now);
-extern void	  seat_hear(Board *board, const TurnContext *context, double patience);
+extern void	  seat_hear(Board *board, const TurnContext *context, double lapse_after);
 
 /* waiter.c */
 extern void waiter_init_board(Board *board);

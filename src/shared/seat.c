@@ -32,11 +32,12 @@ seat_lock(const SeatRef *seat, TurnContext *context, TimestampTz now)
 
 /* Credits the node with the time since it was last heard. */
 void
-seat_hear(Board *board, const TurnContext *context, double patience)
+seat_hear(Board *board, const TurnContext *context, double lapse_after)
 {
 	Seat *seat = &shared.seats[context->id];
 
-	presence_hear(context->policy, &board->presence, &seat->presence, seat->node_key, patience, context->now);
+	presence_hear(context->policy, &board->presence, &seat->presence, seat->node_key, lapse_after,
+				  context->now);
 }
 
 /* Begins a request for this many jobs.  seat_done() ends it. */
@@ -48,7 +49,7 @@ seat_ask(const SeatRef *seat, const TurnAsker *asker, int32 jobs, TimestampTz no
 
 	if (board == NULL)
 		return;
-	seat_hear(board, &context, shared.members[seat->id].patience);
+	seat_hear(board, &context, shared.members[seat->id].lapse_after);
 	presence_want(&board->presence, &shared.seats[seat->id].presence, jobs);
 	shared.seats[seat->id].weight = (float) asker->weight;
 	turn_hear(&context);
@@ -96,7 +97,7 @@ seat_step_out(const SeatRef *seat)
 static void
 seat_note_refusal(Board *board, const TurnContext *context)
 {
-	presence_refuse(&board->presence, context->now + shared.members[context->id].patience);
+	presence_refuse(&board->presence, context->now + shared.members[context->id].lapse_after);
 }
 
 /* Takes a place in the line of an empty queue. */
@@ -244,7 +245,7 @@ seat_touch(const SeatRef *seat, double weight, TimestampTz now)
 
 	if (board == NULL)
 		return INFINITY;
-	seat_hear(board, &context, shared.members[seat->id].patience);
+	seat_hear(board, &context, shared.members[seat->id].lapse_after);
 	shared.seats[seat->id].weight = (float) weight;
 	mean_cost = turn_mean_cost(&board->turns);
 	board_unlock(board);

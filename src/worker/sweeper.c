@@ -28,7 +28,7 @@
 /* The longest sleep.  With a longer sweep_interval, the launcher sends a sweeper for each pass. */
 #define LONGEST_SLEEP (2 * USECS_PER_SEC)
 
-#define IDLE_PATIENCE	 (5 * USECS_PER_SEC)
+#define IDLE_STAY		 (5 * USECS_PER_SEC)
 #define IDLE_VISIT_EVERY USECS_PER_MINUTE
 #define ROUND_GAP		 (5 * USECS_PER_MINUTE)
 
@@ -260,7 +260,7 @@ fairsched_sweeper_main(Datum argument)
 
 		if (sweeper_sweep(start, interval))
 			worked_at = start;
-		else if (start - worked_at >= IDLE_PATIENCE || instance_crowded() || interval > LONGEST_SLEEP)
+		else if (start - worked_at >= IDLE_STAY || instance_crowded() || interval > LONGEST_SLEEP)
 			sweeper_leave_idle(start + sweeper_idle_time());
 
 		do

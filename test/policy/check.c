@@ -56,7 +56,7 @@ main(void)
 	line_tests();
 	turn_tests();
 	standing_tests();
-	patience_tests();
+	lapse_tests();
 	extremes_tests();
 	weight_tests();
 	reputation_tests();

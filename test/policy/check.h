@@ -33,7 +33,7 @@ extern void check_report(const char *name);
 extern void line_tests(void);
 extern void turn_tests(void);
 extern void standing_tests(void);
-extern void patience_tests(void);
+extern void lapse_tests(void);
 extern void extremes_tests(void);
 extern void fleet_tests(void);
 extern void weight_tests(void);

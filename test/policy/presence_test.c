@@ -7,14 +7,14 @@
 #include "check.h"
 #include "policy/presence.h"
 
-#define PATIENCE 6
+#define LAPSE_AFTER 6
 
 static void
 hear(PresenceQueue *queue, Presence *node, int32_t key, double second)
 {
 	Policy policy = default_policy();
 
-	presence_hear(&policy, queue, node, key, PATIENCE, START + second);
+	presence_hear(&policy, queue, node, key, LAPSE_AFTER, START + second);
 }
 
 static int32_t
@@ -52,7 +52,7 @@ a_silent_node_soon_stops_counting(void)
 }
 
 static void
-silence_is_credited_up_to_patience_or_offline_after(void)
+silence_is_credited_up_to_the_lapse_or_offline_after(void)
 {
 	PresenceQueue queue = {0};
 	Presence	  node = {0};
@@ -63,9 +63,9 @@ silence_is_credited_up_to_patience_or_offline_after(void)
 	CHECK_EQUAL(node.present, 300);
 	presence_want(&queue, &node, 1);
 	hear(&queue, &node, 1, 2000);
-	CHECK_EQUAL(node.present, 300 + PATIENCE);
+	CHECK_EQUAL(node.present, 300 + LAPSE_AFTER);
 	hear(&queue, &node, 1, 1999);
-	CHECK_EQUAL(node.present, 300 + PATIENCE);
+	CHECK_EQUAL(node.present, 300 + LAPSE_AFTER);
 }
 
 static void
@@ -100,9 +100,9 @@ a_job_is_contested_only_while_another_node_stands_refused(void)
 	presence_grant(&queue, &node, START);
 	CHECK_EQUAL(node.contested, 0);
 
-	presence_refuse(&queue, START + PATIENCE);
+	presence_refuse(&queue, START + LAPSE_AFTER);
 	presence_grant(&queue, &node, START);
-	presence_grant(&queue, &node, START + PATIENCE);
+	presence_grant(&queue, &node, START + LAPSE_AFTER);
 	CHECK_EQUAL(node.contested, 1);
 
 	presence_grant(&queue, &other, START);
@@ -159,7 +159,7 @@ presence_tests(void)
 {
 	RUN(each_node_counts_once_however_often_it_asks);
 	RUN(a_silent_node_soon_stops_counting);
-	RUN(silence_is_credited_up_to_patience_or_offline_after);
+	RUN(silence_is_credited_up_to_the_lapse_or_offline_after);
 	RUN(a_node_is_left_wanting_only_when_others_get_what_it_asked_for);
 	RUN(a_job_is_contested_only_while_another_node_stands_refused);
 	RUN(the_count_of_grants_may_wrap);

@@ -1,9 +1,9 @@
 /*
- * ledger.h
+ * dues.h
  *     Adds up what each node did in a period, and what it was due.
  */
-#ifndef FAIRSCHED_LEDGER_H
-#define FAIRSCHED_LEDGER_H
+#ifndef FAIRSCHED_DUES_H
+#define FAIRSCHED_DUES_H
 
 #include "policy/due.h"
 
@@ -26,10 +26,10 @@ typedef struct NodeShare
 	DueFindings findings;
 } NodeShare;
 
-typedef struct Ledger Ledger;
+typedef struct Dues Dues;
 
-extern Ledger *ledger_compile(Datum period, const text *queue);
-extern bool	   ledger_next(Ledger *ledger, NodeShare *share);
-extern void	   ledger_free(Ledger *ledger);
+extern Dues *dues_compile(Datum period, const text *queue);
+extern bool	 dues_next(Dues *dues, NodeShare *share);
+extern void	 dues_free(Dues *dues);
 
 #endif

@@ -11,10 +11,10 @@
 #include "utils/memutils.h"
 #include "utils/wait_event.h"
 
-#include "engine/grant.h"
-#include "engine/holder.h"
+#include "engine/leasing/grant.h"
+#include "engine/nodes.h"
 #include "engine/queues.h"
-#include "engine/request.h"
+#include "engine/leasing/request.h"
 #include "settings.h"
 #include "shared/backlog.h"
 #include "shared/waiter.h"
@@ -26,9 +26,9 @@
 static Grant
 request_look(const Request *request, Asking *askings)
 {
-	Grant grant = {holder_fetch(request->node_id), request->max_jobs, GetCurrentTimestamp()};
+	Grant grant = {nodes_fetch(request->node_id), request->max_jobs, GetCurrentTimestamp()};
 
-	for (int i = 0; i < list_length(request->queues) && list_length(grant.loans) < request->max_jobs; i++)
+	for (int i = 0; i < list_length(request->queues) && list_length(grant.leased) < request->max_jobs; i++)
 		grant_from_queue(&grant, &askings[i]);
 	grant_finish(&grant);
 	return grant;
@@ -116,12 +116,12 @@ request_wait(const Request *request, Asking *askings)
 	TurnAsker	  asker;
 	Grant		  grant;
 
-	waiter_begin(holder_fetch(request->node_id)->node_key);
+	waiter_begin(nodes_fetch(request->node_id)->node_key);
 	store_refresh();
 	for (;;)
 	{
 		grant = request_look(request, askings);
-		if (grant.loans != NIL || !request_may_wait())
+		if (grant.leased != NIL || !request_may_wait())
 			break;
 		if (until == 0)
 			until = request_wait_until(request, &grant);
@@ -132,13 +132,13 @@ request_wait(const Request *request, Asking *askings)
 		request_sleep(Min(until, wake_at));
 		MemoryContextReset(context);
 	}
-	asker = holder_asker(grant.node, grant.now);
+	asker = nodes_asker(grant.node, grant.now);
 	waiter_end(Max(grant_wanted(&grant, &asker), 0));
 	MemoryContextSwitchTo(caller);
-	return grant.loans;
+	return grant.leased;
 }
 
-/* Of Loan. */
+/* Of LeasedJob. */
 List *
 request_lease(const Request *request)
 {
@@ -155,5 +155,5 @@ request_lease(const Request *request)
 
 	if (request->wait > 0 && request_may_wait())
 		return request_wait(request, askings);
-	return request_look(request, askings).loans;
+	return request_look(request, askings).leased;
 }

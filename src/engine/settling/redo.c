@@ -7,10 +7,10 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 
-#include "engine/conduct.h"
+#include "engine/settling/conduct.h"
 #include "engine/copies.h"
 #include "engine/queues.h"
-#include "engine/redo.h"
+#include "engine/settling/redo.h"
 #include "engine/rights.h"
 #include "store/event.h"
 #include "store/store.h"

@@ -11,9 +11,9 @@
 #include "miscadmin.h"
 
 #include "engine/copies.h"
-#include "engine/grant.h"
-#include "engine/holder.h"
-#include "engine/offer.h"
+#include "engine/leasing/grant.h"
+#include "engine/nodes.h"
+#include "engine/leasing/offer.h"
 #include "engine/queues.h"
 #include "policy/reputation.h"
 #include "settings.h"
@@ -39,7 +39,7 @@ typedef struct Decision
 int
 grant_wanted(const Grant *grant, const TurnAsker *asker)
 {
-	return Min(grant->max_jobs - list_length(grant->loans), asker->free_slots);
+	return Min(grant->max_jobs - list_length(grant->leased), asker->free_slots);
 }
 
 static void
@@ -118,7 +118,7 @@ grant_lock_node(Grant *grant)
 	else
 	{
 		waiter_stand_aside();
-		holder_lock(grant->node);
+		nodes_lock(grant->node);
 		ItemPointerSetInvalid(&decided_on);
 	}
 	grant->node_locked = true;
@@ -200,23 +200,23 @@ grant_write_leases(Grant *grant)
 static void
 grant_lend(Grant *grant, const Asking *asking, const Queue *queue, const Decision *decision)
 {
-	Loan	*loan = palloc(sizeof(Loan));
-	Job		*job = decision->job;
-	TurnWork work = decision->asker.work;
+	LeasedJob *leased = palloc(sizeof(LeasedJob));
+	Job		  *job = decision->job;
+	TurnWork   work = decision->asker.work;
 
 	seat_grant(&asking->seat, &decision->asker, job->cost, grant->now);
 	if (job->quorum == 1 && queue->spot_check > 0)
 		grant_spot_check(grant, queue, job);
 
-	*loan = (Loan){grant_make_lease(grant, queue, decision), job};
-	lease_identify(&loan->lease);
-	grant->loans = lappend(grant->loans, loan);
-	grant->unwritten = lappend(grant->unwritten, &loan->lease);
+	*leased = (LeasedJob){grant_make_lease(grant, queue, decision), job};
+	lease_identify(&leased->lease);
+	grant->leased = lappend(grant->leased, leased);
+	grant->unwritten = lappend(grant->unwritten, &leased->lease);
 	if (settings.log_assignments)
-		grant_log(&loan->lease);
+		grant_log(&leased->lease);
 
 	turn_work_add(settings_policy(), &work, job->cost, clock_seconds(grant->now));
-	holder_set_work(grant->node, &work);
+	nodes_set_work(grant->node, &work);
 	grant->node->in_flight++;
 
 	/* Written at once, since the job's other copy may be the next on offer. */
@@ -234,7 +234,7 @@ grant_from_offer(Grant *grant, Asking *asking, const Queue *queue, Offer *offer)
 {
 	for (;;)
 	{
-		Decision decision = {holder_asker(grant->node, grant->now)};
+		Decision decision = {nodes_asker(grant->node, grant->now)};
 		Obstacle obstacle;
 
 		CHECK_FOR_INTERRUPTS();
@@ -268,7 +268,7 @@ grant_look(Grant *grant, Asking *asking, const Queue *queue, const BacklogHint *
 static Obstacle
 grant_ask(Grant *grant, Asking *asking, const Queue *queue, BacklogHint *hint)
 {
-	TurnAsker asker = holder_asker(grant->node, grant->now);
+	TurnAsker asker = nodes_asker(grant->node, grant->now);
 	int		  wanted = grant_wanted(grant, &asker);
 	Obstacle  obstacle = OBSTACLE_NO_JOBS;
 
@@ -285,13 +285,13 @@ grant_ask(Grant *grant, Asking *asking, const Queue *queue, BacklogHint *hint)
 		obstacle = grant_look(grant, asking, queue, hint, wanted);
 	if (obstacle == OBSTACLE_NO_JOBS)
 	{
-		asker = grant->node_locked ? holder_asker(grant->node, grant->now) : asker;
+		asker = grant->node_locked ? nodes_asker(grant->node, grant->now) : asker;
 		seat_enter(&asking->seat, &asker, grant->now);
 	}
 	return obstacle;
 }
 
-/* Adds to the grant's loans, and says in `asking` why there were no more. */
+/* Adds to the grant's leased, and says in `asking` why there were no more. */
 void
 grant_from_queue(Grant *grant, Asking *asking)
 {
@@ -311,7 +311,7 @@ grant_from_queue(Grant *grant, Asking *asking)
 		asking->obstacle = grant_ask(grant, asking, queue, &hint);
 
 	if (asking->obstacle == OBSTACLE_AT_LIMIT)
-		seat_touch(&asking->seat, holder_asker(node, grant->now).weight, grant->now);
+		seat_touch(&asking->seat, nodes_asker(node, grant->now).weight, grant->now);
 	if (asking->obstacle >= OBSTACLE_OVER_SHARE)
 		seat_step_out(&asking->seat);
 	seat_done();
@@ -322,12 +322,12 @@ grant_finish(Grant *grant)
 {
 	NodeRow *node = grant->node;
 
-	if (grant->loans == NIL)
+	if (grant->leased == NIL)
 		return;
 	grant_write_leases(grant);
 	node_update(node);
 
 	/* Jobs are not held for busy nodes. */
-	if (grant->has_other_seats && holder_asker(node, grant->now).free_slots <= 0)
+	if (grant->has_other_seats && nodes_asker(node, grant->now).free_slots <= 0)
 		roster_step_out(node->node_id, node->node_key);
 }

@@ -8,8 +8,8 @@
  */
 #include "postgres.h"
 
-#include "engine/conduct.h"
-#include "engine/offer.h"
+#include "engine/settling/conduct.h"
+#include "engine/leasing/offer.h"
 #include "settings.h"
 #include "shared/seat.h"
 #include "store/store.h"

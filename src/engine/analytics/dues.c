@@ -1,5 +1,5 @@
 /*
- * ledger.c
+ * dues.c
  *     Adds up what each node did in a period, and what it was due.
  *
  * A long period comes in slices of an hour or a day, or a node would be owed a
@@ -16,34 +16,34 @@
 
 #include "bounds.h"
 #include "compat.h"
-#include "engine/directory.h"
-#include "engine/ledger.h"
+#include "engine/analytics/name_map.h"
+#include "engine/analytics/dues.h"
 #include "store/history.h"
 
-typedef struct LedgerNode
+typedef struct DuesNode
 {
 	const text *account;
 	double		capacity; /* 0 if it has been removed */
 	int32		slots;	  /* likewise */
-} LedgerNode;
+} DuesNode;
 
-typedef struct LedgerQueue
+typedef struct DuesQueue
 {
 	const text *name;
-	Directory  *entries; /* by node_id */
+	NameMap	   *entries; /* by node_id */
 	List	   *active;	 /* those with a part in the open slice */
 	Activity	total;	 /* of the closed slices */
-} LedgerQueue;
+} DuesQueue;
 
 /* One node at one queue. */
-typedef struct LedgerEntry
+typedef struct DuesEntry
 {
 	bool	 active;
 	Activity open; /* in the open slice */
 
-	const LedgerQueue *queue;
-	const text		  *node_id;
-	LedgerNode		   node;
+	const DuesQueue *queue;
+	const text		*node_id;
+	DuesNode		 node;
 
 	/* Over the closed slices. */
 	bool   listed;
@@ -55,14 +55,14 @@ typedef struct LedgerEntry
 	double wanting_seconds;
 	double room[DUE_MEASURES];
 	double due[DUE_MEASURES];
-} LedgerEntry;
+} DuesEntry;
 
-struct Ledger
+struct Dues
 {
 	HistoryReader reader;
 	MemoryContext context;
-	Directory	 *nodes;
-	Directory	 *queues;
+	NameMap		 *nodes;
+	NameMap		 *queues;
 	TimestampTz	  slice;  /* the one that is open */
 	List		 *active; /* the queues with a part in it */
 	List		 *listed; /* the entries that had jobs or were heard */
@@ -71,55 +71,55 @@ struct Ledger
 };
 
 static const text *
-ledger_keep(const Ledger *ledger, const text *name)
+dues_keep(const Dues *dues, const text *name)
 {
-	return memcpy(MemoryContextAlloc(ledger->context, VARSIZE_ANY(name)), name, VARSIZE_ANY(name));
+	return memcpy(MemoryContextAlloc(dues->context, VARSIZE_ANY(name)), name, VARSIZE_ANY(name));
 }
 
 static void
-ledger_add_node(HistoryReader *reader, const HistoryNode *row)
+dues_add_node(HistoryReader *reader, const HistoryNode *row)
 {
-	Ledger	   *ledger = (Ledger *) reader;
-	LedgerNode *node = directory_add(ledger->nodes, row->node_id, NULL);
+	Dues	 *dues = (Dues *) reader;
+	DuesNode *node = name_map_add(dues->nodes, row->node_id, NULL);
 
-	*node = (LedgerNode){ledger_keep(ledger, row->account), row->capacity, row->slots};
+	*node = (DuesNode){dues_keep(dues, row->account), row->capacity, row->slots};
 }
 
-static LedgerQueue *
-ledger_queue(Ledger *ledger, const text *name)
+static DuesQueue *
+dues_queue(Dues *dues, const text *name)
 {
-	LedgerQueue *queue = directory_find(ledger->queues, name);
-	const text	*kept;
+	DuesQueue  *queue = name_map_find(dues->queues, name);
+	const text *kept;
 
 	if (queue != NULL)
 		return queue;
-	queue = directory_add(ledger->queues, name, &kept);
-	*queue = (LedgerQueue){kept, directory_create(sizeof(LedgerEntry))};
+	queue = name_map_add(dues->queues, name, &kept);
+	*queue = (DuesQueue){kept, name_map_create(sizeof(DuesEntry))};
 	return queue;
 }
 
-static LedgerEntry *
-ledger_entry(Ledger *ledger, LedgerQueue *queue, const text *node_id)
+static DuesEntry *
+dues_entry(Dues *dues, DuesQueue *queue, const text *node_id)
 {
-	LedgerEntry		 *entry = directory_find(queue->entries, node_id);
-	const LedgerNode *node;
-	const text		 *kept;
+	DuesEntry	   *entry = name_map_find(queue->entries, node_id);
+	const DuesNode *node;
+	const text	   *kept;
 
 	if (entry != NULL)
 		return entry;
-	if (++ledger->entries > LIMIT_SHARES)
+	if (++dues->entries > LIMIT_SHARES)
 		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 						errmsg("a period cannot have more than %d pairs of a node and a queue", LIMIT_SHARES),
 						errhint("Ask about one queue, or a shorter period.")));
 
-	node = directory_find(ledger->nodes, node_id);
-	entry = directory_add(queue->entries, node_id, &kept);
-	*entry = (LedgerEntry){.queue = queue, .node_id = kept, .node = node ? *node : (LedgerNode){0}};
+	node = name_map_find(dues->nodes, node_id);
+	entry = name_map_add(queue->entries, node_id, &kept);
+	*entry = (DuesEntry){.queue = queue, .node_id = kept, .node = node ? *node : (DuesNode){0}};
 	return entry;
 }
 
 static DueClaim
-ledger_claim(const LedgerEntry *entry, const DueSlice *slice, DueMeasure measure)
+dues_claim(const DuesEntry *entry, const DueSlice *slice, DueMeasure measure)
 {
 	double weight = due_weight(&entry->open, entry->node.capacity);
 
@@ -127,7 +127,7 @@ ledger_claim(const LedgerEntry *entry, const DueSlice *slice, DueMeasure measure
 }
 
 static void
-ledger_share_out(const List *entries, const DueSlice *slice, DueMeasure measure)
+dues_share_out(const List *entries, const DueSlice *slice, DueMeasure measure)
 {
 	DueClaim *claims = palloc(list_length(entries) * sizeof(DueClaim));
 	ListCell *cell;
@@ -135,14 +135,14 @@ ledger_share_out(const List *entries, const DueSlice *slice, DueMeasure measure)
 
 	CHECK_FOR_INTERRUPTS();
 	foreach(cell, entries)
-		claims[foreach_current_index(cell)] = ledger_claim(lfirst(cell), slice, measure);
+		claims[foreach_current_index(cell)] = dues_claim(lfirst(cell), slice, measure);
 	level = due_level(claims, list_length(entries));
 	pfree(claims);
 
 	foreach(cell, entries)
 	{
-		LedgerEntry *entry = lfirst(cell);
-		DueClaim	 claim = ledger_claim(entry, slice, measure);
+		DuesEntry *entry = lfirst(cell);
+		DueClaim   claim = dues_claim(entry, slice, measure);
 
 		entry->room[measure] += claim.room;
 		entry->due[measure] += due_at_level(&claim, level);
@@ -150,12 +150,12 @@ ledger_share_out(const List *entries, const DueSlice *slice, DueMeasure measure)
 }
 
 static void
-ledger_close_entry(Ledger *ledger, LedgerEntry *entry)
+dues_close_entry(Dues *dues, DuesEntry *entry)
 {
 	double weight = due_weight(&entry->open, entry->node.capacity);
 
 	if (!entry->listed)
-		ledger->listed = lappend(ledger->listed, entry);
+		dues->listed = lappend(dues->listed, entry);
 	entry->listed = true;
 	entry->jobs += entry->open.jobs;
 	entry->cost += entry->open.cost;
@@ -166,7 +166,7 @@ ledger_close_entry(Ledger *ledger, LedgerEntry *entry)
 }
 
 static void
-ledger_close_queue(Ledger *ledger, LedgerQueue *queue)
+dues_close_queue(Dues *dues, DuesQueue *queue)
 {
 	DueSlice  slice = {0};
 	List	 *present = NIL;
@@ -174,52 +174,52 @@ ledger_close_queue(Ledger *ledger, LedgerQueue *queue)
 
 	foreach(cell, queue->active)
 	{
-		LedgerEntry *entry = lfirst(cell);
+		DuesEntry *entry = lfirst(cell);
 
 		/* The totals of an hour at the period's edge include nodes that came only outside it. */
 		if (entry->open.jobs <= 0 && !entry->open.heard)
 			continue;
 		present = lappend(present, entry);
 		due_add_node(&slice, &entry->open);
-		ledger_close_entry(ledger, entry);
+		dues_close_entry(dues, entry);
 	}
 
 	due_add(&queue->total, &slice.total);
-	ledger_share_out(present, &slice, DUE_BY_COST);
-	ledger_share_out(present, &slice, DUE_BY_COUNT);
+	dues_share_out(present, &slice, DUE_BY_COST);
+	dues_share_out(present, &slice, DUE_BY_COUNT);
 	list_free(present);
 
 	foreach(cell, queue->active)
-		((LedgerEntry *) lfirst(cell))->active = false;
+		((DuesEntry *) lfirst(cell))->active = false;
 	list_free(queue->active);
 	queue->active = NIL;
 }
 
 static void
-ledger_close_slice(Ledger *ledger)
+dues_close_slice(Dues *dues)
 {
 	ListCell *cell;
 
-	foreach(cell, ledger->active)
-		ledger_close_queue(ledger, lfirst(cell));
-	list_free(ledger->active);
-	ledger->active = NIL;
+	foreach(cell, dues->active)
+		dues_close_queue(dues, lfirst(cell));
+	list_free(dues->active);
+	dues->active = NIL;
 }
 
 static void
-ledger_add_part(HistoryReader *reader, const HistoryPart *part)
+dues_add_part(HistoryReader *reader, const HistoryPart *part)
 {
-	Ledger		 *ledger = (Ledger *) reader;
-	MemoryContext caller = MemoryContextSwitchTo(ledger->context);
-	LedgerQueue	 *queue = ledger_queue(ledger, part->queue);
-	LedgerEntry	 *entry = ledger_entry(ledger, queue, part->node_id);
+	Dues		 *dues = (Dues *) reader;
+	MemoryContext caller = MemoryContextSwitchTo(dues->context);
+	DuesQueue	 *queue = dues_queue(dues, part->queue);
+	DuesEntry	 *entry = dues_entry(dues, queue, part->node_id);
 
-	if (part->slice != ledger->slice)
-		ledger_close_slice(ledger);
-	ledger->slice = part->slice;
+	if (part->slice != dues->slice)
+		dues_close_slice(dues);
+	dues->slice = part->slice;
 
 	if (queue->active == NIL)
-		ledger->active = lappend(ledger->active, queue);
+		dues->active = lappend(dues->active, queue);
 	if (!entry->active)
 	{
 		queue->active = lappend(queue->active, entry);
@@ -229,41 +229,41 @@ ledger_add_part(HistoryReader *reader, const HistoryPart *part)
 
 	due_add(&entry->open, &part->activity);
 	if (part->account != NULL && entry->node.account == NULL)
-		entry->node.account = ledger_keep(ledger, part->account);
+		entry->node.account = dues_keep(dues, part->account);
 	MemoryContextSwitchTo(caller);
 }
 
 /* For a fairsched.period, and one queue or else NULL. */
-Ledger *
-ledger_compile(Datum period, const text *queue)
+Dues *
+dues_compile(Datum period, const text *queue)
 {
 	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "fairsched ledger", ALLOCSET_DEFAULT_SIZES);
+		AllocSetContextCreate(CurrentMemoryContext, "fairsched dues", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	Ledger		 *ledger = palloc(sizeof(Ledger));
+	Dues		 *dues = palloc(sizeof(Dues));
 
-	*ledger = (Ledger){.reader = {ledger_add_node, ledger_add_part},
-					   .context = context,
-					   .nodes = directory_create(sizeof(LedgerNode)),
-					   .queues = directory_create(sizeof(LedgerQueue))};
-	history_read(&ledger->reader, period, queue);
-	ledger_close_slice(ledger);
+	*dues = (Dues){.reader = {dues_add_node, dues_add_part},
+				   .context = context,
+				   .nodes = name_map_create(sizeof(DuesNode)),
+				   .queues = name_map_create(sizeof(DuesQueue))};
+	history_read(&dues->reader, period, queue);
+	dues_close_slice(dues);
 	MemoryContextSwitchTo(caller);
-	return ledger;
+	return dues;
 }
 
-/* Returns false after the last share.  Its texts last as long as the ledger. */
+/* Returns false after the last share.  Its texts last as long as the dues. */
 bool
-ledger_next(Ledger *ledger, NodeShare *share)
+dues_next(Dues *dues, NodeShare *share)
 {
-	const LedgerEntry *entry;
-	const Activity	  *total;
-	DueMeasure		   measure;
-	double			   all_work;
+	const DuesEntry *entry;
+	const Activity	*total;
+	DueMeasure		 measure;
+	double			 all_work;
 
-	if (ledger->next == list_length(ledger->listed))
+	if (dues->next == list_length(dues->listed))
 		return false;
-	entry = list_nth(ledger->listed, ledger->next++);
+	entry = list_nth(dues->listed, dues->next++);
 	total = &entry->queue->total;
 	measure = due_measure(total);
 	all_work = due_work(total, measure);
@@ -290,7 +290,7 @@ ledger_next(Ledger *ledger, NodeShare *share)
 }
 
 void
-ledger_free(Ledger *ledger)
+dues_free(Dues *dues)
 {
-	MemoryContextDelete(ledger->context);
+	MemoryContextDelete(dues->context);
 }

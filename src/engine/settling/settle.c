@@ -10,11 +10,11 @@
 
 #include "miscadmin.h"
 
-#include "engine/conduct.h"
-#include "engine/holder.h"
-#include "engine/progress.h"
+#include "engine/settling/conduct.h"
+#include "engine/nodes.h"
+#include "engine/settling/requeue.h"
 #include "engine/rights.h"
-#include "engine/settle.h"
+#include "engine/settling/settle.h"
 #include "policy/backoff.h"
 #include "settings.h"
 #include "shared/waiter.h"
@@ -62,7 +62,7 @@ settle_lock_node(Settlement *settlement, const Lease *lease)
 {
 	Party *party = palloc0(sizeof(Party));
 
-	if (!holder_find(lease->node_id, lease->node_key, &party->node))
+	if (!nodes_find(lease->node_id, lease->node_key, &party->node))
 		return NULL;
 	if (settlement->mode == SETTLE_FOR_NODES)
 		rights_require(party->node.owner, "node", lease->node_id);
@@ -99,17 +99,17 @@ settle_lock(Settlement *settlement, SettleMode mode)
 static void
 settle_note_work(Party *party, const Lease *lease)
 {
-	TurnWork work = holder_work(&party->node);
+	TurnWork work = nodes_work(&party->node);
 
 	if (party->queue == NULL || strcmp(party->queue, lease->queue) != 0)
 	{
 		party->queue = lease->queue;
-		party->mean_cost = holder_touch(&party->node, lease->queue, lease->ended_at);
+		party->mean_cost = nodes_touch(&party->node, lease->queue, lease->ended_at);
 	}
 	if (lease->outcome == OUTCOME_RELEASED)
 		return;
 	turn_work_finish(settings_policy(), &work, lease->cost, party->mean_cost, clock_seconds(lease->ended_at));
-	holder_set_work(&party->node, &work);
+	nodes_set_work(&party->node, &work);
 }
 
 static void
@@ -164,7 +164,7 @@ settle_with_job(Settlement *settlement, const Ending *ending)
 		roster_step_out(node->node_id, node->node_key);
 	if (lease->in_quorum)
 		settle_write_log(settlement);
-	settlement->verdicts = progress_advance(&job, ready_at, lease->ended_at, settlement->verdicts);
+	settlement->verdicts = requeue_advance(&job, ready_at, lease->ended_at, settlement->verdicts);
 }
 
 static void
@@ -189,7 +189,7 @@ settle_end(Settlement *settlement, const Ending *ending, TimestampTz now)
 
 	if (lease->outcome == OUTCOME_COMPLETED)
 	{
-		JobResult *result = progress_result(lease->job_id, lease->stream, JOB_COMPLETED, lease->ended_at);
+		JobResult *result = requeue_result(lease->job_id, lease->stream, JOB_COMPLETED, lease->ended_at);
 
 		result->result = ending->result;
 		settlement->results = lappend(settlement->results, result);

@@ -1,5 +1,5 @@
 /*
- * progress.c
+ * requeue.c
  *     What becomes of a job when one of its leases has ended short of finishing it.
  *
  * A job keeps exactly as many copies outstanding as would complete its quorum if
@@ -13,9 +13,9 @@
 
 #include "utils/builtins.h"
 
-#include "engine/conduct.h"
+#include "engine/settling/conduct.h"
 #include "engine/copies.h"
-#include "engine/progress.h"
+#include "engine/settling/requeue.h"
 #include "engine/queues.h"
 #include "settings.h"
 #include "store/store.h"
@@ -29,7 +29,7 @@ typedef struct Votes
 } Votes;
 
 static bool
-progress_agree(const Answer *a, const Answer *b)
+requeue_agree(const Answer *a, const Answer *b)
 {
 	if (!a->result || !b->result)
 		return !a->result && !b->result;
@@ -37,18 +37,18 @@ progress_agree(const Answer *a, const Answer *b)
 }
 
 static int
-progress_count_camp(const List *answers, const Answer *member)
+requeue_count_camp(const List *answers, const Answer *member)
 {
 	int		  count = 0;
 	ListCell *cell;
 
 	foreach(cell, answers)
-		count += progress_agree(lfirst(cell), member);
+		count += requeue_agree(lfirst(cell), member);
 	return count;
 }
 
 static Votes
-progress_count_votes(const Job *job, const Queue *queue)
+requeue_count_votes(const Job *job, const Queue *queue)
 {
 	Votes	  votes = {0};
 	ListCell *cell;
@@ -62,7 +62,7 @@ progress_count_votes(const Job *job, const Queue *queue)
 						list_length(lease_list_of_jobs(&job->job_id, 1));
 	foreach(cell, votes.answers)
 	{
-		int camp = progress_count_camp(votes.answers, lfirst(cell));
+		int camp = requeue_count_camp(votes.answers, lfirst(cell));
 
 		if (camp > votes.agreeing)
 		{
@@ -74,7 +74,7 @@ progress_count_votes(const Job *job, const Queue *queue)
 }
 
 JobResult *
-progress_result(int64 job_id, const char *stream, JobEnd state, TimestampTz now)
+requeue_result(int64 job_id, const char *stream, JobEnd state, TimestampTz now)
 {
 	JobResult *result = palloc(sizeof(JobResult));
 
@@ -84,8 +84,8 @@ progress_result(int64 job_id, const char *stream, JobEnd state, TimestampTz now)
 
 /* Deletes the answers, and logs for each whether it was the winner's; without one, as `otherwise`. */
 static List *
-progress_close_answers(const Job *job, const List *answers, const Answer *winner, Outcome otherwise,
-					   List *verdicts)
+requeue_close_answers(const Job *job, const List *answers, const Answer *winner, Outcome otherwise,
+					  List *verdicts)
 {
 	List	 *log = answers == NIL ? NIL : lease_log_of_job(job->job_id);
 	ListCell *answer_cell;
@@ -101,7 +101,7 @@ progress_close_answers(const Job *job, const List *answers, const Answer *winner
 
 			if (lease->assignment_id != answer->assignment_id)
 				continue;
-			lease_log_revise(lease, winner && progress_agree(answer, winner) ? OUTCOME_COMPLETED : otherwise,
+			lease_log_revise(lease, winner && requeue_agree(answer, winner) ? OUTCOME_COMPLETED : otherwise,
 							 NULL);
 			if (winner != NULL)
 				verdicts = conduct_add_verdict(verdicts, lease);
@@ -114,9 +114,9 @@ progress_close_answers(const Job *job, const List *answers, const Answer *winner
 
 /* The job finished with its last answer.  Retention relies on the two times being equal. */
 static List *
-progress_complete(Job *job, const Votes *votes, List *verdicts)
+requeue_complete(Job *job, const Votes *votes, List *verdicts)
 {
-	JobResult *result = progress_result(job->job_id, job->stream, JOB_COMPLETED, 0);
+	JobResult *result = requeue_result(job->job_id, job->stream, JOB_COMPLETED, 0);
 	ListCell  *cell;
 
 	foreach(cell, votes->answers)
@@ -125,26 +125,26 @@ progress_complete(Job *job, const Votes *votes, List *verdicts)
 	result->result = votes->leader->result;
 	job_insert_results(list_make1(result));
 	job_update(job);
-	return progress_close_answers(job, votes->answers, votes->leader, OUTCOME_OUTVOTED, verdicts);
+	return requeue_close_answers(job, votes->answers, votes->leader, OUTCOME_OUTVOTED, verdicts);
 }
 
 /* Finishes a job that has no copy outstanding.  Nobody is blamed for answers that were never confirmed. */
 void
-progress_give_up(Job *job, JobEnd state, TimestampTz now)
+requeue_give_up(Job *job, JobEnd state, TimestampTz now)
 {
-	JobResult *result = progress_result(job->job_id, job->stream, state, now);
+	JobResult *result = requeue_result(job->job_id, job->stream, state, now);
 	List	  *answers = job->quorum > 1 ? answer_list(job->job_id) : NIL;
 
 	result->error = state == JOB_FAILED ? job->error : NULL;
 	job_insert_results(list_make1(result));
 	job->attempts += state == JOB_FAILED && answers != NIL;
 	job_update(job);
-	progress_close_answers(job, answers, NULL, state == JOB_FAILED ? OUTCOME_FAILED : OUTCOME_CANCELLED, NIL);
+	requeue_close_answers(job, answers, NULL, state == JOB_FAILED ? OUTCOME_FAILED : OUTCOME_CANCELLED, NIL);
 }
 
 /* Why the job may have no more copies, or NULL if it may. */
 static const char *
-progress_exhaustion(const Job *job, const Queue *queue, const Votes *votes)
+requeue_exhaustion(const Job *job, const Queue *queue, const Votes *votes)
 {
 	int32 max_attempts = job->max_attempts	   ? job->max_attempts
 						 : queue->max_attempts ? queue->max_attempts
@@ -166,15 +166,15 @@ progress_exhaustion(const Job *job, const Queue *queue, const Votes *votes)
 
 /* Stores the job, and completes it, fails it or lends it again from ready_at.  Adds to the verdicts. */
 List *
-progress_advance(Job *job, TimestampTz ready_at, TimestampTz now, List *verdicts)
+requeue_advance(Job *job, TimestampTz ready_at, TimestampTz now, List *verdicts)
 {
 	const Queue *queue = queues_fetch(job->queue);
-	Votes		 votes = progress_count_votes(job, queue);
+	Votes		 votes = requeue_count_votes(job, queue);
 	int			 wanted = job->quorum - votes.agreeing - votes.outstanding;
-	const char	*exhaustion = wanted > 0 ? progress_exhaustion(job, queue, &votes) : NULL;
+	const char	*exhaustion = wanted > 0 ? requeue_exhaustion(job, queue, &votes) : NULL;
 
 	if (votes.leader != NULL && votes.agreeing >= job->quorum)
-		return progress_complete(job, &votes, verdicts);
+		return requeue_complete(job, &votes, verdicts);
 
 	if (exhaustion == NULL)
 		copies_add(job, queue->queue_key, wanted, ready_at, now);
@@ -188,7 +188,7 @@ progress_advance(Job *job, TimestampTz ready_at, TimestampTz now, List *verdicts
 	}
 
 	if (exhaustion != NULL && votes.outstanding == 0)
-		progress_give_up(job, JOB_FAILED, now);
+		requeue_give_up(job, JOB_FAILED, now);
 	else
 		job_update(job);
 	return verdicts;
@@ -199,10 +199,10 @@ progress_advance(Job *job, TimestampTz ready_at, TimestampTz now, List *verdicts
  * take it.  A lone answer stands, as it would have unchecked.  Adds to the verdicts.
  */
 List *
-progress_abandon_check(Job *job, TimestampTz now, List *verdicts)
+requeue_abandon_check(Job *job, TimestampTz now, List *verdicts)
 {
 	const Queue *queue = queues_fetch(job->queue);
-	Votes		 votes = progress_count_votes(job, queue);
+	Votes		 votes = requeue_count_votes(job, queue);
 	List		*ready = copy_list(COPY_READY, queue->queue_key, (Position){job->place, job->job_id});
 
 	if (queue->paused || votes.leader == NULL || votes.outstanding != 1 || ready == NIL ||
@@ -213,9 +213,9 @@ progress_abandon_check(Job *job, TimestampTz now, List *verdicts)
 	job->quorum = list_length(votes.answers) == 1 ? 1 : job->quorum;
 	job->spot_checked = job->quorum > 1;
 	if (job->quorum == 1)
-		return progress_complete(job, &votes, verdicts);
+		return requeue_complete(job, &votes, verdicts);
 
 	job->error = "no quorum: a spot check found that the answers disagree, and no other account came";
-	progress_give_up(job, JOB_FAILED, now);
+	requeue_give_up(job, JOB_FAILED, now);
 	return verdicts;
 }

@@ -1,23 +1,23 @@
 /*
- * patience.c
+ * lapse.c
  *     How long a place outlasts its node's silence, and the timers that say so.
  *
  * The member holds the true times.  Those in the line are never later, and
  * turn_tidy() checks the member before it acts on one.
  */
-#include "policy/patience.h"
+#include "policy/lapse.h"
 
 #include <math.h>
 
-#define PATIENCE_GAPS 3
-#define MIN_PATIENCE  1.0
+#define LAPSE_GAPS		3
+#define MIN_LAPSE_AFTER 1.0
 
 static void
-set_patience(TurnMember *member, const Policy *policy, double patience)
+set_lapse_after(TurnMember *member, const Policy *policy, double lapse_after)
 {
-	if (patience < MIN_PATIENCE)
-		patience = MIN_PATIENCE;
-	member->patience = (float) (patience < policy->offline_after ? patience : policy->offline_after);
+	if (lapse_after < MIN_LAPSE_AFTER)
+		lapse_after = MIN_LAPSE_AFTER;
+	member->lapse_after = (float) (lapse_after < policy->offline_after ? lapse_after : policy->offline_after);
 }
 
 /*
@@ -29,17 +29,17 @@ set_patience(TurnMember *member, const Policy *policy, double patience)
  * places before their next regular request.
  */
 void
-patience_hear(TurnMember *member, const Policy *policy, double now)
+lapse_hear(TurnMember *member, const Policy *policy, double now)
 {
 	double gap = now - member->asked_at;
 
 	if (member->asked_at == 0)
-		member->patience = (float) policy->max_hold;
+		member->lapse_after = (float) policy->max_hold;
 	else if (!member->served && member->waits == 0 && gap >= 0)
 	{
-		double left = member->gap_known ? member->patience - gap : 0;
+		double left = member->gap_known ? member->lapse_after - gap : 0;
 
-		set_patience(member, policy, left > PATIENCE_GAPS * gap ? left : PATIENCE_GAPS * gap);
+		set_lapse_after(member, policy, left > LAPSE_GAPS * gap ? left : LAPSE_GAPS * gap);
 		member->gap_known = true;
 	}
 	member->asked_at = now;
@@ -48,20 +48,20 @@ patience_hear(TurnMember *member, const Policy *policy, double now)
 
 /* Record the end of a wait, which uses up what is left of an earlier, longer gap. */
 void
-patience_end_wait(TurnMember *member, const Policy *policy, double now)
+lapse_end_wait(TurnMember *member, const Policy *policy, double now)
 {
 	if (member->waits > 0)
 		member->waits--;
 	if (member->gap_known && now > member->asked_at)
-		set_patience(member, policy, member->patience - (now - member->asked_at));
+		set_lapse_after(member, policy, member->lapse_after - (now - member->asked_at));
 	member->asked_at = now;
 }
 
 /* When the member's place lapses; INFINITY while it waits. */
 double
-patience_ends(const TurnMember *member)
+lapse_time(const TurnMember *member)
 {
-	return member->waits > 0 ? INFINITY : member->asked_at + member->patience;
+	return member->waits > 0 ? INFINITY : member->asked_at + member->lapse_after;
 }
 
 /*
@@ -71,7 +71,7 @@ patience_ends(const TurnMember *member)
  * third in simulation and shares them no better.
  */
 double
-patience_moves_up(const TurnMember *member)
+lapse_moves_up(const TurnMember *member)
 {
 	return member->waits > 0 && member->cool_until != 0 ? member->cool_until : INFINITY;
 }
@@ -81,16 +81,16 @@ times_for(const TurnMember *member, double lapses, double heard)
 {
 	LineTimes times;
 
-	times.at[LINE_DUE] = member->waits > 0 ? patience_moves_up(member) : lapses;
+	times.at[LINE_DUE] = member->waits > 0 ? lapse_moves_up(member) : lapses;
 	times.at[LINE_HEARD] = member->waits > 0 ? INFINITY : heard;
 	return times;
 }
 
 /* The true timers of a member's place. */
 LineTimes
-patience_exact_times(const TurnMember *member)
+lapse_exact_times(const TurnMember *member)
 {
-	return times_for(member, patience_ends(member), member->asked_at);
+	return times_for(member, lapse_time(member), member->asked_at);
 }
 
 /*
@@ -100,15 +100,14 @@ patience_exact_times(const TurnMember *member)
  * silent longest, so exact times would change every summary up to the root.
  * On a grid its neighbours share its time, and the change stops within a level
  * or two.  The step is a power of two, so that all grids line up, and at most
- * half the patience, so that a punctual node's timer never fires.
+ * half the lapse_after, so that a punctual node's timer never fires.
  */
 LineTimes
-patience_rough_times(const TurnMember *member)
+lapse_rough_times(const TurnMember *member)
 {
-	double step = MIN_PATIENCE / 2;
+	double step = MIN_LAPSE_AFTER / 2;
 
-	while (4 * step <= member->patience)
+	while (4 * step <= member->lapse_after)
 		step *= 2;
-	return times_for(member, floor(patience_ends(member) / step) * step,
-					 floor(member->asked_at / step) * step);
+	return times_for(member, floor(lapse_time(member) / step) * step, floor(member->asked_at / step) * step);
 }

@@ -14,11 +14,11 @@
 #include "utils/memutils.h"
 
 #include "bounds.h"
-#include "engine/cancel.h"
+#include "engine/settling/cancel.h"
 #include "engine/copies.h"
-#include "engine/progress.h"
+#include "engine/settling/requeue.h"
 #include "engine/rights.h"
-#include "engine/settle.h"
+#include "engine/settling/settle.h"
 #include "store/queue.h"
 #include "store/store.h"
 
@@ -117,7 +117,7 @@ cancel_finish(Cancellation *cancellation, const Target *target)
 	if (copies_count(target->queue_key, target->job) > 0 || lease_list_of_jobs(&job.job_id, 1) != NIL)
 		return false;
 
-	progress_give_up(&job, JOB_CANCELLED, GetCurrentTimestamp());
+	requeue_give_up(&job, JOB_CANCELLED, GetCurrentTimestamp());
 	cancellation->cancelled++;
 	return true;
 }

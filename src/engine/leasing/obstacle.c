@@ -6,14 +6,14 @@
 
 #include "utils/builtins.h"
 
-#include "engine/holder.h"
-#include "engine/obstacle.h"
+#include "engine/nodes.h"
+#include "engine/leasing/obstacle.h"
 
 /* What can be told without looking at the jobs or the line. */
 Obstacle
 obstacle_before_asking(const NodeRow *node, const Queue *queue, TimestampTz now)
 {
-	int32 slots = health_slots(holder_health(node, now), node->max_in_flight);
+	int32 slots = health_slots(nodes_health(node, now), node->max_in_flight);
 
 	if (slots == 0)
 		return OBSTACLE_UNFIT;

@@ -9,8 +9,8 @@
 
 #include "engine/copies.h"
 #include "engine/queues.h"
-#include "engine/streams.h"
-#include "engine/submit.h"
+#include "engine/submitting/streams.h"
+#include "engine/submitting/submit.h"
 #include "settings.h"
 
 /* Leaves room beyond every place for the ends of the order. */

@@ -10,9 +10,9 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "engine/fleet.h"
-#include "engine/holder.h"
-#include "engine/settle.h"
+#include "engine/admin/fleet.h"
+#include "engine/nodes.h"
+#include "engine/settling/settle.h"
 #include "policy/reputation.h"
 #include "settings.h"
 #include "shared/waiter.h"
@@ -45,9 +45,9 @@
 static NodeRow *
 fleet_lock(const char *node_id)
 {
-	NodeRow *node = holder_fetch(node_id);
+	NodeRow *node = nodes_fetch(node_id);
 
-	holder_lock(node);
+	nodes_lock(node);
 	return node;
 }
 
@@ -196,7 +196,7 @@ fleet_remove(const char *node_id)
 	NodeRow *node = fleet_lock(node_id);
 
 	fleet_revoke(node);
-	node = holder_fetch(node_id);
+	node = nodes_fetch(node_id);
 	usage_insert_all(usage_close_tally(NIL, node));
 	node_delete(node);
 	roster_forget(node_id, node->node_key);

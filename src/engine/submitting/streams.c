@@ -7,9 +7,9 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "engine/cancel.h"
+#include "engine/settling/cancel.h"
 #include "engine/rights.h"
-#include "engine/streams.h"
+#include "engine/submitting/streams.h"
 #include "store/store.h"
 
 /* result is NULL for an unfinished job.  Returns false to stop. */

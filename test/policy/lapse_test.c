@@ -1,5 +1,5 @@
 /*
- * patience_test.c
+ * lapse_test.c
  *     When places lapse, and what waiting changes.
  */
 #include <math.h>
@@ -291,7 +291,7 @@ a_punctual_request_changes_few_summaries(void)
 }
 
 void
-patience_tests(void)
+lapse_tests(void)
 {
 	RUN(a_place_lasts_max_hold_until_a_gap_is_known);
 	RUN(a_place_lasts_three_gaps_within_bounds);

@@ -4,9 +4,9 @@
  */
 #include "postgres.h"
 
-#include "engine/grant.h"
-#include "engine/heartbeat.h"
-#include "engine/holder.h"
+#include "engine/leasing/grant.h"
+#include "engine/leasing/heartbeat.h"
+#include "engine/nodes.h"
 #include "settings.h"
 #include "shared/waiter.h"
 
@@ -58,7 +58,7 @@ heartbeat_extend_all(const Heartbeat *heartbeat, const NodeRow *node)
 			continue;
 		extended = lappend(extended, lease);
 		if (strcmp(queue, lease->queue) != 0)
-			holder_touch(node, lease->queue, now);
+			nodes_touch(node, lease->queue, now);
 		queue = lease->queue;
 	}
 	return extended;
@@ -68,14 +68,14 @@ heartbeat_extend_all(const Heartbeat *heartbeat, const NodeRow *node)
 List *
 heartbeat_beat(const Heartbeat *heartbeat)
 {
-	NodeRow *node = holder_fetch(heartbeat->node_id);
+	NodeRow *node = nodes_fetch(heartbeat->node_id);
 	bool	 extends = node->in_flight > 0 && (heartbeat->all_leases || heartbeat->count > 0);
 
 	roster_hear(node->node_id, node->node_key, node->tid, 0, GetCurrentTimestamp());
 	if (!extends && (!heartbeat->reports_health || heartbeat->healthy == node->healthy))
 		return NIL;
 
-	holder_lock(node);
+	nodes_lock(node);
 	if (heartbeat->reports_health && heartbeat->healthy != node->healthy)
 	{
 		node->healthy = heartbeat->healthy;
@@ -86,22 +86,22 @@ heartbeat_beat(const Heartbeat *heartbeat)
 	return extends ? heartbeat_extend_all(heartbeat, node) : NIL;
 }
 
-/* Of Loan. */
+/* Of LeasedJob. */
 List *
 heartbeat_held(const char *node_id)
 {
-	List	 *leases = lease_list_of_node(holder_fetch(node_id)->node_key);
-	List	 *loans = NIL;
+	List	 *leases = lease_list_of_node(nodes_fetch(node_id)->node_key);
+	List	 *held = NIL;
 	ListCell *cell;
 
 	foreach(cell, leases)
 	{
-		Loan *loan = palloc(sizeof(Loan));
+		LeasedJob *leased = palloc(sizeof(LeasedJob));
 
-		loan->lease = *(Lease *) lfirst(cell);
-		loan->job = palloc(sizeof(Job));
-		if (job_find(loan->lease.job_id, loan->job))
-			loans = lappend(loans, loan);
+		leased->lease = *(Lease *) lfirst(cell);
+		leased->job = palloc(sizeof(Job));
+		if (job_find(leased->lease.job_id, leased->job))
+			held = lappend(held, leased);
 	}
-	return loans;
+	return held;
 }

@@ -10,8 +10,8 @@
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 
-#include "engine/conduct.h"
-#include "engine/holder.h"
+#include "engine/settling/conduct.h"
+#include "engine/nodes.h"
 #include "policy/reputation.h"
 #include "settings.h"
 #include "shared/roster.h"
@@ -174,7 +174,7 @@ conduct_deliver(const List *verdicts)
 		NodeRow	 node;
 
 		store_refresh();
-		if (!holder_find(verdict->node_id, verdict->node_key, &node))
+		if (!nodes_find(verdict->node_id, verdict->node_key, &node))
 			continue;
 		if (node_lock(&node, LockWaitSkip))
 			conduct_judge(&node, verdict);
@@ -195,7 +195,7 @@ conduct_deliver_deferred(int limit)
 	{
 		Verdict *verdict = lfirst(cell);
 		NodeRow	 node;
-		bool	 exists = holder_find(verdict->node_id, verdict->node_key, &node);
+		bool	 exists = nodes_find(verdict->node_id, verdict->node_key, &node);
 
 		if ((exists && !node_lock(&node, LockWaitSkip)) || !answer_take_verdict(verdict))
 			continue;

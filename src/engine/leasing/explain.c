@@ -4,10 +4,10 @@
  */
 #include "postgres.h"
 
-#include "engine/explain.h"
-#include "engine/holder.h"
-#include "engine/obstacle.h"
-#include "engine/offer.h"
+#include "engine/leasing/explain.h"
+#include "engine/nodes.h"
+#include "engine/leasing/obstacle.h"
+#include "engine/leasing/offer.h"
 #include "engine/queues.h"
 #include "engine/rights.h"
 #include "settings.h"
@@ -160,14 +160,14 @@ explain_request(const char *node_id, const char *queue_name)
 		[OBSTACLE_AT_LIMIT] = "at_limit",
 		[OBSTACLE_UNFIT] = NULL,
 	};
-	const NodeRow *node = holder_fetch(node_id);
+	const NodeRow *node = nodes_fetch(node_id);
 	const Queue	  *queue = queues_fetch(queue_name);
 	Inquiry		   inquiry = {node, queue, GetCurrentTimestamp(), .retry_at = CLOCK_NEVER};
-	Health		   health = holder_health(node, inquiry.now);
+	Health		   health = nodes_health(node, inquiry.now);
 	Obstacle	   obstacle = obstacle_before_asking(node, queue, inquiry.now);
 
 	inquiry.seat = roster_find_seat(node_id, node->node_key, board_find(queue->queue_key));
-	inquiry.asker = holder_asker(node, inquiry.now);
+	inquiry.asker = nodes_asker(node, inquiry.now);
 	if (obstacle == OBSTACLE_NONE)
 		obstacle = explain_jobs(&inquiry);
 	else if (obstacle == OBSTACLE_UNFIT)

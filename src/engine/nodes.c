@@ -1,10 +1,10 @@
 /*
- * holder.c
+ * nodes.c
  *     A node's row, as the policy and the protocol see it.
  */
 #include "postgres.h"
 
-#include "engine/holder.h"
+#include "engine/nodes.h"
 #include "engine/rights.h"
 #include "policy/weight.h"
 #include "settings.h"
@@ -13,7 +13,7 @@
 #include "store/store.h"
 
 static void
-holder_report_unknown(const char *node_id)
+nodes_report_unknown(const char *node_id)
 {
 	ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("node \"%s\" is not registered", node_id),
 					errhint("Call fairsched.register_node() first.")));
@@ -21,34 +21,34 @@ holder_report_unknown(const char *node_id)
 
 /* A node that the caller may act for, not locked. */
 NodeRow *
-holder_fetch(const char *node_id)
+nodes_fetch(const char *node_id)
 {
 	NodeRow *node = palloc(sizeof(NodeRow));
 
 	if (!node_find(node_id, node))
-		holder_report_unknown(node_id);
+		nodes_report_unknown(node_id);
 	rights_require(node->owner, "node", node_id);
 	return node;
 }
 
 /* Afterwards the row is current, and the caller sees all the node's leases. */
 void
-holder_lock(NodeRow *node)
+nodes_lock(NodeRow *node)
 {
 	if (!node_lock(node, LockWaitBlock))
-		holder_report_unknown(node->node_id);
+		nodes_report_unknown(node->node_id);
 	store_refresh();
 }
 
 /* The node that a lease went to, and not a later one of the same name. */
 bool
-holder_find(const char *node_id, int32 node_key, NodeRow *node)
+nodes_find(const char *node_id, int32 node_key, NodeRow *node)
 {
 	return node_find(node_id, node) && node->node_key == node_key;
 }
 
 Health
-holder_health(const NodeRow *node, TimestampTz now)
+nodes_health(const NodeRow *node, TimestampTz now)
 {
 	return health_of((HealthFacts){.disabled = node->disabled,
 								   .unapproved = !node->approved && settings.require_approval,
@@ -59,7 +59,7 @@ holder_health(const NodeRow *node, TimestampTz now)
 }
 
 TurnWork
-holder_work(const NodeRow *node)
+nodes_work(const NodeRow *node)
 {
 	return (TurnWork){.jobs = node->recent_jobs_count,
 					  .load = node->recent_load,
@@ -70,7 +70,7 @@ holder_work(const NodeRow *node)
 }
 
 void
-holder_set_work(NodeRow *node, const TurnWork *work)
+nodes_set_work(NodeRow *node, const TurnWork *work)
 {
 	node->recent_jobs_count = work->jobs;
 	node->recent_load = work->load;
@@ -82,17 +82,17 @@ holder_set_work(NodeRow *node, const TurnWork *work)
 
 /* It may have no free slot. */
 TurnAsker
-holder_asker(const NodeRow *node, TimestampTz now)
+nodes_asker(const NodeRow *node, TimestampTz now)
 {
-	return (TurnAsker){.work = holder_work(node),
+	return (TurnAsker){.work = nodes_work(node),
 					   .weight = weight_of(settings_policy(), node->capacity, node->reputation),
 					   .free_slots =
-						   health_slots(holder_health(node, now), node->max_in_flight) - node->in_flight};
+						   health_slots(nodes_health(node, now), node->max_in_flight) - node->in_flight};
 }
 
 /* Notes that a node is at work on a queue's jobs, and returns their mean cost. */
 double
-holder_touch(const NodeRow *node, const char *queue_name, TimestampTz now)
+nodes_touch(const NodeRow *node, const char *queue_name, TimestampTz now)
 {
 	const Queue *queue = queue_find(queue_name);
 	BoardId		 board = queue == NULL ? 0 : board_open(queue->queue_key, queue->queue);

@@ -7,10 +7,10 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "engine/holder.h"
-#include "engine/reply.h"
+#include "engine/nodes.h"
+#include "engine/settling/reply.h"
 #include "engine/rights.h"
-#include "engine/settle.h"
+#include "engine/settling/settle.h"
 
 typedef struct Sought
 {
@@ -82,7 +82,7 @@ reply_answer_from_log(Reply *reply, const List *log, Outcome outcome)
 
 		if (!lease_has_id(lease, &reply->lease_id))
 			continue;
-		if (holder_find(lease->node_id, lease->node_key, &node))
+		if (nodes_find(lease->node_id, lease->node_key, &node))
 			rights_require(node.owner, "node", node.node_id);
 		reply->accepted = lease->answered && outcome == OUTCOME_COMPLETED;
 		reply->reason = lease->answered ? "duplicate" : lease_outcome_names[lease->outcome];

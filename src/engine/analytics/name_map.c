@@ -1,5 +1,5 @@
 /*
- * directory.c
+ * name_map.c
  *     Values of one size, found by name.
  *
  * dynahash would give every name the room of the longest.  Here a value and its
@@ -12,7 +12,7 @@
 #include "fmgr.h"
 
 #include "compat.h"
-#include "engine/directory.h"
+#include "engine/analytics/name_map.h"
 
 typedef struct Listing
 {
@@ -22,14 +22,14 @@ typedef struct Listing
 } Listing;
 
 static inline bool
-directory_same_name(const text *a, const text *b)
+name_map_same_name(const text *a, const text *b)
 {
 	return VARSIZE_ANY_EXHDR(a) == VARSIZE_ANY_EXHDR(b) &&
 		   memcmp(VARDATA_ANY(a), VARDATA_ANY(b), VARSIZE_ANY_EXHDR(a)) == 0;
 }
 
 static inline uint32
-directory_hash_name(const text *name)
+name_map_hash_name(const text *name)
 {
 	return hash_bytes((const unsigned char *) VARDATA_ANY(name), (int) VARSIZE_ANY_EXHDR(name));
 }
@@ -38,8 +38,8 @@ directory_hash_name(const text *name)
 #define SH_ELEMENT_TYPE			Listing
 #define SH_KEY_TYPE				const text *
 #define SH_KEY					name
-#define SH_HASH_KEY(table, key) directory_hash_name(key)
-#define SH_EQUAL(table, a, b)	directory_same_name(a, b)
+#define SH_HASH_KEY(table, key) name_map_hash_name(key)
+#define SH_EQUAL(table, a, b)	name_map_same_name(a, b)
 #define SH_STORE_HASH
 #define SH_GET_HASH(table, listing) ((listing)->hash)
 #define SH_SCOPE					static inline
@@ -47,40 +47,40 @@ directory_hash_name(const text *name)
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
-struct Directory
+struct NameMap
 {
 	listings_hash *listings;
 	Size		   value_size;
 };
 
 /* It lives in the current memory context. */
-Directory *
-directory_create(Size value_size)
+NameMap *
+name_map_create(Size value_size)
 {
-	Directory *directory = palloc(sizeof(Directory));
+	NameMap *map = palloc(sizeof(NameMap));
 
-	*directory = (Directory){listings_create(CurrentMemoryContext, 4, NULL), MAXALIGN(value_size)};
-	return directory;
+	*map = (NameMap){listings_create(CurrentMemoryContext, 4, NULL), MAXALIGN(value_size)};
+	return map;
 }
 
 /* NULL if the name is not there. */
 void *
-directory_find(const Directory *directory, const text *name)
+name_map_find(const NameMap *map, const text *name)
 {
-	const Listing *listing = listings_lookup(directory->listings, name);
+	const Listing *listing = listings_lookup(map->listings, name);
 
-	return listing == NULL ? NULL : (char *) listing->name - directory->value_size;
+	return listing == NULL ? NULL : (char *) listing->name - map->value_size;
 }
 
 /* Returns room for the value of a new name.  kept_name may be NULL. */
 void *
-directory_add(Directory *directory, const text *name, const text **kept_name)
+name_map_add(NameMap *map, const text *name, const text **kept_name)
 {
-	char *value = MemoryContextAlloc(directory->listings->ctx, directory->value_size + VARSIZE_ANY(name));
-	const text *kept = memcpy(value + directory->value_size, name, VARSIZE_ANY(name));
+	char	   *value = MemoryContextAlloc(map->listings->ctx, map->value_size + VARSIZE_ANY(name));
+	const text *kept = memcpy(value + map->value_size, name, VARSIZE_ANY(name));
 	bool		found;
 
-	listings_insert(directory->listings, kept, &found);
+	listings_insert(map->listings, kept, &found);
 	Assert(!found);
 	if (kept_name != NULL)
 		*kept_name = kept;

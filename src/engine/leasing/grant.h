@@ -5,18 +5,18 @@
 #ifndef FAIRSCHED_GRANT_H
 #define FAIRSCHED_GRANT_H
 
-#include "engine/obstacle.h"
+#include "engine/leasing/obstacle.h"
 #include "policy/turn.h"
 #include "shared/roster.h"
 #include "store/job.h"
 #include "store/lease.h"
 
 /* A lease, with what the node needs to know of its job. */
-typedef struct Loan
+typedef struct LeasedJob
 {
 	Lease lease;
 	Job	 *job;
-} Loan;
+} LeasedJob;
 
 /* A node's request at one queue. */
 typedef struct Asking
@@ -38,7 +38,7 @@ typedef struct Grant
 	int			max_jobs;
 	TimestampTz now;
 	bool		node_locked;
-	List	   *loans;
+	List	   *leased;
 	List	   *unwritten; /* of their leases */
 	bool		has_other_seats;
 } Grant;

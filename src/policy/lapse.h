@@ -1,0 +1,17 @@
+/*
+ * lapse.h
+ *     How long a place outlasts its node's silence.  For the turn rule's own use.
+ */
+#ifndef FAIRSCHED_LAPSE_H
+#define FAIRSCHED_LAPSE_H
+
+#include "policy/turn.h"
+
+extern void		 lapse_hear(TurnMember *member, const Policy *policy, double now);
+extern void		 lapse_end_wait(TurnMember *member, const Policy *policy, double now);
+extern double	 lapse_time(const TurnMember *member);
+extern double	 lapse_moves_up(const TurnMember *member);
+extern LineTimes lapse_exact_times(const TurnMember *member);
+extern LineTimes lapse_rough_times(const TurnMember *member);
+
+#endif
