@@ -5,7 +5,7 @@
 #ifndef FAIRSCHED_LAPSE_H
 #define FAIRSCHED_LAPSE_H
 
-#include "policy/turn.h"
+#include "policy/turn_state.h"
 
 extern void		 lapse_hear(TurnMember *member, const Policy *policy, double now);
 extern void		 lapse_end_wait(TurnMember *member, const Policy *policy, double now);

@@ -1,6 +1,6 @@
 /*
  * policy.h
- *     The settings that every rule in this directory reads.
+ *     The settings of one queue: its own options, or else the server's.
  *
  * The policy is plain C.  It includes no PostgreSQL header, allocates nothing,
  * reads no clock and stores no pointer, so its structures can live in shared
@@ -22,6 +22,7 @@ typedef enum Strategy
 
 typedef struct Policy
 {
+	/* Which node gets a job. */
 	Strategy strategy;
 	double	 half_life; /* positive */
 	double	 reputation_influence;
@@ -30,10 +31,23 @@ typedef struct Policy
 	double	 cooldown;
 	double	 max_hold;
 	double	 max_share; /* 1 turns the limit off */
+	double	 patience;
+	double	 account_power;
 	double	 offline_after;
-	double	 retry_backoff;
-	int		 quarantine_after; /* 0 turns quarantine off */
-	double	 quarantine_time;
+
+	/* What becomes of a job. */
+	double priority_step;
+	double lease_duration;
+	double max_runtime;
+	int	   max_attempts;
+	int	   max_expiries;
+	double retry_backoff;
+	int	   quorum;
+	double spot_check;
+
+	/* What becomes of a node that fails. */
+	int	   quarantine_after; /* 0 turns quarantine off */
+	double quarantine_time;
 } Policy;
 
 #endif

@@ -5,7 +5,7 @@
 #ifndef FAIRSCHED_STANDING_H
 #define FAIRSCHED_STANDING_H
 
-#include "policy/turn.h"
+#include "policy/turn_state.h"
 
 /* What a standing is measured against. */
 typedef struct StandingScale

@@ -57,13 +57,6 @@ turn_work_finish(const Policy *policy, TurnWork *work, double cost, double mean_
 	work->cool_until = now + policy->cooldown;
 }
 
-/* The recent mean cost of the queue's jobs; 1 until it has granted one. */
-double
-turn_mean_cost(const TurnQueue *queue)
-{
-	return queue->mean_cost > 0 ? queue->mean_cost : 1;
-}
-
 /* The nodes in the line, with any whose lapse turn_tidy() has yet to apply. */
 int64_t
 turn_line_length(const TurnQueue *queue)
@@ -177,12 +170,21 @@ take_place(const TurnContext *context, const TurnAsker *asker)
 	return scale;
 }
 
+static LineTimes
+timers_of(const TurnQueue *queue, const LinePlace *places)
+{
+	return (LineTimes){{[LINE_DUE] = line_earliest_time(&queue->line, places, LINE_DUE),
+						[LINE_HEARD] = line_earliest_time(&queue->line, places, LINE_HEARD)}};
+}
+
 /* Those ahead are owed the turns that would bring them up to `key`, as far as they have slots. */
 static Turn
-turn_behind(const LineSums *ahead, double key, const TurnMember *member, const StandingScale *scale)
+turn_behind(const LinePlace *places, const LineSums *ahead, double key, const TurnMember *member,
+			const StandingScale *scale)
 {
 	double turns = (key * ahead->weight - ahead->moment) / scale->turn + TURN_ROUNDING;
-	Turn   turn = {key / scale->today, ahead->count, ahead->slots, member->cool_until != 0};
+	Turn   turn = {key / scale->today,		ahead->count,			ahead->slots,
+				   member->cool_until != 0, scale->queue->withheld, timers_of(scale->queue, places)};
 
 	if (turns < (double) (ahead->slots - ahead->count))
 		turn.owed = ahead->count + (turns > 0 ? (int64_t) turns : 0);
@@ -222,7 +224,7 @@ turn_join(const TurnContext *context, const TurnAsker *asker)
 
 	scale = take_place(context, asker);
 	ahead = line_ahead_of(context->places, context->id);
-	return turn_behind(&ahead, context->places[context->id].key, member_of(context), &scale);
+	return turn_behind(context->places, &ahead, context->places[context->id].key, member_of(context), &scale);
 }
 
 /* Who would be ahead of the node, were the line scaled by `factor` and the node given `key`. */
@@ -277,32 +279,68 @@ turn_peek(const TurnContext *context, const TurnAsker *asker)
 	peers.in_line = peers.in_line && context->now < lapse_time(&member);
 	key = standing_take(&member, &scale, asker, &peers);
 	ahead = would_be_ahead(&trial, key, factor, peers.in_line);
-	return turn_behind(&ahead, key, &member, &scale);
+	return turn_behind(context->places, &ahead, key, &member, &scale);
 }
 
 /* Since when a ready job has been kept from nodes that asked; INFINITY if it has not. */
 static double
-held_since(const TurnQueue *queue, double ready_since)
+held_since(Withheld withheld, double ready_since)
 {
-	if (queue->last_withheld == 0 || ready_since > queue->last_withheld)
+	if (withheld.last == 0 || ready_since > withheld.last)
 		return INFINITY;
-	return ready_since > queue->first_withheld ? ready_since : queue->first_withheld;
+	return ready_since > withheld.first ? ready_since : withheld.first;
+}
+
+/* When a place last heard at `heard` lapses because a job has been held since `held`. */
+static double
+hold_lapses(const Policy *policy, double held, double heard)
+{
+	return (held > heard ? held : heard) + policy->max_hold / 2;
+}
+
+/* When a place next lapses or moves up, or the hold ends. */
+static double
+next_change(const Policy *policy, const LineTimes *timers, double held, double now)
+{
+	double next = fmin(timers->at[LINE_DUE], hold_lapses(policy, held, timers->at[LINE_HEARD]));
+
+	if (held + policy->max_hold > now)
+		next = fmin(next, held + policy->max_hold);
+	return fmax(next, now);
+}
+
+/* The jobs that must be left for those ahead. */
+int64_t
+turn_owed(const Policy *policy, const Turn *turn, double ready_since, double now)
+{
+	(void) policy, (void) ready_since, (void) now;
+	return turn->owed;
 }
 
 /*
- * May the node have the first of `ready` jobs, which became ready at
- * ready_since?  It may if that leaves enough for those ahead, or if the job
- * has been held for max_hold.  Changes nothing.
+ * May the node have the first of `ready` jobs?  It may if that leaves enough
+ * for those ahead, or if the job has been held for max_hold.  The server,
+ * explain_lease and the simulation all decide here, and nowhere else.
  */
-bool
-turn_allows(const TurnContext *context, const Turn *turn, int64_t ready, double ready_since)
+TurnDecision
+turn_decide(const Policy *policy, const Turn *turn, int64_t ready, double ready_since, double now)
 {
-	double max_hold = context->policy->max_hold;
+	double		 held = held_since(turn->withheld, ready_since);
+	TurnDecision decision = {TURN_OWED_TO_OTHERS, turn_owed(policy, turn, ready_since, now), now};
 
-	if (ready <= 0)
-		return false;
-	return ready > turn->owed || max_hold == 0 ||
-		   held_since(context->queue, ready_since) + max_hold <= context->now;
+	if (policy->strategy == STRATEGY_FIRST_COME)
+		decision.verdict = TURN_FIRST_COME;
+	else if (turn->ahead == 0)
+		decision.verdict = TURN_FIRST_IN_LINE;
+	else if (hold_lapses(policy, held, turn->timers.at[LINE_HEARD]) <= now)
+		decision.verdict = TURN_OUT_OF_DATE;
+	else if (ready > decision.owed)
+		decision.verdict = TURN_ENOUGH_FOR_ALL;
+	else if (policy->max_hold == 0 || held + policy->max_hold <= now)
+		decision.verdict = TURN_HELD_TOO_LONG;
+	else
+		decision.retry_at = next_change(policy, &turn->timers, fmin(held, now), now);
+	return decision;
 }
 
 /* Record that the job which became ready at ready_since was kept from a node that asked. */
@@ -311,10 +349,10 @@ turn_withhold(const TurnContext *context, double ready_since)
 {
 	TurnQueue *queue = context->queue;
 
-	if (held_since(queue, ready_since) == INFINITY)
-		queue->first_withheld = context->now;
-	if (queue->last_withheld < context->now)
-		queue->last_withheld = context->now;
+	if (held_since(queue->withheld, ready_since) == INFINITY)
+		queue->withheld.first = context->now;
+	if (queue->withheld.last < context->now)
+		queue->withheld.last = context->now;
 }
 
 static void
@@ -379,22 +417,15 @@ turn_wait_key(const TurnContext *context)
 	return in_line(context) ? context->places[context->id].key : DBL_MAX;
 }
 
-/* When a place last heard at `heard` lapses because a job is being held. */
-static double
-hold_lapses(const TurnContext *context, double ready_since, double heard)
-{
-	double held = held_since(context->queue, ready_since);
-
-	return (held > heard ? held : heard) + context->policy->max_hold / 2;
-}
-
 /* When a timer of the line next fires. */
 static double
 timer_fires(const TurnContext *context, double ready_since, LineTimer timer)
 {
 	double earliest = line_earliest_time(&context->queue->line, context->places, timer);
 
-	return timer == LINE_DUE ? earliest : hold_lapses(context, ready_since, earliest);
+	if (timer == LINE_DUE)
+		return earliest;
+	return hold_lapses(context->policy, held_since(context->queue->withheld, ready_since), earliest);
 }
 
 /* Deal with a place whose timer has fired, so that both its timers are gone or lie ahead. */
@@ -406,7 +437,8 @@ attend(const TurnContext *context, double ready_since, LineId id)
 	LineEntry		 entry = {place->key, lapse_exact_times(member), place->weight, place->slots};
 
 	if (lapse_time(member) <= context->now ||
-		hold_lapses(context, ready_since, entry.times.at[LINE_HEARD]) <= context->now)
+		hold_lapses(context->policy, held_since(context->queue->withheld, ready_since),
+					entry.times.at[LINE_HEARD]) <= context->now)
 	{
 		line_remove(&context->queue->line, context->places, id);
 		return;
@@ -450,14 +482,10 @@ turn_tidy(const TurnContext *context, double ready_since, int budget)
 double
 turn_next_change(const TurnContext *context, double ready_since)
 {
-	double released = held_since(context->queue, ready_since) + context->policy->max_hold;
-	double next;
+	LineTimes timers = timers_of(context->queue, context->places);
 
 	if (ready_since == INFINITY)
 		return INFINITY;
-
-	next = fmin(timer_fires(context, ready_since, LINE_DUE), timer_fires(context, ready_since, LINE_HEARD));
-	if (released > context->now)
-		next = fmin(next, released);
-	return fmax(next, context->now);
+	return next_change(context->policy, &timers, held_since(context->queue->withheld, ready_since),
+					   context->now);
 }

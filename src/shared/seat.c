@@ -171,7 +171,7 @@ seat_hold_is_over(const SeatRef *seat, const Turn *turn, TimestampTz ready_since
 	if (board == NULL)
 		return true;
 	context = board_context(board, LINE_NONE, now);
-	over = turn_allows(&context, turn, 1, clock_seconds(ready_since));
+	over = turn_is_granted(turn_decide(context.policy, turn, 1, clock_seconds(ready_since), context.now));
 	board_unlock(board);
 	return over;
 }

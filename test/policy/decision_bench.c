@@ -48,7 +48,7 @@ decide_among(const TurnContext *context, TurnAsker *asker, int64_t ready)
 	turn_hear(context);
 	turn_tidy(context, context->now, TIDY_BUDGET);
 	turn = turn_join(context, asker);
-	if (!turn_allows(context, &turn, ready, context->now))
+	if (!turn_is_granted(turn_decide(context->policy, &turn, ready, context->now, context->now)))
 	{
 		turn_withhold(context, context->now);
 		return;

@@ -24,6 +24,7 @@ default_policy(void)
 		.cooldown = 1,
 		.max_hold = 30,
 		.max_share = 1,
+		.account_power = 1,
 		.offline_after = 300,
 		.retry_backoff = 1,
 		.quarantine_after = 5,

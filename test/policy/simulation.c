@@ -107,23 +107,37 @@ ready_since(const Run *run)
 	return run->granted < run->arrived ? START + run->fleet->arrivals[run->granted] : INFINITY;
 }
 
-/* Join the line, and say whether the next job is this node's. */
+/* Apply the lapses that are due, join the line, and decide on the next job. */
+static TurnDecision
+decide(const Run *run, const TurnContext *context, const TurnAsker *asker, double lapse_for)
+{
+	Turn turn;
+
+	while (turn_tidy(context, lapse_for, 8))
+		continue;
+	turn = turn_join(context, asker);
+	return turn_decide(run->policy, &turn, run->arrived - run->granted, ready_since(run), context->now);
+}
+
+/* In the server's order: join the line before looking at the jobs, and say whether the next job is this node's. */
 static bool
 has_turn(Run *run, LineId id)
 {
-	TurnContext context = context_of(run, id);
-	TurnAsker	asker = asker_of(&run->nodes[id]);
-	Turn		turn;
+	TurnContext	 context = context_of(run, id);
+	TurnAsker	 asker = asker_of(&run->nodes[id]);
+	TurnDecision decision;
 
-	while (turn_tidy(&context, ready_since(run), 8))
-		continue;
 	if (run->granted == run->arrived)
 	{
+		while (turn_tidy(&context, INFINITY, 8))
+			continue;
 		turn_enter(&context, &asker);
 		return false;
 	}
-	turn = turn_join(&context, &asker);
-	if (turn_allows(&context, &turn, run->arrived - run->granted, ready_since(run)))
+	decision = decide(run, &context, &asker, INFINITY);
+	if (decision.verdict == TURN_OUT_OF_DATE)
+		decision = decide(run, &context, &asker, ready_since(run));
+	if (turn_is_granted(decision))
 		return true;
 	turn_withhold(&context, ready_since(run));
 	run->figures.of[WITHHELD]++;
