@@ -183,8 +183,13 @@ turn_behind(const LinePlace *places, const LineSums *ahead, double key, const Tu
 			const StandingScale *scale)
 {
 	double turns = (key * ahead->weight - ahead->moment) / scale->turn + TURN_ROUNDING;
-	Turn   turn = {key / scale->today,		ahead->count,			ahead->slots,
-				   member->cool_until != 0, scale->queue->withheld, timers_of(scale->queue, places)};
+	Turn   turn = {key / scale->today,
+				   ahead->count,
+				   ahead->slots,
+				   member->cool_until != 0,
+				   false,
+				   scale->queue->withheld,
+				   timers_of(scale->queue, places)};
 
 	if (turns < (double) (ahead->slots - ahead->count))
 		turn.owed = ahead->count + (turns > 0 ? (int64_t) turns : 0);
@@ -330,10 +335,10 @@ turn_decide(const Policy *policy, const Turn *turn, int64_t ready, double ready_
 
 	if (policy->strategy == STRATEGY_FIRST_COME)
 		decision.verdict = TURN_FIRST_COME;
+	else if (!turn->tidied && hold_lapses(policy, held, turn->timers.at[LINE_HEARD]) <= now)
+		decision.verdict = TURN_OUT_OF_DATE;
 	else if (turn->ahead == 0)
 		decision.verdict = TURN_FIRST_IN_LINE;
-	else if (hold_lapses(policy, held, turn->timers.at[LINE_HEARD]) <= now)
-		decision.verdict = TURN_OUT_OF_DATE;
 	else if (ready > decision.owed)
 		decision.verdict = TURN_ENOUGH_FOR_ALL;
 	else if (policy->max_hold == 0 || held + policy->max_hold <= now)

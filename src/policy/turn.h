@@ -38,6 +38,7 @@ typedef struct Turn
 	int64_t ahead;	  /* nodes before it in the line */
 	int64_t owed;	  /* jobs to be kept for them */
 	bool	in_cooldown;
+	bool	tidied; /* the caller sets this if it ran turn_tidy() for the job first */
 
 	/* Private to the policy. */
 	Withheld  withheld;

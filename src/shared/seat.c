@@ -137,6 +137,7 @@ seat_join(const SeatRef *seat, const TurnAsker *asker, TimestampTz now)
 		seat_leave_line(board, &context);
 	else
 		standing.turn = turn_join(&context, asker);
+	standing.turn.tidied = true;
 	board_unlock(board);
 	return standing;
 }
@@ -156,6 +157,7 @@ seat_peek(const SeatRef *seat, const TurnAsker *asker, TimestampTz now)
 		context = board_context(board, LINE_NONE, now);
 	}
 	standing = (Standing){turn_peek(&context, asker), true, seat_is_over_share(board, &context)};
+	standing.turn.tidied = true;
 	board_unlock(board);
 	return standing;
 }

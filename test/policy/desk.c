@@ -82,6 +82,7 @@ desk_offer(Desk *desk, LineId id, int64_t ready, double ready_since)
 	turn_hear(&context);
 	desk_tidy(desk, ready_since);
 	turn = turn_join(&context, &desk->nodes[id]);
+	turn.tidied = true;
 	if (ready > 0 && turn_is_granted(turn_decide(&desk->policy, &turn, ready, ready_since, desk->now)))
 		return true;
 	turn_withhold(&context, ready_since);

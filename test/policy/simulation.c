@@ -116,6 +116,7 @@ decide(const Run *run, const TurnContext *context, const TurnAsker *asker, doubl
 	while (turn_tidy(context, lapse_for, 8))
 		continue;
 	turn = turn_join(context, asker);
+	turn.tidied = lapse_for != INFINITY;
 	return turn_decide(run->policy, &turn, run->arrived - run->granted, ready_since(run), context->now);
 }
 
