@@ -22,13 +22,20 @@ PG_CFLAGS += -fvisibility=hidden
 PG_CPPFLAGS += -D'PGDLLEXPORT=__attribute__((visibility("default")))'
 
 SCHEMA := $(addprefix $(top)/,$(call sources,src/schema/[0-9]*.sql))
-DATA := $(call sources,src/schema/upgrade/fairsched--*--*.sql)
-DATA_built = fairsched--$(EXTVERSION).sql
+CREATE_SCRIPT = fairsched--$(EXTVERSION).sql
+
+# Released scripts are shipped as they were.  The update from the last release is built, until it is released too.
+LAST_RELEASE := $(shell ls $(top)/test/tap/released | sort -V | tail -n 1)
+UPDATE_SCRIPT = $(if $(filter-out $(EXTVERSION),$(LAST_RELEASE)),fairsched--$(LAST_RELEASE)--$(EXTVERSION).sql)
+DATA := $(filter-out %/$(CREATE_SCRIPT),$(call sources,test/tap/released/*/fairsched--*.sql))
+DATA_built = $(CREATE_SCRIPT) $(UPDATE_SCRIPT)
 
 REGRESS := $(basename $(notdir $(call sources,sql/*.sql)))
 REGRESS_OPTS = --inputdir=$(top) --load-extension=fairsched
 ISOLATION := $(basename $(notdir $(call sources,test/isolation/specs/*.spec)))
 ISOLATION_OPTS = --inputdir=$(top)/test/isolation --outputdir=output_iso --load-extension=fairsched
+
+.DELETE_ON_ERROR:
 
 EXTRA_CLEAN = $(OBJS:.o=.d) build
 
@@ -57,10 +64,13 @@ $(OBJS): %.o: %.c $(top)/Makefile $(top)/fairsched.control
 -include $(OBJS:.o=.d)
 
 # The directory is a prerequisite so that removing a file is noticed too.
-$(DATA_built): $(SCHEMA) $(top)/src/schema
+$(CREATE_SCRIPT): $(SCHEMA) $(top)/src/schema
 	{ printf '%s\n' '-- Generated from src/schema.' \
 		'\echo Use "CREATE EXTENSION fairsched" to load this file. \quit'; \
 	  for part in $(SCHEMA); do echo; cat $$part; done; } >$@
+
+$(UPDATE_SCRIPT): $(SCHEMA) $(top)/src/schema $(wildcard $(addprefix $(top)/src/schema/upgrade/,* steps/*))
+	$(SHELL) $(top)/src/schema/upgrade/assemble >$@
 
 ifeq ($(top),.)
 include test/develop.mk

@@ -5,15 +5,6 @@
  * them on their indexes.  They skip a row that another transaction has locked,
  * and each returns the number of rows that it dealt with.
  */
-CREATE TABLE fairsched.log_horizons (
-    installation   integer PRIMARY KEY,
-    complete_since timestamptz NOT NULL
-);
-
-CALL fairsched.describe('TABLE', 'log_horizons', 'Internal: how far retention has come; the latest row holds',
-    'installation', 'Where it ran',
-    'complete_since', 'The log may lack leases that were granted before this');
-
 CREATE FUNCTION fairsched.forget_jobs(job_ids bigint[], cutoff timestamptz) RETURNS bigint
     LANGUAGE plpgsql
 AS $$

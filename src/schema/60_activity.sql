@@ -4,21 +4,6 @@
  * Whole hours come from the usage totals, and only the odd minutes at either
  * end from the log.  Presence has no log, so there it is prorated.
  */
-CREATE TYPE fairsched.period AS (
-    since       timestamptz,
-    until       timestamptz,
-    whole_since timestamptz,
-    whole_until timestamptz,
-    by_the_hour boolean
-);
-
-CALL fairsched.describe('TYPE', 'period', 'Internal: a period, divided between the log and the usage totals',
-    'since', 'Its start',
-    'until', 'Its end; infinity if it is still going on',
-    'whole_since', 'The start of its whole hours',
-    'whole_until', 'Their end',
-    'by_the_hour', 'It is long enough for dues to be worked out hour by hour');
-
 CREATE FUNCTION fairsched.check_question(since timestamptz, until timestamptz, queue text) RETURNS void
     LANGUAGE plpgsql STABLE
 AS $$
@@ -91,43 +76,6 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION fairsched.period_of IS 'Internal: decides where the figures for a period come from';
-
-CREATE TYPE fairsched.activity AS (
-    period_start    timestamptz,
-    queue           text,
-    node_id         text,
-    account         text,
-    weight          float8,
-    jobs            float8,
-    cost            float8,
-    round_robin     float8,
-    timed_jobs      float8,
-    held_seconds    float8,
-    present_seconds float8,
-    weight_seconds  float8,
-    wanting_seconds float8,
-    missed_jobs     float8,
-    contested_jobs  float8,
-    heard           boolean
-);
-
-CALL fairsched.describe('TYPE', 'activity', 'Internal: a part of what a node did in a period',
-    'period_start', 'The hour or day that the part belongs to',
-    'queue', 'The queue',
-    'node_id', 'The node',
-    'account', 'Its account then, if the source has it',
-    'weight', 'A weight that it had then, if the source has it',
-    'jobs', 'Leases granted',
-    'cost', 'Their cost',
-    'round_robin', 'Those granted under weighted_round_robin',
-    'timed_jobs', 'Leases of about that time whose duration is known',
-    'held_seconds', 'How long those were held, in all',
-    'present_seconds', 'How long it was at the queue',
-    'weight_seconds', 'That time, multiplied by its weight',
-    'wanting_seconds', 'How long it was refused while others were served',
-    'missed_jobs', 'Jobs that it asked for and that went to others',
-    'contested_jobs', 'As in usage_totals; never prorated, so that it stays an upper bound',
-    'heard', 'The part records presence, if only for an instant');
 
 CREATE FUNCTION fairsched.logged_activity(since timestamptz, until timestamptz) RETURNS SETOF fairsched.activity
     LANGUAGE sql STABLE

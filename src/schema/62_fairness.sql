@@ -1,30 +1,4 @@
 /* How fairly a queue shared its work: the indices and the verdict, for a period or step by step. */
-CREATE TYPE fairsched.fairness AS (
-    queue            text,
-    nodes            bigint,
-    jobs             bigint,
-    jain_index       float8,
-    gini             float8,
-    top_node_share   float8,
-    top_decile_share float8,
-    starved_nodes    bigint,
-    verdict          text,
-    excess_share     float8,
-    neglected_nodes  bigint
-);
-
-CALL fairsched.describe('TYPE', 'fairness', 'How fairly a queue shared its work in a period',
-    'queue', 'The queue',
-    'nodes', 'Nodes that were there, served or not',
-    'jobs', 'Leases granted',
-    'jain_index', 'Of share / fair_share over the nodes that were due anything; 1 is even',
-    'gini', 'Of the same ratios; 0 is even',
-    'top_node_share', 'The share of the busiest node',
-    'top_decile_share', 'The share of the busiest tenth of the nodes, rounded up',
-    'starved_nodes', 'Nodes that were due a job or more, and got none',
-    'verdict', 'fair, unfair, concentrated or too_few_jobs',
-    'excess_share', 'What over-served nodes took beyond their fair shares',
-    'neglected_nodes', 'Nodes that got under half of their due, by more than chance explains');
 
 /* others_could_take is the most that nodes without a majority would have done, had none been refused. */
 CREATE FUNCTION fairsched.verdict(
@@ -103,26 +77,6 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION fairsched.check_step IS 'Internal: refuses a step that cannot divide a period';
-
-CREATE TYPE fairsched.fairness_step AS (
-    period_start     timestamptz,
-    period_end       timestamptz,
-    queue            text,
-    nodes            bigint,
-    jobs             bigint,
-    jain_index       float8,
-    gini             float8,
-    top_node_share   float8,
-    top_decile_share float8,
-    starved_nodes    bigint,
-    verdict          text,
-    excess_share     float8,
-    neglected_nodes  bigint
-);
-
-CALL fairsched.describe('TYPE', 'fairness_step', 'How fairly a queue shared its work in one step of a series',
-    'period_start', 'The start of the step',
-    'period_end', 'Its end');
 
 CREATE FUNCTION fairsched.fairness_over_time(
         since timestamptz, until timestamptz DEFAULT NULL, queue text DEFAULT NULL, step interval DEFAULT '1 hour')

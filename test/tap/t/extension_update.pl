@@ -6,7 +6,6 @@ use strict;
 use warnings FATAL => 'all';
 
 use File::Basename qw(basename);
-use File::Copy qw(copy);
 use Fairsched::Sample qw(load_sample contents_of schema_of sample_resumes_ok);
 use Fairsched::Server;
 use List::Util qw(uniq);
@@ -126,7 +125,6 @@ for my $version (map { basename $_ } glob 'released/*')
 			"the schema of $version has not changed since its release");
 		next;
 	}
-	copy("released/$version/$script", $scripts) or die "could not copy $script: $!";
 	updates_ok($version, "released/$version/sample.sql");
 }
 
