@@ -142,6 +142,7 @@ settings_define(void)
 		MarkGUCPrefixReserved("fairsched");
 }
 
+/* For what concerns no queue, such as a node's weight.  A queue has a policy of its own. */
 const Policy *
 settings_policy(void)
 {
@@ -156,6 +157,13 @@ settings_policy(void)
 	policy.max_hold = (double) settings.max_hold / SECOND;
 	policy.max_share = settings.max_share;
 	policy.offline_after = (double) settings.offline_after / SECOND;
+	policy.account_power = 1;
+	policy.priority_step = (double) settings.priority_step / SECOND;
+	policy.lease_duration = (double) settings.lease_duration / SECOND;
+	policy.max_runtime = settings.max_runtime / SECOND;
+	policy.max_attempts = settings.max_attempts;
+	policy.max_expiries = settings.max_expiries;
+	policy.quorum = 1;
 	policy.retry_backoff = (double) settings.retry_backoff / SECOND;
 	policy.quarantine_after = settings.quarantine_after;
 	policy.quarantine_time = (double) settings.quarantine_time / SECOND;

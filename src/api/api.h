@@ -37,6 +37,16 @@ typedef struct Items
 	int	 count;
 } Items;
 
+typedef struct Signature
+{
+	const char *function;
+	char	  **names;
+	Oid		   *types;
+} Signature;
+
+extern Signature arg_signature(FunctionCallInfo fcinfo);
+extern Arg		 arg_named(FunctionCallInfo fcinfo, const char *name);
+
 /* Except for the first, these return zero for a NULL. */
 extern Arg		   arg_required(Arg arg);
 extern const char *arg_name(Arg arg);
@@ -45,6 +55,7 @@ extern int32	   arg_count(Arg arg, int32 max);
 extern int64	   arg_index(Arg arg);
 extern double	   arg_number(Arg arg, double min, double max);
 extern double	   arg_positive(Arg arg);
+extern Duration	   arg_duration(Arg arg, double min, double max);
 extern Duration	   arg_lease_duration(Arg arg);
 extern Duration	   arg_wait(Arg arg);
 extern TimestampTz arg_time(Arg arg);

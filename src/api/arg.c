@@ -5,10 +5,14 @@
 #include "postgres.h"
 
 #include "access/detoast.h"
+#include "access/htup_details.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "funcapi.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
+#include "utils/syscache.h"
 
 #include "api/api.h"
 #include "bounds.h"
@@ -32,6 +36,35 @@ arg_check_size(Arg arg, Size limit, const char *hint)
 		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 						errmsg("%s is too large: %zu bytes, where the limit is %zu", arg.name, size, limit),
 						hint != NULL ? errhint("%s", hint) : 0));
+}
+
+/* The function as SQL defines it. */
+Signature
+arg_signature(FunctionCallInfo fcinfo)
+{
+	HeapTuple function = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(fcinfo->flinfo->fn_oid));
+	Signature signature;
+	char	 *modes;
+
+	if (!HeapTupleIsValid(function))
+		elog(ERROR, "cache lookup failed for function %u", fcinfo->flinfo->fn_oid);
+	signature.function = NameStr(((Form_pg_proc) GETSTRUCT(function))->proname);
+	get_func_arg_info(function, &signature.types, &signature.names, &modes);
+	return signature;
+}
+
+/* Finds an argument through the function's SQL definition.  One that it lacks is NULL. */
+Arg
+arg_named(FunctionCallInfo fcinfo, const char *name)
+{
+	char **names = arg_signature(fcinfo).names;
+
+	for (int i = 0; i < PG_NARGS(); i++)
+	{
+		if (strcmp(names[i], name) == 0)
+			return ARG(i, name);
+	}
+	return (Arg){.isnull = true, .name = name};
 }
 
 Arg
@@ -122,14 +155,32 @@ arg_positive(Arg arg)
 	return value;
 }
 
+static const char *
+arg_describe_duration(double seconds)
+{
+	int days = (int) (seconds / SECS_PER_DAY);
+
+	if (days > 0)
+		return psprintf(days == 1 ? "%d day" : "%d days", days);
+	return seconds == 0 ? "0" : psprintf("%g millisecond", seconds * 1000);
+}
+
+/* The bounds are in seconds: 0 or a millisecond, and whole days. */
 Duration
-arg_lease_duration(Arg arg)
+arg_duration(Arg arg, double min, double max)
 {
 	double seconds = arg.isnull ? 0 : clock_interval_seconds(DatumGetIntervalP(arg.value));
 
-	if (!arg.isnull && (seconds < 0.001 || seconds > LIMIT_LEASE_SECONDS))
-		arg_report_range(arg, "between 1 millisecond and 3650 days");
+	if (!arg.isnull && (seconds < min || seconds > max))
+		arg_report_range(
+			arg, psprintf("between %s and %s", arg_describe_duration(min), arg_describe_duration(max)));
 	return clock_micros(seconds);
+}
+
+Duration
+arg_lease_duration(Arg arg)
+{
+	return arg_duration(arg, 0.001, LIMIT_LEASE_SECONDS);
 }
 
 /* Any length will do, since max_wait cuts it short. */

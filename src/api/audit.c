@@ -4,11 +4,7 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "catalog/pg_proc.h"
-#include "funcapi.h"
 #include "miscadmin.h"
-#include "utils/syscache.h"
 
 #include "api/api.h"
 #include "api/audit.h"
@@ -21,21 +17,16 @@
 Datum
 audit_end_call(FunctionCallInfo fcinfo, const char *node_id, const char *queue)
 {
-	Event	  event = {.node_id = node_id, .queue = queue, .actor = GetUserNameFromId(GetUserId(), false)};
-	HeapTuple function = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(fcinfo->flinfo->fn_oid));
-	Oid		 *types;
-	char	**names;
-	char	 *modes;
-
-	if (!HeapTupleIsValid(function))
-		elog(ERROR, "cache lookup failed for function %u", fcinfo->flinfo->fn_oid);
-	event.kind = NameStr(((Form_pg_proc) GETSTRUCT(function))->proname);
-	get_func_arg_info(function, &types, &names, &modes);
+	Signature signature = arg_signature(fcinfo);
+	Event	  event = {.kind = signature.function,
+					   .node_id = node_id,
+					   .queue = queue,
+					   .actor = GetUserNameFromId(GetUserId(), false)};
 
 	for (int i = 1; i < PG_NARGS(); i++)
 	{
 		if (!PG_ARGISNULL(i))
-			event_add(&event, names[i], types[i], PG_GETARG_DATUM(i));
+			event_add(&event, signature.names[i], signature.types[i], PG_GETARG_DATUM(i));
 	}
 	event_record(&event);
 	call_end();

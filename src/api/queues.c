@@ -9,43 +9,70 @@
 
 #include "api/api.h"
 #include "api/audit.h"
-#include "bounds.h"
 #include "engine/queues.h"
 #include "engine/sweep.h"
 
-/* Begins create_queue or alter_queue. */
-static Queue
-queues_begin_with_settings(FunctionCallInfo fcinfo, const char *function)
+static NullableDatum
+queues_read_option(Arg arg, const Option *option)
 {
-	return (Queue){.queue = arg_begin_writing(fcinfo, function, "queue"),
-				   .lease_duration = arg_lease_duration(ARG(1, "lease_duration")),
-				   .max_attempts = arg_count(ARG(2, "max_attempts"), PG_INT32_MAX),
-				   .quorum = arg_count(ARG(3, "quorum"), LIMIT_QUORUM),
-				   .spot_check = arg_number(ARG(4, "spot_check"), 0, 1),
-				   .requires = arg_labels(ARG(5, "requires"))};
+	if (arg.isnull)
+		return (NullableDatum){.isnull = true};
+
+	switch (option->kind)
+	{
+		case OPTION_COUNT:
+			arg_count(arg, (int32) option->max);
+			break;
+		case OPTION_NUMBER:
+			arg_number(arg, option->min, option->max);
+			break;
+		case OPTION_DURATION:
+			arg.value = clock_interval(arg_duration(arg, option->min, option->max));
+			break;
+		case OPTION_STRATEGY:
+			arg_name(arg);
+			options_parse_strategy(arg.value);
+			break;
+		case OPTION_LABELS:
+			arg.value = arg_labels(arg);
+			break;
+	}
+	return (NullableDatum){arg.value};
+}
+
+/* Begins create_queue or alter_queue. */
+static QueueChange
+queues_begin_change(FunctionCallInfo fcinfo, const char *function)
+{
+	QueueChange	   change = {queue_new_row(arg_begin_writing(fcinfo, function, "queue"))};
+	NullableDatum *spot_check = &change.set.options[OPTION_spot_check];
+	Resettable	   resettable[OPTIONS];
+
+	for (int i = 0; i < OPTIONS; i++)
+	{
+		resettable[i] = (Resettable){arg_named(fcinfo, options[i].name), &change.reset[i]};
+		change.set.options[i] = queues_read_option(resettable[i].arg, &options[i]);
+	}
+	arg_resets(arg_named(fcinfo, "reset"), resettable, OPTIONS);
+
+	/* The table shows a queue without spot checks in one way only. */
+	if (!spot_check->isnull && DatumGetFloat8(spot_check->value) == 0)
+		change.reset[OPTION_spot_check] = spot_check->isnull = true;
+	return change;
 }
 
 SQL_FUNCTION(create_queue, v1)
 {
-	Queue queue = queues_begin_with_settings(fcinfo, "create_queue()");
+	QueueChange change = queues_begin_change(fcinfo, "create_queue()");
 
-	queues_create(&queue);
-	return audit_end_call(fcinfo, NULL, queue.queue);
+	queues_create(&change.set);
+	return audit_end_call(fcinfo, NULL, change.set.queue);
 }
 
 SQL_FUNCTION(alter_queue, v1)
 {
-	QueueChange change = {queues_begin_with_settings(fcinfo, "alter_queue()")};
-	Resettable	resettable[] = {{ARG(1, "lease_duration"), &change.reset_lease_duration},
-								{ARG(2, "max_attempts"), &change.reset_max_attempts},
-								{ARG(3, "quorum"), &change.reset_quorum},
-								{ARG(4, "spot_check"), &change.reset_spot_check},
-								{ARG(5, "requires"), &change.reset_requires}};
+	QueueChange change = queues_begin_change(fcinfo, "alter_queue()");
 
-	arg_resets(ARG(6, "reset"), resettable, lengthof(resettable));
-
-	/* The one setting that may be given as zero, which is also its default. */
-	change.reset_spot_check |= !PG_ARGISNULL(4);
 	queues_alter(&change);
 	return audit_end_call(fcinfo, NULL, change.set.queue);
 }

@@ -5,25 +5,45 @@
 #include "postgres.h"
 
 #include "engine/queues.h"
+#include "settings.h"
 #include "store/copy.h"
 #include "store/lease.h"
 #include "store/store.h"
 
-#define CHANGED(field) (change->set.field ? change->set.field : change->reset_##field ? 0 : queue->field)
-
-static Queue *
-queues_require(Queue *queue, const char *name)
+static void
+queues_report_unknown(const char *name)
 {
-	if (queue == NULL)
-		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("queue \"%s\" does not exist", name),
-						errhint("An admin can create it with fairsched.create_queue().")));
-	return queue;
+	ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("queue \"%s\" does not exist", name),
+					errhint("An admin can create it with fairsched.create_queue().")));
 }
 
 Queue *
 queues_fetch(const char *name)
 {
-	return queues_require(queue_find(name), name);
+	Queue *queue = queue_find(name);
+
+	if (queue == NULL)
+		queues_report_unknown(name);
+	return queue;
+}
+
+/* A queue that has been dropped, or that a restore has yet to bring, has the server's. */
+const Policy *
+queues_policy(const char *name)
+{
+	const Queue *queue = queue_find(name);
+
+	return queue == NULL ? settings_policy() : &queue->policy;
+}
+
+static QueueRow *
+queues_lock(const char *name)
+{
+	QueueRow *row = queue_lock(name);
+
+	if (row == NULL)
+		queues_report_unknown(name);
+	return row;
 }
 
 /* A queue that cannot be dropped before this transaction ends. */
@@ -36,14 +56,14 @@ queues_fetch_to_add(const char *name)
 	while (queue->queue_key != guarded)
 	{
 		guarded = queue->queue_key;
-		queue_guard(queue, AccessShareLock);
+		queue_guard(guarded, AccessShareLock);
 		queue = queues_fetch(name);
 	}
 	return queue;
 }
 
 void
-queues_create(Queue *queue)
+queues_create(QueueRow *queue)
 {
 	if (!queue_insert(queue))
 		ereport(ERROR,
@@ -52,7 +72,7 @@ queues_create(Queue *queue)
 }
 
 static void
-queues_save(Queue *queue)
+queues_save(QueueRow *queue)
 {
 	queue_update(queue);
 	backlog_note_settings(queue->queue_key);
@@ -61,20 +81,20 @@ queues_save(Queue *queue)
 void
 queues_alter(const QueueChange *change)
 {
-	Queue *queue = queues_require(queue_lock(change->set.queue), change->set.queue);
+	QueueRow *queue = queues_lock(change->set.queue);
 
-	queue->lease_duration = CHANGED(lease_duration);
-	queue->max_attempts = CHANGED(max_attempts);
-	queue->quorum = CHANGED(quorum);
-	queue->spot_check = CHANGED(spot_check);
-	queue->requires = CHANGED(requires);
+	for (int i = 0; i < OPTIONS; i++)
+	{
+		if (change->reset[i] || !change->set.options[i].isnull)
+			queue->options[i] = change->set.options[i];
+	}
 	queues_save(queue);
 }
 
 void
 queues_set_paused(const char *name, bool paused)
 {
-	Queue *queue = queues_require(queue_lock(name), name);
+	QueueRow *queue = queues_lock(name);
 
 	queue->paused = paused;
 	queues_save(queue);
@@ -82,7 +102,7 @@ queues_set_paused(const char *name, bool paused)
 
 /* One snapshot for all three tables, since jobs move between them. */
 static bool
-queues_has_jobs(const Queue *queue)
+queues_has_jobs(const QueueRow *queue)
 {
 	bool found;
 
@@ -96,13 +116,13 @@ queues_has_jobs(const Queue *queue)
 void
 queues_drop(const char *name)
 {
-	Queue *queue = queues_require(queue_lock(name), name);
+	QueueRow *queue = queues_lock(name);
 
 	if (queue->queue_key == QUEUE_DEFAULT_KEY)
 		ereport(ERROR,
 				(errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("queue \"%s\" cannot be dropped", name)));
 
-	queue_guard(queue, AccessExclusiveLock);
+	queue_guard(queue->queue_key, AccessExclusiveLock);
 	if (queues_has_jobs(queue))
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 						errmsg("queue \"%s\" still has unfinished jobs", name),

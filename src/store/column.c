@@ -7,6 +7,7 @@
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
+#include "utils/lsyscache.h"
 #include "utils/uuid.h"
 
 #include "clock.h"
@@ -26,7 +27,7 @@ column_sql_type(const Column *column)
 		[COLUMN_JSONB] = JSONBOID,		 [COLUMN_INT4_ARRAY] = INT4ARRAYOID,
 	};
 
-	return types[column->type];
+	return column->type == COLUMN_DATUM ? column->sql_type : types[column->type];
 }
 
 static int
@@ -41,6 +42,17 @@ column_parse_label(const Table *table, const Column *column, Datum value)
 			return i;
 	}
 	catalog_report_damage(table->name);
+}
+
+/* A copy that needs no other row. */
+static Datum
+column_copy_datum(const Column *column, Datum value)
+{
+	int16 length;
+	bool  by_value;
+
+	get_typlenbyval(column->sql_type, &length, &by_value);
+	return length == -1 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(value)) : datumCopy(value, by_value, length);
 }
 
 static inline void
@@ -82,6 +94,9 @@ column_load(const Table *table, const Column *column, Datum value, void *field)
 		case COLUMN_INT4_ARRAY:
 			*(Datum *) field = datumCopy(value, false, -1);
 			break;
+		case COLUMN_DATUM:
+			((NullableDatum *) field)->value = column_copy_datum(column, value);
+			break;
 	}
 }
 
@@ -103,6 +118,8 @@ column_load_row(const Table *table, TupleTableSlot *slot, void *row)
 			column_load(table, column, slot->tts_values[attribute], field);
 		else if (column->type == COLUMN_ORDINAL)
 			*(int64 *) field = -1;
+		else if (column->type == COLUMN_DATUM)
+			((NullableDatum *) field)->isnull = true;
 	}
 }
 
@@ -144,6 +161,9 @@ column_dump(const Column *column, const void *field, bool *absent)
 		case COLUMN_INT4_ARRAY:
 			*absent = *(const Datum *) field == (Datum) 0;
 			return *(const Datum *) field;
+		case COLUMN_DATUM:
+			*absent = ((const NullableDatum *) field)->isnull;
+			return ((const NullableDatum *) field)->value;
 	}
 	pg_unreachable();
 }

@@ -8,10 +8,12 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "storage/lmgr.h"
 #include "utils/datum.h"
 #include "utils/hsearch.h"
 #include "utils/inval.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "bounds.h"
@@ -24,21 +26,19 @@
 
 typedef struct CachedQueue
 {
-	char  name[LIMIT_NAME_BYTES + 1];
-	Queue queue;
+	char	 name[LIMIT_NAME_BYTES + 1];
+	QueueRow row;
 } CachedQueue;
 
-static const Column columns[] = {
-	COLUMN(Queue, queue, TEXT),		   COLUMN(Queue, queue_key, INT4),
-	COLUMN(Queue, paused, BOOL),	   COLUMN(Queue, lease_duration, DURATION),
-	COLUMN(Queue, max_attempts, INT4), COLUMN(Queue, quorum, INT4),
-	COLUMN(Queue, spot_check, FLOAT8), COLUMN(Queue, requires, JSONB),
-};
+#define OPTION_COLUMN(name, kind) \
+	{#name, COLUMN_DATUM, offsetof(QueueRow, options[OPTION_##name]), NULL, OPTION_##kind##_TYPE},
+#define RULE_COLUMN(name, kind, min, max) OPTION_COLUMN(name, kind)
 
-static Table	queues = TABLE("queues", Queue, columns, "queues_pkey");
+static const Column columns[] = {COLUMN(QueueRow, queue, TEXT), COLUMN(QueueRow, queue_key, INT4),
+								 COLUMN(QueueRow, paused, BOOL), QUEUE_OPTIONS(RULE_COLUMN, OPTION_COLUMN)};
+
+static Table	queues = TABLE("queues", QueueRow, columns, "queues_pkey");
 static Sequence queue_keys = {"queue_keys"};
-
-static const Queue default_queue = {.queue = QUEUE_DEFAULT_NAME, .queue_key = QUEUE_DEFAULT_KEY};
 
 static MemoryContext cache_context;
 static HTAB			*cache;
@@ -58,17 +58,27 @@ queue_reset_cache(void)
 	cache_as_of = queues.invalidations;
 }
 
-static Queue
-queue_copy(const Queue *queue, MemoryContext context)
+/* A row with no option set, and the key of the default queue. */
+QueueRow
+queue_new_row(const char *name)
 {
-	MemoryContext caller = MemoryContextSwitchTo(context);
-	Queue		  copy = *queue;
+	QueueRow row = {.queue = name, .queue_key = QUEUE_DEFAULT_KEY};
 
-	copy.queue = pstrdup(queue->queue);
-	if (queue->requires)
-		copy.requires = PointerGetDatum(PG_DETOAST_DATUM_COPY(queue->requires));
-	MemoryContextSwitchTo(caller);
-	return copy;
+	for (int i = 0; i < OPTIONS; i++)
+		row.options[i].isnull = true;
+	return row;
+}
+
+/* The result shares no memory with the row. */
+static Queue *
+queue_resolve(const QueueRow *row)
+{
+	Queue				*queue = palloc(sizeof(Queue));
+	const NullableDatum *requires = &row->options[OPTION_requires];
+
+	*queue = (Queue){pstrdup(row->queue), row->queue_key, row->paused, options_policy(row->options),
+					 requires->isnull ? (Datum) 0 : datumCopy(requires->value, false, -1)};
+	return queue;
 }
 
 static bool
@@ -78,67 +88,84 @@ queue_is_default(const char *name)
 }
 
 static bool
-queue_read(const char *name, Queue *queue)
+queue_read(const char *name, QueueRow *row)
 {
 	ScanKeyData key = scan_key_text(1, name);
 
-	return scan_first(&queues, 0, &key, 1, queue);
+	return scan_first(&queues, 0, &key, 1, row);
+}
+
+static CachedQueue *
+queue_remember(QueueRow row)
+{
+	MemoryContext caller = MemoryContextSwitchTo(cache_context);
+	const Column *column = &columns[lengthof(columns) - OPTIONS];
+	CachedQueue	 *cached;
+
+	for (int i = 0; i < OPTIONS; i++)
+	{
+		Oid type = column[i].sql_type;
+
+		if (!row.options[i].isnull)
+			row.options[i].value = datumCopy(row.options[i].value, get_typbyval(type), get_typlen(type));
+	}
+	cached = hash_search(cache, row.queue, HASH_ENTER, NULL);
+	cached->row = row;
+	cached->row.queue = cached->name;
+	MemoryContextSwitchTo(caller);
+	return cached;
 }
 
 /* The cache outlives this transaction, so it must not be filled from an old snapshot. */
 static CachedQueue *
 queue_load(const char *name)
 {
-	Queue		 queue = default_queue;
-	CachedQueue *cached = NULL;
+	QueueRow row = queue_new_row(name);
+	bool	 exists;
 
 	table_use(&queues);
 	store_see_latest();
-	if (queue_read(name, &queue) || queue_is_default(name))
-	{
-		queue = queue_copy(&queue, cache_context);
-		cached = hash_search(cache, name, HASH_ENTER, NULL);
-		cached->queue = queue;
-	}
+	exists = queue_read(name, &row) || queue_is_default(name);
 	store_refresh();
-	return cached;
+	return exists ? queue_remember(row) : NULL;
 }
 
-/* A copy of the queue's settings, or NULL. */
+/* NULL if there is no such queue. */
 Queue *
 queue_find(const char *name)
 {
 	CachedQueue *cached;
-	Queue		*queue;
 
 	if (cache == NULL || cache_as_of != queues.invalidations)
 		queue_reset_cache();
 	cached = hash_search(cache, name, HASH_FIND, NULL);
 	if (cached == NULL && (cached = queue_load(name)) == NULL)
 		return NULL;
-
-	queue = palloc(sizeof(Queue));
-	*queue = queue_copy(&cached->queue, CurrentMemoryContext);
-	return queue;
+	return queue_resolve(&cached->row);
 }
 
+/* Of Queue, in the order of names but for the default. */
 List *
 queue_list(void)
 {
-	List *rows = scan_list(&queues, 0, NULL, 0, PG_INT32_MAX);
+	List	 *list = scan_list(&queues, 0, NULL, 0, PG_INT32_MAX);
+	ListCell *cell;
 
-	return queue_read(QUEUE_DEFAULT_NAME, NULL) ? rows : lappend(rows, queue_find(QUEUE_DEFAULT_NAME));
+	foreach(cell, list)
+		lfirst(cell) = queue_resolve(lfirst(cell));
+	return queue_read(QUEUE_DEFAULT_NAME, NULL) ? list : lappend(list, queue_find(QUEUE_DEFAULT_NAME));
 }
 
 /* The queue's row, locked for a change, or NULL. */
-Queue *
+QueueRow *
 queue_lock(const char *name)
 {
-	Queue *queue = palloc(sizeof(Queue));
+	QueueRow *row = palloc(sizeof(QueueRow));
 
+	*row = queue_new_row(name);
 	if (queue_is_default(name))
-		row_insert_if_new(&queues, &default_queue);
-	return queue_read(name, queue) && row_lock(&queues, queue, LockWaitBlock) ? queue : NULL;
+		row_insert_if_new(&queues, row);
+	return queue_read(name, row) && row_lock(&queues, row, LockWaitBlock) ? row : NULL;
 }
 
 /*
@@ -146,31 +173,31 @@ queue_lock(const char *name)
  * the row's lock instead would write a multixact for every submission.
  */
 void
-queue_guard(const Queue *queue, LOCKMODE mode)
+queue_guard(int32 queue_key, LOCKMODE mode)
 {
-	LockDatabaseObject(catalog_relation(queues.name), (Oid) queue->queue_key, 0, mode);
+	LockDatabaseObject(catalog_relation(queues.name), (Oid) queue_key, 0, mode);
 }
 
 /* Returns false if the name is taken. */
 bool
-queue_insert(Queue *queue)
+queue_insert(QueueRow *row)
 {
-	if (queue_is_default(queue->queue))
+	if (queue_is_default(row->queue))
 		return false;
-	queue->queue_key = (int32) catalog_next_value(&queue_keys);
-	return row_insert_if_new(&queues, queue);
+	row->queue_key = (int32) catalog_next_value(&queue_keys);
+	return row_insert_if_new(&queues, row);
 }
 
 void
-queue_update(Queue *queue)
+queue_update(QueueRow *row)
 {
-	row_update(&queues, queue);
+	row_update(&queues, row);
 	CacheInvalidateRelcache(queues.relation);
 }
 
 void
-queue_delete(const Queue *queue)
+queue_delete(const QueueRow *row)
 {
-	row_delete(&queues, queue, LockWaitBlock);
+	row_delete(&queues, row, LockWaitBlock);
 	CacheInvalidateRelcache(queues.relation);
 }

@@ -1,6 +1,6 @@
 /*
  * queue.h
- *     The table "queues".  A setting that is zero has its default.
+ *     The table "queues".
  */
 #ifndef FAIRSCHED_QUEUE_H
 #define FAIRSCHED_QUEUE_H
@@ -10,29 +10,38 @@
 #include "storage/lockdefs.h"
 
 #include "clock.h"
+#include "options.h"
 
 #define QUEUE_DEFAULT_NAME "default"
 #define QUEUE_DEFAULT_KEY  0
 
-typedef struct Queue
+typedef struct QueueRow
 {
 	ItemPointerData tid;
 	const char	   *queue;
 	int32			queue_key;
 	bool			paused;
-	Duration		lease_duration;
-	int32			max_attempts;
-	int32			quorum;
-	double			spot_check;
-	Datum			requires;
+	NullableDatum	options[OPTIONS];
+} QueueRow;
+
+/* A queue as one call works with it. */
+typedef struct Queue
+{
+	const char *queue;
+	int32		queue_key;
+	bool		paused;
+	Policy		policy;
+	Datum		requires; /* 0 if it takes any labels */
 } Queue;
 
 extern Queue *queue_find(const char *name);
 extern List	 *queue_list(void);
-extern Queue *queue_lock(const char *name);
-extern void	  queue_guard(const Queue *queue, LOCKMODE mode);
-extern bool	  queue_insert(Queue *queue);
-extern void	  queue_update(Queue *queue);
-extern void	  queue_delete(const Queue *queue);
+extern void	  queue_guard(int32 queue_key, LOCKMODE mode);
+
+extern QueueRow	 queue_new_row(const char *name);
+extern QueueRow *queue_lock(const char *name);
+extern bool		 queue_insert(QueueRow *row);
+extern void		 queue_update(QueueRow *row);
+extern void		 queue_delete(const QueueRow *row);
 
 #endif

@@ -28,13 +28,14 @@ typedef enum ColumnType
 	COLUMN_FLOAT8,
 	COLUMN_TIMESTAMP,
 	COLUMN_DURATION,
-	COLUMN_ROLE,	  /* Oid */
-	COLUMN_UUID,	  /* pg_uuid_t */
-	COLUMN_ADDRESS,	  /* ItemPointerData */
-	COLUMN_TEXT,	  /* char * */
-	COLUMN_LABEL,	  /* an enum, stored as its name */
-	COLUMN_JSONB,	  /* Datum, perhaps toasted */
-	COLUMN_INT4_ARRAY /* likewise */
+	COLUMN_ROLE,	   /* Oid */
+	COLUMN_UUID,	   /* pg_uuid_t */
+	COLUMN_ADDRESS,	   /* ItemPointerData */
+	COLUMN_TEXT,	   /* char * */
+	COLUMN_LABEL,	   /* an enum, stored as its name */
+	COLUMN_JSONB,	   /* Datum, perhaps toasted */
+	COLUMN_INT4_ARRAY, /* likewise */
+	COLUMN_DATUM	   /* NullableDatum, of any type */
 } ColumnType;
 
 typedef struct Column
@@ -42,7 +43,8 @@ typedef struct Column
 	const char		  *name;
 	ColumnType		   type;
 	Size			   offset;
-	const char *const *labels; /* ends with NULL */
+	const char *const *labels;	 /* ends with NULL */
+	Oid				   sql_type; /* of a COLUMN_DATUM */
 } Column;
 
 /* clang-format off */

@@ -130,7 +130,7 @@ grant_lock_node(Grant *grant)
 static void
 grant_spot_check(const Grant *grant, const Queue *queue, Job *job)
 {
-	if (secret_chance() >= reputation_check_chance(grant->node->reputation, queue->spot_check) ||
+	if (secret_chance() >= reputation_check_chance(grant->node->reputation, queue->policy.spot_check) ||
 		!job_lock(job, LockWaitSkip))
 		return;
 	job->quorum = 2;
@@ -144,9 +144,8 @@ grant_make_lease(const Grant *grant, const Queue *queue, const Decision *decisio
 	const NodeRow  *node = grant->node;
 	const Job	   *job = decision->job;
 	const TurnWork *work = &decision->asker.work;
-	Duration		duration = job->lease_duration	   ? job->lease_duration
-							   : queue->lease_duration ? queue->lease_duration
-													   : clock_from_ms(settings.lease_duration);
+	Duration		duration =
+		   job->lease_duration ? job->lease_duration : clock_micros(queue->policy.lease_duration);
 
 	return (Lease){
 		.job_id = job->job_id,
@@ -205,7 +204,7 @@ grant_lend(Grant *grant, const Asking *asking, const Queue *queue, const Decisio
 	TurnWork   work = decision->asker.work;
 
 	seat_grant(&asking->seat, &decision->asker, job->cost, grant->now);
-	if (job->quorum == 1 && queue->spot_check > 0)
+	if (job->quorum == 1 && queue->policy.spot_check > 0)
 		grant_spot_check(grant, queue, job);
 
 	*leased = (LeasedJob){grant_make_lease(grant, queue, decision), job};

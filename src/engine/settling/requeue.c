@@ -146,9 +146,7 @@ requeue_give_up(Job *job, JobEnd state, TimestampTz now)
 static const char *
 requeue_exhaustion(const Job *job, const Queue *queue, const Votes *votes)
 {
-	int32 max_attempts = job->max_attempts	   ? job->max_attempts
-						 : queue->max_attempts ? queue->max_attempts
-											   : settings.max_attempts;
+	int32 max_attempts = job->max_attempts ? job->max_attempts : queue->policy.max_attempts;
 	int	  answers = list_length(votes->answers);
 
 	if (job->failures >= max_attempts)

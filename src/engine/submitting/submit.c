@@ -39,7 +39,7 @@ submit_pattern(const Submission *submission, const Queue *queue, TimestampTz now
 				 .cost = submission->cost,
 				 .owner = GetUserId(),
 				 .priority = submission->priority,
-				 .quorum = submission->quorum ? submission->quorum : Max(queue->quorum, 1),
+				 .quorum = submission->quorum ? submission->quorum : queue->policy.quorum,
 				 .queue = queue->queue,
 				 .lease_duration = submission->lease_duration,
 				 .max_attempts = submission->max_attempts,
