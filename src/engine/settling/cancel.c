@@ -16,7 +16,7 @@
 #include "bounds.h"
 #include "engine/settling/cancel.h"
 #include "engine/copies.h"
-#include "engine/settling/requeue.h"
+#include "engine/settling/finish.h"
 #include "engine/rights.h"
 #include "engine/settling/settle.h"
 #include "store/queue.h"
@@ -109,7 +109,8 @@ cancel_end_leases(const Cancellation *cancellation)
 static bool
 cancel_finish(Cancellation *cancellation, const Target *target)
 {
-	Job job;
+	Job	  job;
+	Votes votes;
 
 	if (!job_find(target->job.job_id, &job) || !job_lock(&job, LockWaitBlock) ||
 		job_find_result(job.job_id, NULL))
@@ -117,7 +118,8 @@ cancel_finish(Cancellation *cancellation, const Target *target)
 	if (copies_count(target->queue_key, target->job) > 0 || lease_list_of_jobs(&job.job_id, 1) != NIL)
 		return false;
 
-	requeue_give_up(&job, JOB_CANCELLED, GetCurrentTimestamp());
+	votes = votes_count(&job);
+	finish_job(&job, JOB_CANCELLED, &votes, GetCurrentTimestamp(), NIL);
 	cancellation->cancelled++;
 	return true;
 }

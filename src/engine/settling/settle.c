@@ -12,6 +12,7 @@
 
 #include "engine/settling/conduct.h"
 #include "engine/nodes.h"
+#include "engine/settling/finish.h"
 #include "engine/settling/requeue.h"
 #include "engine/rights.h"
 #include "engine/settling/settle.h"
@@ -188,12 +189,7 @@ settle_end(Settlement *settlement, const Ending *ending, TimestampTz now)
 		conduct_answer(&party->node, lease);
 
 	if (lease->outcome == OUTCOME_COMPLETED)
-	{
-		JobResult *result = requeue_result(lease->job_id, lease->stream, JOB_COMPLETED, lease->ended_at);
-
-		result->result = ending->result;
-		settlement->results = lappend(settlement->results, result);
-	}
+		settlement->results = lappend(settlement->results, finish_result_of(lease, ending->result));
 	else if (lease->outcome != OUTCOME_CANCELLED)
 		settle_with_job(settlement, ending);
 }
@@ -218,7 +214,7 @@ settle_run(Settlement *settlement)
 	}
 	settle_write_log(settlement);
 	usage_insert_all(settlement->deltas);
-	job_insert_results(settlement->results);
+	finish_all(settlement->results);
 
 	foreach(cell, settlement->parties)
 	{
