@@ -19,7 +19,12 @@
 	RULE(max_attempts, COUNT, 1, PG_INT32_MAX) \
 	RULE(quorum, COUNT, 1, LIMIT_QUORUM) \
 	RULE(spot_check, NUMBER, 0, 1) \
-	OTHER(requires, LABELS)
+	OTHER(requires, LABELS) \
+	RULE(strategy, STRATEGY, 0, 0) \
+	RULE(max_hold, DURATION, 0, SECS_PER_DAY) \
+	RULE(max_share, NUMBER, 1e-6, 1) \
+	RULE(patience, DURATION, 0, SECS_PER_DAY) \
+	RULE(account_power, NUMBER, 0, 1)
 
 #define OPTION_ID(name, ...) OPTION_##name,
 /* clang-format on */

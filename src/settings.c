@@ -62,6 +62,8 @@ static const IntSetting int_settings[] = {
 	 &settings.cooldown, SECOND, 0, DAY, PGC_SIGHUP, GUC_UNIT_MS},
 	{"fairsched.max_hold", "Longest time that a job is held for a node that is owed it.",
 	 &settings.max_hold, 30 * SECOND, 0, DAY, PGC_SIGHUP, GUC_UNIT_MS},
+	{"fairsched.patience", "Time that a job may wait for a busy node that is owed it.",
+	 &settings.patience, 0, 0, DAY, PGC_SIGHUP, GUC_UNIT_MS},
 	{"fairsched.offline_after", "Silence after which a node counts as gone.",
 	 &settings.offline_after, 5 * MINUTE, 1, 7 * DAY, PGC_SIGHUP, GUC_UNIT_MS},
 	{"fairsched.max_declared_slots", "Highest max_in_flight that a node may declare.",
@@ -106,6 +108,8 @@ static const RealSetting real_settings[] = {
 	 &settings.max_weight, 16, 0.001, 1e6, PGC_SIGHUP, 0},
 	{"fairsched.max_share", "Largest share of a queue's recent load for one node; 1 turns the limit off.",
 	 &settings.max_share, 1, 1e-6, 1, PGC_SIGHUP, 0},
+	{"fairsched.account_power", "Power to which the weight of an account's nodes is raised; 0 gives every account the same.",
+	 &settings.account_power, 1, 0, 1, PGC_SIGHUP, 0},
 	{"fairsched.max_declared_capacity", "Highest capacity that a node may declare.",
 	 &settings.max_declared_capacity, 16, 0.001, 1e9, PGC_SUSET, 0},
 	{"fairsched.max_runtime", "Longest time that heartbeats can keep a lease.",
@@ -157,7 +161,8 @@ settings_policy(void)
 	policy.max_hold = (double) settings.max_hold / SECOND;
 	policy.max_share = settings.max_share;
 	policy.offline_after = (double) settings.offline_after / SECOND;
-	policy.account_power = 1;
+	policy.patience = (double) settings.patience / SECOND;
+	policy.account_power = settings.account_power;
 	policy.priority_step = (double) settings.priority_step / SECOND;
 	policy.lease_duration = (double) settings.lease_duration / SECOND;
 	policy.max_runtime = settings.max_runtime / SECOND;

@@ -17,6 +17,8 @@ typedef struct Settings
 	int	   cooldown;
 	int	   max_hold;
 	double max_share;
+	int	   patience;
+	double account_power;
 	int	   offline_after;
 
 	bool   require_approval;

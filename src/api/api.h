@@ -21,6 +21,14 @@
 	PG_FUNCTION_INFO_V1(fairsched_##name##_##version);                       \
 	Datum fairsched_##name##_##version(PG_FUNCTION_ARGS)
 
+/* Only an old schema names this symbol, so the guard raises its error about the version. */
+#define RETIRED_SQL_FUNCTION(name, version)                                             \
+	SQL_FUNCTION(name, version)                                                         \
+	{                                                                                   \
+		call_use_shared_memory();                                                       \
+		elog(ERROR, "function " #name "() belongs to an earlier version of fairsched"); \
+	}
+
 /* One argument of a call, with the name that errors give it. */
 typedef struct Arg
 {

@@ -61,7 +61,9 @@ queues_begin_change(FunctionCallInfo fcinfo, const char *function)
 	return change;
 }
 
-SQL_FUNCTION(create_queue, v1)
+RETIRED_SQL_FUNCTION(create_queue, v1)
+
+SQL_FUNCTION(create_queue, v2)
 {
 	QueueChange change = queues_begin_change(fcinfo, "create_queue()");
 
@@ -69,7 +71,9 @@ SQL_FUNCTION(create_queue, v1)
 	return audit_end_call(fcinfo, NULL, change.set.queue);
 }
 
-SQL_FUNCTION(alter_queue, v1)
+RETIRED_SQL_FUNCTION(alter_queue, v1)
+
+SQL_FUNCTION(alter_queue, v2)
 {
 	QueueChange change = queues_begin_change(fcinfo, "alter_queue()");
 

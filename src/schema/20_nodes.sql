@@ -104,7 +104,12 @@ CREATE TABLE fairsched.queues (
     max_attempts   integer,
     quorum         integer,
     spot_check     float8,
-    requires       jsonb
+    requires       jsonb,
+    strategy       text,
+    max_hold       interval,
+    max_share      float8,
+    patience       interval,
+    account_power  float8
 );
 
 CALL fairsched.describe('TABLE', 'queues', 'The settings of each queue; NULL means the default',
@@ -115,7 +120,12 @@ CALL fairsched.describe('TABLE', 'queues', 'The settings of each queue; NULL mea
     'max_attempts', 'How often a job may fail',
     'quorum', 'How many accounts must agree on a result',
     'spot_check', 'The fraction of single-copy jobs that a second account checks',
-    'requires', 'The labels that a node must have');
+    'requires', 'The labels that a node must have',
+    'strategy', 'How its scarce jobs are shared',
+    'max_hold', 'How long a job is held for a node that is owed it',
+    'max_share', 'The largest share of its recent load for one node',
+    'patience', 'How long a job may wait for a busy node that is owed it',
+    'account_power', 'How much an account gains by more nodes, from 0 to 1');
 
 CREATE FUNCTION fairsched.queues_changed() RETURNS trigger
     AS 'MODULE_PATHNAME', 'fairsched_queues_changed_v1' LANGUAGE C;

@@ -1,18 +1,22 @@
 /* What admins call. */
 CREATE FUNCTION fairsched.create_queue(
         queue text, lease_duration interval DEFAULT NULL, max_attempts integer DEFAULT NULL,
-        quorum integer DEFAULT NULL, spot_check float8 DEFAULT NULL, requires jsonb DEFAULT NULL)
+        quorum integer DEFAULT NULL, spot_check float8 DEFAULT NULL, requires jsonb DEFAULT NULL,
+        strategy text DEFAULT NULL, max_hold interval DEFAULT NULL, max_share float8 DEFAULT NULL,
+        patience interval DEFAULT NULL, account_power float8 DEFAULT NULL)
     RETURNS void
-    AS 'MODULE_PATHNAME', 'fairsched_create_queue_v1' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_create_queue_v2' LANGUAGE C;
 COMMENT ON FUNCTION fairsched.create_queue IS
     'Creates a queue';
 
 CREATE FUNCTION fairsched.alter_queue(
         queue text, lease_duration interval DEFAULT NULL, max_attempts integer DEFAULT NULL,
         quorum integer DEFAULT NULL, spot_check float8 DEFAULT NULL, requires jsonb DEFAULT NULL,
-        reset text[] DEFAULT NULL)
+        reset text[] DEFAULT NULL,
+        strategy text DEFAULT NULL, max_hold interval DEFAULT NULL, max_share float8 DEFAULT NULL,
+        patience interval DEFAULT NULL, account_power float8 DEFAULT NULL)
     RETURNS void
-    AS 'MODULE_PATHNAME', 'fairsched_alter_queue_v1' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_alter_queue_v2' LANGUAGE C;
 COMMENT ON FUNCTION fairsched.alter_queue IS
     'Changes the settings that are given, and returns those named in reset to their defaults';
 
