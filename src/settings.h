@@ -24,6 +24,8 @@ typedef struct Settings
 	bool   require_approval;
 	double max_declared_capacity;
 	int	   max_declared_slots;
+	int	   max_account_nodes;  /* 0: no limit */
+	double max_account_weight; /* likewise */
 	int	   quarantine_after;
 	int	   quarantine_time;
 

@@ -50,8 +50,11 @@ CREATE TABLE fairsched.nodes (
     tally_account       text,
     tally_assignment_id bigint,
     tally_assigned_at   timestamptz,
-    tally_cost          float8
+    tally_cost          float8,
+    account_max_weight  float8,
+    account_disabled    boolean NOT NULL DEFAULT false
 ) WITH (fillfactor = 50);
+CREATE INDEX nodes_account ON fairsched.nodes (account, node_key);
 
 CALL fairsched.describe('TABLE', 'nodes', 'The registered nodes',
     'node_id', 'The name that the node chose',
@@ -91,7 +94,9 @@ CALL fairsched.describe('TABLE', 'nodes', 'The registered nodes',
     'tally_account', 'Internal: as account there',
     'tally_assignment_id', 'Internal: as assignment_id there',
     'tally_assigned_at', 'Internal: as assigned_at there',
-    'tally_cost', 'Internal: as cost there');
+    'tally_cost', 'Internal: as cost there',
+    'account_max_weight', 'Its account''s max_weight, if that has one of its own',
+    'account_disabled', 'An admin disabled its account');
 
 CREATE SEQUENCE fairsched.queue_keys AS integer;
 

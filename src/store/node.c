@@ -48,6 +48,8 @@ static const Column columns[] = {
 	COLUMN(NodeRow, declared_labels, JSONB),
 	COLUMN(NodeRow, declared_account, TEXT),
 	TALLY_COLUMNS(NodeRow, "tally_"),
+	COLUMN(NodeRow, account_max_weight, FLOAT8),
+	COLUMN(NodeRow, account_disabled, BOOL),
 };
 
 static Table	nodes = TABLE("nodes", NodeRow, columns, "nodes_pkey", "nodes_node_key_key");

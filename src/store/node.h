@@ -48,6 +48,10 @@ typedef struct NodeRow
 	Datum			declared_labels;
 	const char	   *declared_account;
 	Tally			tally; /* see usage.c */
+
+	/* Copied from the account's row, which a lease does not read. */
+	double account_max_weight; /* 0 stands for the setting max_account_weight */
+	bool   account_disabled;
 } NodeRow;
 
 extern bool	 node_find(const char *node_id, NodeRow *node);

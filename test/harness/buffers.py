@@ -16,13 +16,13 @@ from harness.server import Connection, Server, Settings
 QUIET: Settings = {"autovacuum": "off", "fairsched.sweep_interval": 0}
 
 SCALE = 10
-COUNTERS = ("Shared Hit Blocks", "Shared Read Blocks", "Local Hit Blocks", "Local Read Blocks", "Temp Read Blocks")
+COUNTERS = ("Shared Hit", "Shared Read", "Local Hit", "Local Read", "Temp Read")
 
 
 def buffers(db: Connection, statement: str, parameters: Sequence[object] | None = None) -> int:
     """Run the statement, and count the buffers used by it and by the functions that it calls."""
-    ((explained,),) = db.execute("EXPLAIN (ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON) " + statement, parameters)
-    return sum(int(explained[0]["Plan"][counter]) for counter in COUNTERS)
+    [([run],)] = db.execute("EXPLAIN (ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON) " + statement, parameters)
+    return sum(int(run["Plan"][f"{counter} Blocks"]) for counter in COUNTERS)
 
 
 def assert_level(small: int, large: int, what: str = "the statement") -> None:
@@ -47,4 +47,4 @@ def old_snapshot(server: Server, database: str) -> Iterator[None]:
 def _assert_within(small: int, large: int, factor: int, what: str) -> None:
     limit = factor * small * 3 // 2 + 10
     if large > limit:
-        raise AssertionError(f"{what} used {small} buffers, and {large} at ten times the size; the limit is {limit}")
+        raise AssertionError(f"{what} used {small} buffers, then {large} at ten times the size (limit {limit})")
