@@ -34,17 +34,6 @@ compat_index_beginscan(Relation table, Relation index, Snapshot snapshot, int nk
 #endif
 }
 
-/* Returns false if the buffer no longer holds the block. */
-static inline bool
-compat_pin_recent_buffer(Relation relation, BlockNumber block, Buffer buffer)
-{
-#if PG_VERSION_NUM >= 160000
-	return ReadRecentBuffer(relation->rd_locator, MAIN_FORKNUM, block, buffer);
-#else
-	return ReadRecentBuffer(relation->rd_node, MAIN_FORKNUM, block, buffer);
-#endif
-}
-
 static inline void
 compat_index_inserts_done(Relation index, IndexInfo *info)
 {

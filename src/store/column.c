@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
@@ -13,22 +12,6 @@
 #include "clock.h"
 #include "store/catalog.h"
 #include "store/column.h"
-
-Oid
-column_sql_type(const Column *column)
-{
-	static const Oid types[] = {
-		[COLUMN_BOOL] = BOOLOID,		 [COLUMN_INT4] = INT4OID,
-		[COLUMN_INT8] = INT8OID,		 [COLUMN_ORDINAL] = INT8OID,
-		[COLUMN_FLOAT8] = FLOAT8OID,	 [COLUMN_TIMESTAMP] = TIMESTAMPTZOID,
-		[COLUMN_DURATION] = INTERVALOID, [COLUMN_ROLE] = REGROLEOID,
-		[COLUMN_UUID] = UUIDOID,		 [COLUMN_ADDRESS] = TIDOID,
-		[COLUMN_TEXT] = TEXTOID,		 [COLUMN_LABEL] = TEXTOID,
-		[COLUMN_JSONB] = JSONBOID,		 [COLUMN_INT4_ARRAY] = INT4ARRAYOID,
-	};
-
-	return column->type == COLUMN_DATUM ? column->sql_type : types[column->type];
-}
 
 static int
 column_parse_label(const Table *table, const Column *column, Datum value)

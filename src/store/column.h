@@ -7,7 +7,6 @@
 
 #include "store/table.h"
 
-extern Oid	column_sql_type(const Column *column);
 extern void column_load_row(const Table *table, TupleTableSlot *slot, void *row);
 extern void column_dump_row(const Table *table, const void *row, Datum *values, bool *nulls);
 

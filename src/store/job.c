@@ -4,11 +4,10 @@
  */
 #include "postgres.h"
 
-#include "storage/lmgr.h"
-
 #include "store/address.h"
 #include "store/catalog.h"
 #include "store/job.h"
+#include "store/keylock.h"
 #include "store/row.h"
 #include "store/store.h"
 #include "store/table.h"
@@ -138,9 +137,17 @@ job_lock(Job *job, LockWaitPolicy wait)
 	return locked;
 }
 
+/* For assertions. */
+bool
+job_is_locked(const Job *job)
+{
+	return row_is_locked(&job_records, job);
+}
+
 void
 job_update(Job *job)
 {
+	Assert(job_is_locked(job));
 	row_update(&job_records, job);
 }
 
@@ -162,13 +169,13 @@ job_delete(const Job *job)
 void
 job_enter_turnstile(uint32 key)
 {
-	LockDatabaseObject(catalog_relation(job_records.name), key, 0, ExclusiveLock);
+	keylock_acquire(KEYLOCK_CANCELLATION, key, ExclusiveLock);
 }
 
 void
 job_leave_turnstile(uint32 key)
 {
-	UnlockDatabaseObject(catalog_relation(job_records.name), key, 0, ExclusiveLock);
+	keylock_release(KEYLOCK_CANCELLATION, key, ExclusiveLock);
 }
 
 /* result may be NULL. */

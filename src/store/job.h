@@ -68,6 +68,7 @@ extern bool	 job_find(int64 job_id, Job *job);
 extern bool	 job_find_at(int64 job_id, ItemPointerData address, Job *job);
 extern void	 job_scan_stream(RowScan *scan, const char *stream, int64 from_index, int64 before_index);
 extern bool	 job_lock(Job *job, LockWaitPolicy wait);
+extern bool	 job_is_locked(const Job *job);
 extern void	 job_update(Job *job);
 extern void	 job_delete(const Job *job);
 

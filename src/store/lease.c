@@ -8,8 +8,6 @@
 #include "port/pg_bswap.h"
 
 #include "settings.h"
-#include "shared/locator.h"
-#include "store/address.h"
 #include "store/catalog.h"
 #include "store/lease.h"
 #include "store/row.h"
@@ -128,25 +126,7 @@ lease_compare(const ListCell *a, const ListCell *b)
 void
 lease_insert_all(const List *leases)
 {
-	ListCell *cell;
-
 	row_insert_all(&open_leases, leases);
-	foreach(cell, leases)
-	{
-		const Lease *lease = lfirst(cell);
-
-		locator_remember(lease->job_id, lease->tid);
-	}
-}
-
-/* The open lease with this id, if its address is remembered.  NULL does not mean that it has ended. */
-Lease *
-lease_recall(const pg_uuid_t *lease_id)
-{
-	ItemPointerData address = locator_recall(lease_job_of(lease_id));
-	Lease		   *lease = palloc(sizeof(Lease));
-
-	return address_read(&open_leases, &address, lease) && lease_has_id(lease, lease_id) ? lease : NULL;
 }
 
 /* As scan_jobs(): the ids ascend, and leases of jobs between them may be returned too. */
@@ -208,7 +188,6 @@ lease_update(Lease *lease)
 	if (IsolationUsesXactSnapshot())
 		row_lock(&open_leases, lease, LockWaitBlock);
 	row_update(&open_leases, lease);
-	locator_remember(lease->job_id, lease->tid);
 }
 
 /* For a lease that was read before its node was locked.  Returns false if it has ended since. */

@@ -82,15 +82,14 @@ extern int64 lease_job_of(const pg_uuid_t *lease_id);
 extern bool	 lease_has_id(const Lease *lease, const pg_uuid_t *lease_id);
 extern int	 lease_order(const Lease *first, const Lease *second);
 
-extern void	  lease_insert_all(const List *leases);
-extern Lease *lease_recall(const pg_uuid_t *lease_id);
-extern List	 *lease_list_of_jobs(const int64 *job_ids, int count);
-extern List	 *lease_list_of_node(int32 node_key);
-extern List	 *lease_list_by_deadline(TimestampTz from, TimestampTz before, int limit);
-extern bool	  lease_exists(const char *queue);
-extern bool	  lease_reread(Lease *lease);
-extern void	  lease_update(Lease *lease);
-extern bool	  lease_delete(Lease *lease);
+extern void	 lease_insert_all(const List *leases);
+extern List *lease_list_of_jobs(const int64 *job_ids, int count);
+extern List *lease_list_of_node(int32 node_key);
+extern List *lease_list_by_deadline(TimestampTz from, TimestampTz before, int limit);
+extern bool	 lease_exists(const char *queue);
+extern bool	 lease_reread(Lease *lease);
+extern void	 lease_update(Lease *lease);
+extern bool	 lease_delete(Lease *lease);
 
 extern void	 lease_log_all(const List *leases);
 extern List *lease_log_of_job(int64 job_id);

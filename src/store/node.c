@@ -12,6 +12,7 @@
 #include "store/node.h"
 #include "store/row.h"
 #include "store/scan.h"
+#include "store/statement.h"
 #include "store/table.h"
 
 #define BY_KEY 1
@@ -62,13 +63,9 @@ static Sequence node_keys = {"node_keys"};
 bool
 node_find(const char *node_id, NodeRow *node)
 {
-	ItemPointerData address;
+	ItemPointerData address = roster_recall_row(node_id);
 	ScanKeyData		key;
 
-	/* The table is opened while the roster's memory is on its way. */
-	roster_prefetch(node_id);
-	table_use(&nodes);
-	address = roster_recall_row(node_id);
 	if (address_read(&nodes, &address, node) && strcmp(node->node_id, node_id) == 0)
 		return true;
 
@@ -99,9 +96,17 @@ node_lock(NodeRow *node, LockWaitPolicy wait)
 	return row_lock(&nodes, node, wait);
 }
 
+/* For assertions. */
+bool
+node_is_locked(const NodeRow *node)
+{
+	return row_is_locked(&nodes, node);
+}
+
 void
 node_update(NodeRow *node)
 {
+	Assert(node_is_locked(node));
 	row_update(&nodes, node);
 	roster_remember_row(node->node_id, node->node_key, node->tid);
 }
@@ -109,6 +114,7 @@ node_update(NodeRow *node)
 void
 node_delete(const NodeRow *node)
 {
+	Assert(node_is_locked(node));
 	row_delete(&nodes, node, LockWaitBlock);
 }
 

@@ -58,6 +58,7 @@ extern bool	 node_find(const char *node_id, NodeRow *node);
 extern List *node_list_from(int32 node_key, int limit);
 extern bool	 node_insert(NodeRow *node);
 extern bool	 node_lock(NodeRow *node, LockWaitPolicy wait);
+extern bool	 node_is_locked(const NodeRow *node);
 extern void	 node_update(NodeRow *node);
 extern void	 node_delete(const NodeRow *node);
 extern int	 node_count_accounts(int limit);

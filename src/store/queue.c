@@ -9,7 +9,6 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "storage/lmgr.h"
 #include "utils/datum.h"
 #include "utils/hsearch.h"
 #include "utils/inval.h"
@@ -18,6 +17,7 @@
 
 #include "bounds.h"
 #include "store/catalog.h"
+#include "store/keylock.h"
 #include "store/queue.h"
 #include "store/row.h"
 #include "store/scan.h"
@@ -175,7 +175,7 @@ queue_lock(const char *name)
 void
 queue_guard(int32 queue_key, LOCKMODE mode)
 {
-	LockDatabaseObject(catalog_relation(queues.name), (Oid) queue_key, 0, mode);
+	keylock_acquire(KEYLOCK_QUEUE, (uint32) queue_key, mode);
 }
 
 /* Returns false if the name is taken. */

@@ -10,16 +10,20 @@
  */
 #include "postgres.h"
 
+#include "access/heapam.h"
 #include "access/htup_details.h"
+#include "access/multixact.h"
 #include "access/xact.h"
 #include "catalog/index.h"
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
+#include "utils/snapmgr.h"
 
 #include "compat.h"
 #include "store/column.h"
 #include "store/row.h"
+#include "store/statement.h"
 #include "store/store.h"
 
 /* Puts a row in one of the write slots.  Call in the per-tuple memory context. */
@@ -53,6 +57,7 @@ row_insert_batch(Table *table, const ListCell *rows, int count)
 	TableState	 *state = table_use(table);
 	MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(state->estate));
 
+	Assert(store_access() != STORE_READ);
 	for (int i = 0; i < count; i++)
 		row_form(table, i, lfirst(&rows[i]));
 
@@ -93,9 +98,10 @@ row_insert_all(Table *table, const List *rows)
 	}
 }
 
-static char *
-row_insert_sql(const Table *table)
+static Statement *
+row_make_insert(const Table *table)
 {
+	Statement	  *insert = MemoryContextAllocZero(TopMemoryContext, sizeof(Statement));
 	StringInfoData sql;
 
 	initStringInfo(&sql);
@@ -106,7 +112,8 @@ row_insert_sql(const Table *table)
 	for (int i = 0; i < table->ncolumns; i++)
 		appendStringInfo(&sql, "%s$%d", i > 0 ? ", " : "", i + 1);
 	appendStringInfoString(&sql, ") ON CONFLICT DO NOTHING");
-	return MemoryContextStrdup(TopMemoryContext, sql.data);
+	insert->sql = MemoryContextStrdup(TopMemoryContext, sql.data);
+	return insert;
 }
 
 /* Returns false if the key is taken, after waiting for a rival to commit.  No scan may be open. */
@@ -123,12 +130,12 @@ row_insert_if_new(Table *table, const void *row)
 	{
 		int attribute = state->attributes[i];
 
-		arguments[i] = (Argument){values[attribute], column_sql_type(&table->columns[i]), nulls[attribute]};
+		arguments[i] = (Argument){values[attribute], table_column_type(&table->columns[i]), nulls[attribute]};
 	}
 
-	if (table->insert.sql == NULL)
-		table->insert.sql = row_insert_sql(table);
-	return statement_run(&table->insert, arguments, table->ncolumns) > 0;
+	if (table->insert == NULL)
+		table->insert = row_make_insert(table);
+	return statement_run(table->insert, arguments, table->ncolumns) > 0;
 }
 
 static void
@@ -157,6 +164,7 @@ row_lock(Table *table, void *row, LockWaitPolicy wait)
 	TM_FailureData	failure;
 	TM_Result		result;
 
+	Assert(store_access() != STORE_READ);
 	result = table_tuple_lock(table->relation, &tid, snapshot, slot, GetCurrentCommandId(true),
 							  LockTupleExclusive, wait, flags, &failure);
 	row_check_serializable(result);
@@ -166,7 +174,48 @@ row_lock(Table *table, void *row, LockWaitPolicy wait)
 		*(ItemPointer) row = tid;
 	}
 	ExecClearTuple(slot);
+	if (result == TM_Ok)
+		store_note_row_lock();
 	return result == TM_Ok;
+}
+
+static bool
+row_holds_lock(HeapTupleHeader header)
+{
+	TransactionId	 xmax = HeapTupleHeaderGetRawXmax(header);
+	MultiXactMember *members;
+	int				 count;
+
+	if ((header->t_infomask & HEAP_XMAX_INVALID) != 0)
+		return false;
+	if ((header->t_infomask & HEAP_XMAX_IS_MULTI) == 0)
+		return TransactionIdIsCurrentTransactionId(xmax);
+
+	count = GetMultiXactIdMembers(xmax, &members, false, HEAP_XMAX_IS_LOCKED_ONLY(header->t_infomask));
+	for (int i = 0; i < count; i++)
+	{
+		if (TransactionIdIsCurrentTransactionId(members[i].xid))
+			return true;
+	}
+	return false;
+}
+
+/* For assertions: has this transaction locked this version of the row, or written it? */
+bool
+row_is_locked(Table *table, const void *row)
+{
+	HeapTupleData tuple = {.t_self = *(const ItemPointerData *) row};
+	Buffer		  buffer;
+	bool		  locked;
+
+	table_use(table);
+	if (!heap_fetch(table->relation, SnapshotAny, &tuple, &buffer, false))
+		return false;
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	locked = TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(tuple.t_data)) ||
+			 row_holds_lock(tuple.t_data);
+	UnlockReleaseBuffer(buffer);
+	return locked;
 }
 
 /*
@@ -205,6 +254,7 @@ row_update(Table *table, void *row)
 	TupleTableSlot *slot = row_form(table, 0, row);
 	Reindex			reindex;
 
+	Assert(store_access() != STORE_READ);
 	CheckCmdReplicaIdentity(table->relation, CMD_UPDATE);
 	reindex = compat_update_row(table->relation, (ItemPointer) row, slot);
 	if (reindex != REINDEX_NOTHING)
@@ -231,6 +281,7 @@ row_delete(Table *table, const void *row, LockWaitPolicy wait)
 	TM_FailureData	failure;
 	TM_Result		result;
 
+	Assert(store_access() != STORE_READ);
 	table_use(table);
 	CheckCmdReplicaIdentity(table->relation, CMD_DELETE);
 	result = table_tuple_delete(table->relation, &tid, GetCurrentCommandId(true), InvalidSnapshot,

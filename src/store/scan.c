@@ -67,21 +67,27 @@ scan_begin(RowScan *scan, Table *table, int index, ScanKey keys, int nkeys)
 	for (int i = 0; i < nkeys; i++)
 		keys[i].sk_collation = relation->rd_indcollation[keys[i].sk_attno - 1];
 
+	table->open_scans++;
 	scan->table = table;
 	scan->snapshot = RegisterSnapshot(store_snapshot());
 	scan->index = compat_index_beginscan(table->relation, relation, scan->snapshot, nkeys);
 	index_rescan(scan->index, keys, nkeys, NULL, 0);
 }
 
-/* Read without the buffer's lock, so only a hint: deleting the row is the real test. */
+/* Only a hint, since the deleter may yet abort: deleting the row is the real test. */
 static bool
 scan_is_doomed(TupleTableSlot *slot)
 {
-	HeapTupleHeader header = ExecFetchSlotHeapTuple(slot, false, NULL)->t_data;
-	uint16			flags = header->t_infomask;
+	BufferHeapTupleTableSlot *found = (BufferHeapTupleTableSlot *) slot;
+	HeapTupleHeader			  header = found->base.tuple->t_data;
+	TransactionId			  deleter = InvalidTransactionId;
 
-	return (flags & (HEAP_XMAX_INVALID | HEAP_XMAX_LOCK_ONLY | HEAP_XMAX_IS_MULTI)) == 0 &&
-		   !TransactionIdDidAbort(HeapTupleHeaderGetRawXmax(header));
+	Assert(TTS_IS_BUFFERTUPLE(slot));
+	LockBuffer(found->buffer, BUFFER_LOCK_SHARE);
+	if (!HeapTupleHeaderIsOnlyLocked(header))
+		deleter = HeapTupleHeaderGetUpdateXid(header);
+	LockBuffer(found->buffer, BUFFER_LOCK_UNLOCK);
+	return TransactionIdIsValid(deleter) && !TransactionIdDidAbort(deleter);
 }
 
 /* As scan_next(), with the row's values in a context that need not last as long as the scan. */
@@ -90,6 +96,7 @@ scan_next_in(RowScan *scan, void *row, MemoryContext context)
 {
 	TupleTableSlot *slot = scan->table->state->read_slot;
 
+	Assert(scan->table->open_scans > 0);
 	CHECK_FOR_INTERRUPTS();
 	if (!index_getnext_slot(scan->index, ForwardScanDirection, slot))
 	{
@@ -119,6 +126,8 @@ scan_next(RowScan *scan, void *row)
 void
 scan_end(RowScan *scan)
 {
+	Assert(scan->table->open_scans > 0);
+	scan->table->open_scans--;
 	index_endscan(scan->index);
 	UnregisterSnapshot(scan->snapshot);
 }

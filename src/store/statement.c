@@ -63,11 +63,11 @@ statement_execute(Statement *statement, const Argument *arguments, int count)
 int64
 statement_run(Statement *statement, const Argument *arguments, int count)
 {
-	bool  writing = store_lock_mode() == RowExclusiveLock;
-	Oid	  caller;
-	int	  security;
-	int	  nest_level;
-	int64 result;
+	StoreAccess access = store_access();
+	Oid			caller;
+	int			security;
+	int			nest_level;
+	int64		result;
 
 	store_release();
 	GetUserIdAndSecContext(&caller, &security);
@@ -84,6 +84,6 @@ statement_run(Statement *statement, const Argument *arguments, int count)
 	SetUserIdAndSecContext(caller, security);
 
 	/* A trigger may have called the extension meanwhile. */
-	store_begin(writing ? STORE_WRITE : STORE_READ);
+	store_begin(access);
 	return result;
 }

@@ -17,15 +17,16 @@
 #include "store/store.h"
 #include "store/table.h"
 
-static LOCKMODE lock_mode;
-static Snapshot snapshot;
+static StoreAccess call_access;
+static Snapshot	   snapshot;
+static bool		   locked_since_snapshot;
 
 void
 store_begin(StoreAccess access)
 {
-	table_forget_all();
+	table_begin_call(access == STORE_READ ? AccessShareLock : RowExclusiveLock);
+	call_access = access;
 	snapshot = NULL;
-	lock_mode = access == STORE_WRITE ? RowExclusiveLock : AccessShareLock;
 }
 
 /* Ends a call, or lets go of everything in the middle of one.  No scan may be open. */
@@ -36,10 +37,10 @@ store_release(void)
 	store_refresh();
 }
 
-LOCKMODE
-store_lock_mode(void)
+StoreAccess
+store_access(void)
 {
-	return lock_mode;
+	return call_access;
 }
 
 Snapshot
@@ -49,6 +50,7 @@ store_snapshot(void)
 	{
 		CommandCounterIncrement();
 		snapshot = RegisterSnapshot(GetTransactionSnapshot());
+		locked_since_snapshot = false;
 	}
 	return snapshot;
 }
@@ -71,6 +73,20 @@ store_see_latest(void)
 {
 	store_refresh();
 	snapshot = RegisterSnapshot(GetLatestSnapshot());
+	locked_since_snapshot = false;
+}
+
+void
+store_note_row_lock(void)
+{
+	locked_since_snapshot = true;
+}
+
+/* For assertions: will the next read see what was done by earlier holders of this call's row locks? */
+bool
+store_is_fresh(void)
+{
+	return snapshot == NULL || !locked_since_snapshot;
 }
 
 /* Runs a function in a subtransaction.  If it returns false, its row locks and changes are undone. */

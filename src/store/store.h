@@ -5,7 +5,6 @@
 #ifndef FAIRSCHED_STORE_H
 #define FAIRSCHED_STORE_H
 
-#include "storage/lockdefs.h"
 #include "utils/snapshot.h"
 
 typedef enum StoreAccess
@@ -14,12 +13,14 @@ typedef enum StoreAccess
 	STORE_WRITE
 } StoreAccess;
 
-extern void		store_begin(StoreAccess access);
-extern void		store_release(void);
-extern LOCKMODE store_lock_mode(void);
-extern Snapshot store_snapshot(void);
-extern void		store_refresh(void);
-extern void		store_see_latest(void);
-extern bool		store_attempt(bool (*attempt)(void *), void *argument);
+extern void		   store_begin(StoreAccess access);
+extern void		   store_release(void);
+extern StoreAccess store_access(void);
+extern Snapshot	   store_snapshot(void);
+extern void		   store_refresh(void);
+extern void		   store_see_latest(void);
+extern void		   store_note_row_lock(void);
+extern bool		   store_is_fresh(void);
+extern bool		   store_attempt(bool (*attempt)(void *), void *argument);
 
 #endif

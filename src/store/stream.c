@@ -43,14 +43,23 @@ stream_lock(Stream *stream)
 	return locked;
 }
 
+/* For assertions. */
+bool
+stream_is_locked(const Stream *stream)
+{
+	return row_is_locked(&streams, stream);
+}
+
 void
 stream_update(Stream *stream)
 {
+	Assert(stream_is_locked(stream));
 	row_update(&streams, stream);
 }
 
 void
 stream_delete(const Stream *stream)
 {
+	Assert(stream_is_locked(stream));
 	row_delete(&streams, stream, LockWaitBlock);
 }

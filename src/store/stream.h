@@ -23,6 +23,7 @@ typedef struct Stream
 extern bool stream_find(const char *name, Stream *stream);
 extern void stream_insert_if_new(const char *name, Oid owner);
 extern bool stream_lock(Stream *stream);
+extern bool stream_is_locked(const Stream *stream);
 extern void stream_update(Stream *stream);
 extern void stream_delete(const Stream *stream);
 

@@ -6,15 +6,16 @@
 
 #include "access/table.h"
 #include "catalog/index.h"
+#include "catalog/pg_type.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
 
 #include "compat.h"
 #include "store/catalog.h"
-#include "store/column.h"
-#include "store/store.h"
+#include "store/table.h"
 
-static Table *tables;
+static Table   *tables;
+static LOCKMODE lock_mode;
 
 static void
 table_invalidate(Datum arg, Oid relid)
@@ -42,6 +43,22 @@ table_enlist(Table *table)
 	tables = table;
 }
 
+Oid
+table_column_type(const Column *column)
+{
+	static const Oid types[] = {
+		[COLUMN_BOOL] = BOOLOID,		 [COLUMN_INT4] = INT4OID,
+		[COLUMN_INT8] = INT8OID,		 [COLUMN_ORDINAL] = INT8OID,
+		[COLUMN_FLOAT8] = FLOAT8OID,	 [COLUMN_TIMESTAMP] = TIMESTAMPTZOID,
+		[COLUMN_DURATION] = INTERVALOID, [COLUMN_ROLE] = REGROLEOID,
+		[COLUMN_UUID] = UUIDOID,		 [COLUMN_ADDRESS] = TIDOID,
+		[COLUMN_TEXT] = TEXTOID,		 [COLUMN_LABEL] = TEXTOID,
+		[COLUMN_JSONB] = JSONBOID,		 [COLUMN_INT4_ARRAY] = INT4ARRAYOID,
+	};
+
+	return column->type == COLUMN_DATUM ? column->sql_type : types[column->type];
+}
+
 static int
 table_find_attribute(const Table *table, const Column *column)
 {
@@ -52,7 +69,7 @@ table_find_attribute(const Table *table, const Column *column)
 		Form_pg_attribute attribute = TupleDescAttr(descriptor, i);
 
 		if (strcmp(NameStr(attribute->attname), column->name) == 0 &&
-			attribute->atttypid == column_sql_type(column))
+			attribute->atttypid == table_column_type(column))
 			return i;
 	}
 	catalog_report_damage(table->name);
@@ -102,7 +119,7 @@ table_map_indexes(Table *table)
 	for (int i = 0; i < count; i++)
 	{
 		state->index_relids[i] = list_nth_oid(relids, i);
-		target->ri_IndexRelationDescs[i] = index_open(state->index_relids[i], store_lock_mode());
+		target->ri_IndexRelationDescs[i] = index_open(state->index_relids[i], lock_mode);
 		target->ri_IndexRelationInfo[i] = BuildIndexInfo(target->ri_IndexRelationDescs[i]);
 	}
 	target->ri_NumIndices = count;
@@ -148,7 +165,7 @@ table_use(Table *table)
 		table_enlist(table);
 		table->relid = catalog_relation(table->name);
 	}
-	table->relation = try_table_open(table->relid, store_lock_mode());
+	table->relation = try_table_open(table->relid, lock_mode);
 	if (table->relation == NULL)
 		catalog_report_damage(table->name);
 
@@ -165,7 +182,7 @@ table_open_index(const TableState *state, int position)
 	Relation *index = &state->target->ri_IndexRelationDescs[position];
 
 	if (*index == NULL)
-		*index = index_open(state->index_relids[position], store_lock_mode());
+		*index = index_open(state->index_relids[position], lock_mode);
 	return *index;
 }
 
@@ -236,20 +253,27 @@ table_close_all(void)
 	{
 		if (table->relation == NULL)
 			continue;
+		Assert(table->open_scans == 0);
 		table_close_indexes(table);
 		table_close(table->relation, NoLock);
 		table->relation = NULL;
 	}
 }
 
-/* A table still marked open was left by an error, and its slots may point to freed memory. */
+/*
+ * Begins a call that will open its tables in this mode.  A table still marked
+ * open was left by an error, and its slots may point to freed memory.
+ */
 void
-table_forget_all(void)
+table_begin_call(LOCKMODE mode)
 {
 	for (Table *table = tables; table != NULL; table = table->next)
 	{
-		if (table->relation != NULL)
-			table->valid = false;
+		if (table->relation == NULL)
+			continue;
+		table->valid = false;
 		table->relation = NULL;
+		table->open_scans = 0;
 	}
+	lock_mode = mode;
 }

@@ -11,8 +11,6 @@
 #include "nodes/execnodes.h"
 #include "utils/rel.h"
 
-#include "store/statement.h"
-
 #define TABLE_MAX_COLUMNS 40
 #define TABLE_MAX_INDEXES 3
 
@@ -51,7 +49,17 @@ typedef struct Column
 #define COLUMN(row, field, type)			{#field, COLUMN_##type, offsetof(row, field), NULL}
 #define COLUMN_AS(row, field, type, name)	{name, COLUMN_##type, offsetof(row, field), NULL}
 #define COLUMN_OF(row, field, labels)		{#field, COLUMN_LABEL, offsetof(row, field), labels}
-#define TABLE(name, row, columns, ...)		{name, sizeof(row), columns, lengthof(columns), {__VA_ARGS__}}
+
+/* The arguments after the columns name the indexes, the primary key first. */
+#define TABLE(name, row, columns, ...) \
+	{name, sizeof(row), columns, TABLE_COUNT_COLUMNS(columns), {__VA_ARGS__}}
+
+/* A struct is the one place in a static initializer where an assertion may stand. */
+#define TABLE_COUNT_COLUMNS(columns) \
+	sizeof(struct { \
+		StaticAssertDecl(lengthof(columns) <= TABLE_MAX_COLUMNS, "raise TABLE_MAX_COLUMNS"); \
+		char each[lengthof(columns)]; \
+	})
 /* clang-format on */
 
 /* What the executor would set up for every statement, kept until the relation changes. */
@@ -76,19 +84,21 @@ typedef struct Table
 	int			  ncolumns;
 	const char	 *index_names[TABLE_MAX_INDEXES];
 
-	Oid			  relid;
-	bool		  valid; /* no invalidation since state was built */
-	uint64		  invalidations;
-	Relation	  relation; /* while open */
-	TableState	 *state;
-	Statement	  insert;
-	struct Table *next; /* among those ever used */
+	Oid				  relid;
+	bool			  valid; /* no invalidation since state was built */
+	uint64			  invalidations;
+	Relation		  relation; /* while open */
+	TableState		 *state;
+	int				  open_scans;
+	struct Statement *insert; /* see row_insert_if_new() */
+	struct Table	 *next;	  /* among those ever used */
 } Table;
 
+extern Oid		   table_column_type(const Column *column);
+extern void		   table_begin_call(LOCKMODE mode);
 extern TableState *table_use(Table *table);
 extern void		   table_open_indexes_for(Table *table, TupleTableSlot *slot);
 extern Relation	   table_index(Table *table, int index);
 extern void		   table_close_all(void);
-extern void		   table_forget_all(void);
 
 #endif

@@ -10,13 +10,13 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "miscadmin.h"
-#include "storage/lock.h"
 
 #include "policy/weight.h"
 #include "settings.h"
 #include "store/catalog.h"
+#include "store/keylock.h"
 #include "store/row.h"
+#include "store/statement.h"
 #include "store/table.h"
 #include "store/usage.h"
 
@@ -172,10 +172,7 @@ usage_count_revised(const Lease *lease, Outcome outcome)
 bool
 usage_try_lock(void)
 {
-	LOCKTAG tag;
-
-	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, catalog_relation(usage_deltas.name), 0, 0);
-	return LockAcquire(&tag, ExclusiveLock, false, true) != LOCKACQUIRE_NOT_AVAIL;
+	return keylock_try(KEYLOCK_USAGE, 0, ExclusiveLock);
 }
 
 int64

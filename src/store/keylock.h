@@ -1,0 +1,22 @@
+/*
+ * keylock.h
+ *     Locks on a number, for what no row's lock can guard.
+ */
+#ifndef FAIRSCHED_KEYLOCK_H
+#define FAIRSCHED_KEYLOCK_H
+
+#include "storage/lockdefs.h"
+
+/* pg_locks shows it as objsubid, which is 1 or 2 for an advisory lock that is taken from SQL. */
+typedef enum KeyLock
+{
+	KEYLOCK_QUEUE = 26001,
+	KEYLOCK_CANCELLATION,
+	KEYLOCK_USAGE
+} KeyLock;
+
+extern void keylock_acquire(KeyLock kind, uint32 key, LOCKMODE mode);
+extern bool keylock_try(KeyLock kind, uint32 key, LOCKMODE mode);
+extern void keylock_release(KeyLock kind, uint32 key, LOCKMODE mode);
+
+#endif
