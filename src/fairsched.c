@@ -7,6 +7,7 @@
 #include "fmgr.h"
 #include "miscadmin.h"
 
+#include "api/where.h"
 #include "settings.h"
 #include "shared/memory.h"
 #include "shared/transaction.h"
@@ -28,5 +29,6 @@ _PG_init(void)
 	memory_install();
 	transaction_install();
 	catalog_install();
+	where_install();
 	launcher_install();
 }

@@ -4,7 +4,7 @@ CREATE FUNCTION fairsched.submit_job(
         run_at timestamptz DEFAULT NULL, stream text DEFAULT NULL, lease_duration interval DEFAULT NULL,
         max_attempts integer DEFAULT NULL, quorum integer DEFAULT NULL, idempotency_key text DEFAULT NULL)
     RETURNS bigint
-    AS 'MODULE_PATHNAME', 'fairsched_submit_job_v1' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_submit_job_v1' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.submit_job IS
     'Submits a job and returns its id; with a key already in use, returns that job''s id';
 
@@ -13,7 +13,7 @@ CREATE FUNCTION fairsched.submit_jobs(
         run_at timestamptz DEFAULT NULL, stream text DEFAULT NULL, lease_duration interval DEFAULT NULL,
         max_attempts integer DEFAULT NULL, quorum integer DEFAULT NULL, first_index bigint DEFAULT NULL)
     RETURNS TABLE (ordinal integer, job_id bigint, stream_index bigint)
-    AS 'MODULE_PATHNAME', 'fairsched_submit_jobs_v1' LANGUAGE C ROWS 100;
+    AS 'MODULE_PATHNAME', 'fairsched_submit_jobs_v1' LANGUAGE C COST 100 ROWS 100;
 COMMENT ON FUNCTION fairsched.submit_jobs IS
     'Submits many jobs; with first_index, a stream''s batch may safely be sent again';
 
@@ -25,37 +25,37 @@ COMMENT ON FUNCTION fairsched.results_in_order IS
 
 CREATE FUNCTION fairsched.cancel_job(job_id bigint)
     RETURNS boolean
-    AS 'MODULE_PATHNAME', 'fairsched_cancel_job_v1' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_cancel_job_v1' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.cancel_job IS
     'Cancels a job and ends its leases; false if it has finished';
 
 CREATE FUNCTION fairsched.retry_job(job_id bigint)
     RETURNS boolean
-    AS 'MODULE_PATHNAME', 'fairsched_retry_job_v1' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_retry_job_v1' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.retry_job IS
     'Makes a failed or cancelled job ready again, with fresh budgets';
 
 CREATE FUNCTION fairsched.reject_result(job_id bigint, reason text DEFAULT NULL)
     RETURNS boolean
-    AS 'MODULE_PATHNAME', 'fairsched_reject_result_v1' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_reject_result_v1' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.reject_result IS
     'Discards a completed job''s result, at the cost of its nodes, and has it done again';
 
 CREATE FUNCTION fairsched.close_stream(stream text)
     RETURNS void
-    AS 'MODULE_PATHNAME', 'fairsched_close_stream_v1' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_close_stream_v1' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.close_stream IS
     'Marks a stream as having all its jobs';
 
 CREATE FUNCTION fairsched.trim_stream(stream text, before_index bigint)
     RETURNS void
-    AS 'MODULE_PATHNAME', 'fairsched_trim_stream_v1' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_trim_stream_v1' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.trim_stream IS
     'Deletes a stream''s jobs below before_index, all of which must have finished';
 
 CREATE FUNCTION fairsched.drop_stream(stream text)
     RETURNS void
-    AS 'MODULE_PATHNAME', 'fairsched_drop_stream_v1' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_drop_stream_v1' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.drop_stream IS
     'Cancels a stream''s unfinished jobs, and deletes it with all its jobs';
 

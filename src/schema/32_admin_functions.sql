@@ -5,7 +5,7 @@ CREATE FUNCTION fairsched.create_queue(
         strategy text DEFAULT NULL, max_hold interval DEFAULT NULL, max_share float8 DEFAULT NULL,
         patience interval DEFAULT NULL, account_power float8 DEFAULT NULL)
     RETURNS void
-    AS 'MODULE_PATHNAME', 'fairsched_create_queue_v2' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_create_queue_v2' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.create_queue IS
     'Creates a queue';
 
@@ -16,25 +16,25 @@ CREATE FUNCTION fairsched.alter_queue(
         strategy text DEFAULT NULL, max_hold interval DEFAULT NULL, max_share float8 DEFAULT NULL,
         patience interval DEFAULT NULL, account_power float8 DEFAULT NULL)
     RETURNS void
-    AS 'MODULE_PATHNAME', 'fairsched_alter_queue_v2' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_alter_queue_v2' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.alter_queue IS
     'Changes the settings that are given, and returns those named in reset to their defaults';
 
 CREATE FUNCTION fairsched.pause_queue(queue text)
     RETURNS void
-    AS 'MODULE_PATHNAME', 'fairsched_pause_queue_v1' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_pause_queue_v1' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.pause_queue IS
     'Stops lending a queue''s jobs; open leases go on';
 
 CREATE FUNCTION fairsched.resume_queue(queue text)
     RETURNS void
-    AS 'MODULE_PATHNAME', 'fairsched_resume_queue_v1' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_resume_queue_v1' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.resume_queue IS
     'Lends a paused queue''s jobs again';
 
 CREATE FUNCTION fairsched.drop_queue(queue text)
     RETURNS void
-    AS 'MODULE_PATHNAME', 'fairsched_drop_queue_v1' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_drop_queue_v1' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.drop_queue IS
     'Drops a queue that has no unfinished jobs';
 
@@ -43,31 +43,31 @@ CREATE FUNCTION fairsched.alter_node(
         labels jsonb DEFAULT NULL, account text DEFAULT NULL, reputation float8 DEFAULT NULL,
         reset text[] DEFAULT NULL)
     RETURNS void
-    AS 'MODULE_PATHNAME', 'fairsched_alter_node_v1' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_alter_node_v1' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.alter_node IS
     'Overrides what a node declares, or lifts the overrides named in reset';
 
 CREATE FUNCTION fairsched.disable_node(node_id text, reason text DEFAULT NULL, revoke_leases boolean DEFAULT false)
     RETURNS void
-    AS 'MODULE_PATHNAME', 'fairsched_disable_node_v1' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_disable_node_v1' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.disable_node IS
     'Lends a node nothing until enable_node, and optionally takes its leases back';
 
 CREATE FUNCTION fairsched.enable_node(node_id text)
     RETURNS void
-    AS 'MODULE_PATHNAME', 'fairsched_enable_node_v1' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_enable_node_v1' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.enable_node IS
     'Enables and approves a node, and lifts its quarantine';
 
 CREATE FUNCTION fairsched.remove_node(node_id text)
     RETURNS void
-    AS 'MODULE_PATHNAME', 'fairsched_remove_node_v1' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_remove_node_v1' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.remove_node IS
     'Takes a node''s leases back and forgets it; its history stays';
 
 CREATE FUNCTION fairsched.sweep()
     RETURNS bigint
-    AS 'MODULE_PATHNAME', 'fairsched_sweep_v1' LANGUAGE C;
+    AS 'MODULE_PATHNAME', 'fairsched_sweep_v1' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.sweep IS
     'Does one pass of the sweeper''s work now, and returns the number of leases reclaimed';
 

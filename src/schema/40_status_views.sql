@@ -1,4 +1,10 @@
-/* The state of jobs, nodes, queues and streams, as it is now. */
+/*
+ * The state of jobs, nodes, queues and streams, as it is now.
+ *
+ * Where one queue or stream has most of the rows, statistics tell the planner
+ * that each has, and it would read the whole table for every one.  It expects
+ * little of a range whose ends it does not know, so these views ask for ranges.
+ */
 
 CREATE FUNCTION fairsched.acts_for(owner regrole) RETURNS boolean
     LANGUAGE sql STABLE PARALLEL SAFE
@@ -157,14 +163,14 @@ SELECT q.queue,
 FROM clock
 CROSS JOIN all_queues q
 LEFT JOIN leased l USING (queue)
-CROSS JOIN LATERAL (
+LEFT JOIN LATERAL (
     SELECT pg_catalog.count(*) AS copies, pg_catalog.min(ready_at) AS oldest
-    FROM fairsched.ready_jobs WHERE queue_key = q.queue_key) r
-CROSS JOIN LATERAL (
+    FROM fairsched.ready_jobs WHERE queue_key BETWEEN q.queue_key AND q.queue_key) r ON true
+LEFT JOIN LATERAL (
     SELECT pg_catalog.count(*) FILTER (WHERE ready_at <= clock.now) AS due,
            pg_catalog.count(*) FILTER (WHERE ready_at > clock.now) AS later,
            pg_catalog.min(ready_at) FILTER (WHERE ready_at <= clock.now) AS oldest_due
-    FROM fairsched.scheduled_jobs WHERE queue_key = q.queue_key) s;
+    FROM fairsched.scheduled_jobs WHERE queue_key BETWEEN q.queue_key AND q.queue_key) s ON true;
 
 CALL fairsched.describe('VIEW', 'queue_status', 'Each queue''s backlog; a job with a quorum counts once for each copy',
     'queue', 'The queue',
@@ -175,20 +181,29 @@ CALL fairsched.describe('VIEW', 'queue_status', 'Each queue''s backlog; a job wi
     'oldest_ready_age', 'The longest that a job has been ready',
     'nodes_waiting', 'Nodes in its line');
 
+/*
+ * Each column that needs the jobs has a subquery of its own, which runs only if
+ * the column is read.  OFFSET keeps the search for a result from becoming a join,
+ * which might read the results of every stream.
+ */
 CREATE VIEW fairsched.stream_status WITH (security_barrier) AS
 SELECT s.stream,
        s.next_index AS submitted,
-       s.next_index - u.jobs AS finished,
-       COALESCE(u.first_index, s.next_index) AS next_unfinished_index,
+       s.next_index - (SELECT pg_catalog.count(*)
+                       FROM fairsched.job_records j
+                       WHERE j.stream = s.stream AND j.stream_index >= s.first_index AND j.stream_index < s.next_index
+                         AND NOT EXISTS (SELECT FROM fairsched.job_results r WHERE r.job_id = j.job_id OFFSET 0))
+           AS finished,
+       COALESCE((SELECT j.stream_index
+                 FROM fairsched.job_records j
+                 WHERE j.stream = s.stream AND j.stream_index >= s.first_index AND j.stream_index < s.next_index
+                   AND NOT EXISTS (SELECT FROM fairsched.job_results r WHERE r.job_id = j.job_id OFFSET 0)
+                 ORDER BY j.stream_index LIMIT 1),
+                s.next_index) AS next_unfinished_index,
        s.closed,
        s.first_index,
        s.owner
 FROM fairsched.streams s
-CROSS JOIN LATERAL (
-    SELECT pg_catalog.count(*) AS jobs, pg_catalog.min(j.stream_index) AS first_index
-    FROM fairsched.job_records j
-    WHERE j.stream = s.stream
-      AND NOT EXISTS (SELECT FROM fairsched.job_results r WHERE r.job_id = j.job_id)) u
 WHERE (SELECT pg_catalog.pg_has_role('fairsched_analyst', 'USAGE')) OR fairsched.acts_for(s.owner);
 
 CALL fairsched.describe('VIEW', 'stream_status', 'Streams: a submitter''s own, or all for an analyst',
@@ -205,7 +220,7 @@ SELECT fairsched.last_sweep_at() AS last_sweep_at,
        pg_catalog.count(*) AS overdue_leases,
        pg_catalog.clock_timestamp() - pg_catalog.min(deadline) AS oldest_overdue_age
 FROM fairsched.open_leases
-WHERE deadline < (SELECT pg_catalog.clock_timestamp());
+WHERE deadline > (SELECT timestamptz '-infinity') AND deadline < (SELECT pg_catalog.clock_timestamp());
 
 CALL fairsched.describe('VIEW', 'sweeper_status', 'Whether expired leases are being reclaimed',
     'last_sweep_at', 'The end of the last pass; an idle database is visited about once a minute',

@@ -45,6 +45,5 @@ def old_snapshot(server: Server, database: str) -> Iterator[None]:
 
 
 def _assert_within(small: int, large: int, factor: int, what: str) -> None:
-    limit = factor * small * 3 // 2 + 10
-    if large > limit:
-        raise AssertionError(f"{what} used {small} buffers, then {large} at ten times the size (limit {limit})")
+    if large > factor * small * 3 // 2 + 10:
+        raise AssertionError(f"{what} used {small} buffers, and {large} at ten times the size")
