@@ -74,6 +74,14 @@ FROM fairsched.job_keys k
 FULL JOIN (SELECT job_id, idempotency_key FROM fairsched.job_records WHERE idempotency_key IS NOT NULL) j
     USING (job_id)
 WHERE k.idempotency_key IS DISTINCT FROM j.idempotency_key
+UNION ALL
+/* A regrole in binary is the publisher's OID, and the subscriber cannot learn whose it was. */
+SELECT DISTINCT 'binary subscription garbles owners', format('subscription %s', subname)
+FROM pg_subscription s
+JOIN pg_subscription_rel ON srsubid = s.oid
+JOIN pg_class c ON c.oid = srrelid
+JOIN pg_attribute ON attrelid = c.oid
+WHERE subbinary AND relnamespace = 'fairsched'::regnamespace AND atttypid = 'regrole'::regtype
 $$;
 COMMENT ON FUNCTION fairsched.check_invariants IS 'Checks the tables against each other; no rows when all is well';
 GRANT EXECUTE ON FUNCTION fairsched.check_invariants TO fairsched_admin;

@@ -41,7 +41,11 @@ def make_install(source, installation):
 
 
 def assert_leases_a_job(installation):
-    with Server(installation=installation) as server, server.connect(server.create_database()) as db:
+    with Server(installation=installation) as server, server.connect() as db:
+        db.execute("CREATE EXTENSION fairsched VERSION '0.1.0'")
+        db.execute("ALTER EXTENSION fairsched UPDATE")
+        db.execute("DROP EXTENSION fairsched")
+        db.execute("CREATE EXTENSION fairsched")
         db.execute("SELECT fairsched.register_node('node')")
         db.execute("SELECT fairsched.submit_job('42')")
         [(lease_id, payload)] = db.execute("SELECT lease_id, payload FROM fairsched.lease_next_job('node')")

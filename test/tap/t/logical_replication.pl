@@ -10,6 +10,9 @@ use Test::More;
 my $publisher = Fairsched::Server->launch('publisher', allows_streaming => 'logical');
 my $subscriber = Fairsched::Server->launch('subscriber',
 	settings => { 'fairsched.sweep_interval' => 0, wal_retrieve_retry_interval => '10ms' });
+
+# The roles get other OIDs than the publisher's.
+$subscriber->sql('CREATE ROLE earlier');
 create_sample_roles($subscriber);
 load_sample($publisher);
 
@@ -47,6 +50,11 @@ replicated_ok('every change arrives');
 is($reader->query_safe($explain), 'paused', 'that connection sees the queue change');
 $reader->quit;
 $subscriber->quiet_log_ok('none conflicts');
+
+# In binary, an owner arrives as the publisher's OID.
+$subscriber->sql('ALTER SUBSCRIPTION fairsched SET (binary = true)');
+is($subscriber->sql('SELECT * FROM check_invariants()'),
+	'binary subscription garbles owners|subscription fairsched', 'a binary subscription is reported');
 
 # Logical replication leaves sequences behind.
 $subscriber->sql('DROP SUBSCRIPTION fairsched');

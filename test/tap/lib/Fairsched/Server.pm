@@ -181,6 +181,8 @@ sub lend
 	my ($self, $duration, $database) = @_;
 	my $name = 'probe' . ++$probes;
 
+	# A released sample brings the names of the run that made it.
+	$name = 'probe' . ++$probes while $self->sql("SELECT 1 FROM queues WHERE queue = '$name'", $database);
 	$self->sql(
 		qq{
 		SELECT create_queue('$name', lease_duration => '$duration'), register_node('$name');
