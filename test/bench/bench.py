@@ -16,6 +16,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
+import against
 import companions
 import expiry
 import large_fleet
@@ -47,19 +48,27 @@ def parse_arguments() -> tuple[list[Measure], Options]:
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"measures:{listing}",
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measures", nargs="*", metavar="MEASURE", help="by default, all but soak")
-    parser.add_argument("--rounds", type=positive, help="for each contender (3)")
-    parser.add_argument("--seconds", type=positive, default=10, help="of each round (%(default)s)")
+    parser.add_argument("--rounds", type=positive, help="for each contender (3, or 6 with --against)")
+    parser.add_argument("--seconds", type=positive, help="of each round (10, or 4 with --against)")
+    parser.add_argument("--against", metavar="COMMIT", default="",
+                        help="compare with this commit instead, in single, combined, batch and refusal")
     parser.add_argument("--soak-seconds", type=positive, help="of the soak (600)")
     parser.add_argument("--quick", action="store_true", help="a mere check: tiny sizes, no fsync")
     arguments = parser.parse_intermixed_args()
 
+    if arguments.against and not against.is_commit(arguments.against):
+        parser.error(f'no commit is called "{arguments.against}"')
+    usual = against.MEASURES if arguments.against else USUAL
+    known = {measure.__name__: measure for measure in usual} if arguments.against else MEASURES
     for name in arguments.measures:
-        if name not in MEASURES:
-            parser.error(f'no measure is called "{name}"; choose from {", ".join(MEASURES)}')
-    rounds, soak_seconds = (1, 3) if arguments.quick else (3, 600)
-    options = Options(arguments.rounds or rounds, arguments.seconds, arguments.soak_seconds or soak_seconds,
-                      arguments.quick)
-    return [MEASURES[name] for name in arguments.measures] or USUAL, options
+        if name not in known:
+            parser.error(f'no measure is called "{name}"; choose from {", ".join(known)}')
+
+    rounds, seconds = (6, 4) if arguments.against else (3, 10)
+    rounds, soak_seconds = (1, 3) if arguments.quick else (rounds, 600)
+    options = Options(arguments.rounds or rounds, arguments.seconds or seconds,
+                      arguments.soak_seconds or soak_seconds, arguments.quick, arguments.against)
+    return [known[name] for name in arguments.measures] or usual, options
 
 
 def take(measure: Measure, options: Options) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness import Connection, Server, wait_until
+from harness import Connection, Installation, Server, wait_until
 
 SCRIPTS = Path(__file__).parent / "scripts"
 CLIENTS = 4
@@ -55,6 +55,7 @@ class Options:
     seconds: int
     soak_seconds: int
     quick: bool
+    against: str = ""  # the commit to compare with, in place of other queues
     stock: int = 1  # multiplies every backlog, after one has run dry
 
     def scaled(self, size: int) -> int:
@@ -115,8 +116,10 @@ class Rig:
 
     @staticmethod
     @contextlib.contextmanager
-    def start(options: Options, settings: Mapping[str, object] | None = None) -> Iterator["Rig"]:
-        with Server({**SETTINGS, **(QUICK_SETTINGS if options.quick else {}), **(settings or {})}) as server:
+    def start(options: Options, settings: Mapping[str, object] | None = None,
+              installation: Installation | None = None) -> Iterator["Rig"]:
+        settings = {**SETTINGS, **(QUICK_SETTINGS if options.quick else {}), **(settings or {})}
+        with Server(settings, installation) as server:
             server.drop_database(server.create_database())  # which leaves the extension's roles
             server.create_role(ROLE, "fairsched_node", "fairsched_submitter")
             yield Rig(server, options)
