@@ -12,7 +12,7 @@ WITH_SERVER = test/harness/with-server
 WITH_INSTALLATION = test/harness/with-installation
 RUN_TESTS = $(WITH_INSTALLATION) test/harness/run-tests $(if $(JOBS),--jobs $(JOBS))
 
-SUITES = regress pgtap isolation policy tap pytest
+SUITES = regress released pgtap isolation policy tap pytest
 CONDA_MAJORS = 16 17 18
 
 # Without -fno-wrapv, PostgreSQL's flags would hide signed overflow.  UBSan's own reports
@@ -20,7 +20,7 @@ CONDA_MAJORS = 16 17 18
 SANITIZE = -Og -fsanitize=address,undefined,float-cast-overflow -fsanitize-undefined-trap-on-error -fno-wrapv
 
 .PHONY: help setup psql test $(SUITES:%=test-%) test-installcheck test-all $(CONDA_MAJORS:%=test-pg%) \
-	test-sanitize demo bench chaos
+	test-cassert test-sanitize demo bench chaos
 
 help: ## list these targets
 	@printf '  make %-18s %s\n' '' 'build the extension' \
@@ -30,7 +30,7 @@ help: ## list these targets
 	@echo; echo '"make test-SUITE" runs one of: $(SUITES)'
 
 setup: ## install the Debian packages that all of these targets need
-	@$(SETUP) server $(SUITES) lint package
+	@$(SETUP) server $(SUITES) cassert lint package
 
 demo: ## watch a fleet share real work, first unfairly and then fairly
 	@$(SETUP) server
@@ -58,6 +58,11 @@ test-all: test-installcheck $(CONDA_MAJORS:%=test-pg%) ## the same, then with co
 $(CONDA_MAJORS:%=test-pg%): test-pg%:
 	@pg_config=$$(test/harness/conda-postgres $*) && \
 		$(MAKE) --no-print-directory test-installcheck PG_CONFIG="$$pg_config"
+
+test-cassert: ## run regress, isolation and pgtap on a PostgreSQL with assertions
+	@$(SETUP) server pgtap cassert
+	@pg_config=$$(test/harness/cassert-postgres) && \
+		PG_CONFIG="$$pg_config" exec $(RUN_TESTS) regress isolation pgtap --only $(ONLY)
 
 test-sanitize: ## run the server's suites under ASan and UBSan
 	@$(SETUP) server $(SUITES)

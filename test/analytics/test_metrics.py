@@ -1,14 +1,12 @@
 """The example metrics, from the real exporter, and the alert rules over them."""
 
 import re
-import shutil
 import socket
 import subprocess
 import urllib.request
 from datetime import datetime, timezone
 from pathlib import Path
 
-import pytest
 import yaml
 
 from harness import CHECKOUT, wait_until
@@ -84,6 +82,5 @@ def test_the_exporter_serves_what_the_alerts_need(server, database, db, tmp_path
         assert selectors and selectors <= {key[:2] for key in samples}
 
 
-@pytest.mark.skipif(not shutil.which("promtool"), reason="promtool comes with Debian's prometheus package")
 def test_each_alert_fires_when_it_should():
     subprocess.run(["promtool", "test", "rules", Path(__file__).with_name("alerts.yml")], check=True)

@@ -18,6 +18,12 @@ class Outcome:
         self.failed = max(self.failed, 1)
         self.output += f"\n{why}\n"
 
+    def add(self, other: "Outcome") -> None:
+        self.output += other.output
+        self.passed += other.passed
+        self.failed += other.failed
+        self.skipped += other.skipped
+
     def judged(self, status: int) -> "Outcome":
         if status != 0:
             self.fail(f"exit status {status}")

@@ -1,7 +1,9 @@
 """The test suites: where each keeps its files, and how they are run."""
 
 import functools
+import itertools
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -69,6 +71,24 @@ def _run_pg_regress(program: str, inputs: Path, files: Sequence[Path], keep: Pat
     return result
 
 
+def _run_released(files: Sequence[Path], keep: Path) -> Outcome:
+    """Run each release's own regress suite on a fresh install, and on one updated from that release."""
+    total = Outcome()
+    for inputs, group in itertools.groupby(files, lambda file: file.parents[1]):
+        version, tests = inputs.parent.name, list(group)
+        updating = Installation.current().scratch("released")
+        shutil.copytree(inputs, updating, dirs_exist_ok=True)
+        setup = updating / "sql" / "setup.psql"
+        before, _create, after = re.split(r"(CREATE EXTENSION fairsched;)", setup.read_text())
+        setup.write_text(f"{before}BEGIN; CREATE EXTENSION fairsched VERSION '{version}'; "
+                         f"ALTER EXTENSION fairsched UPDATE; COMMIT;{after}")
+
+        for name, directory in (("fresh", inputs), ("updated", updating)):
+            (results := keep / version / name).mkdir(parents=True)
+            total.add(_run_pg_regress("regress/pg_regress", directory, tests, results))
+    return total
+
+
 def _run_pgtap(files: Sequence[Path], keep: Path) -> Outcome:
     command = ["psql", "--no-psqlrc", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1",
                *(f"--file={file.relative_to(CHECKOUT)}" for file in files)]
@@ -127,6 +147,7 @@ SUITES = (
     Suite("isolation", "test/isolation/specs/*.spec",
           functools.partial(_run_pg_regress, "isolation/pg_isolation_regress", TEST / "isolation"),
           file_by_file=False),
+    Suite("released", "test/tap/released/*/regress/sql/*.sql", _run_released, file_by_file=False),
     Suite("regress", "sql/*.sql", functools.partial(_run_pg_regress, "regress/pg_regress", CHECKOUT),
           file_by_file=False),
     Suite("pgtap", "test/pgtap/*.sql", _run_pgtap, file_by_file=True),
