@@ -1,9 +1,10 @@
 /*
  * shares.c
- *     The SQL function on which the analytics stand.
+ *     The SQL functions on which the analytics stand.
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "utils/array.h"
@@ -16,7 +17,7 @@
 static HeapTuple
 shares_form_row(TupleDesc descriptor, const NodeShare *share)
 {
-	bool  nulls[16] = {0};
+	bool  nulls[19] = {0};
 	Datum values[] = {PointerGetDatum(share->queue),
 					  PointerGetDatum(share->node_id),
 					  Float8GetDatum(share->weight),
@@ -32,7 +33,10 @@ shares_form_row(TupleDesc descriptor, const NodeShare *share)
 					  Float8GetDatum(share->present_seconds),
 					  Float8GetDatum(share->wanting_seconds),
 					  Float8GetDatum(share->capacity),
-					  PointerGetDatum(share->account)};
+					  PointerGetDatum(share->account),
+					  Float8GetDatum(share->due_by_weight),
+					  Float8GetDatum(share->surplus),
+					  BoolGetDatum(share->pooled)};
 
 	rows_check_columns(descriptor, lengthof(values));
 	return heap_form_tuple(descriptor, values, nulls);
@@ -59,4 +63,27 @@ SQL_FUNCTION(shares_in, v1)
 	}
 	dues_free(dues);
 	return makeArrayResult(shares, CurrentMemoryContext);
+}
+
+static const double *
+shares_amounts(ArrayType *array, int count)
+{
+	Assert(ARR_ELEMTYPE(array) == FLOAT8OID);
+	if (ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)) != count || array_contains_nulls(array))
+		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+						errmsg("work and due_by_weight must be of one length, and have no nulls")));
+	return (const double *) ARR_DATA_PTR(array);
+}
+
+SQL_FUNCTION(best_served, v1)
+{
+	ArrayType	 *first = PG_GETARG_ARRAYTYPE_P(0);
+	int			  count = ArrayGetNItems(ARR_NDIM(first), ARR_DIMS(first));
+	const double *work = shares_amounts(first, count);
+	const double *due = shares_amounts(PG_GETARG_ARRAYTYPE_P(1), count);
+	DuePortion	 *portions = palloc(count * sizeof(DuePortion));
+
+	for (int i = 0; i < count; i++)
+		portions[i] = (DuePortion){work[i], due[i]};
+	PG_RETURN_FLOAT8(due_best_served(portions, count));
 }

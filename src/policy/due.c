@@ -14,6 +14,9 @@
 #define OVERSERVED 1.25
 #define NEGLECTED  0.5
 
+/* The part of the weight whose share of the work is the concentration. */
+#define BEST_SERVED 0.1
+
 /* Lets a due of one job count as one, whatever the rounding. */
 #define WHOLE_TURN 0.999
 
@@ -109,18 +112,19 @@ due_compare_last_full_first(const void *a, const void *b)
 }
 
 /*
- * The work that is due for each unit of claim.  Reorders the claims.
+ * Reorders the claims.
  *
  * Supposing that just the first k nodes are not full gives a level of (what
  * they could take - the room that all have to spare) / their claims.  A wrong k
  * gives too low a level, so the true one is the greatest.
  */
-double
+DueLevel
 due_level(DueClaim *claims, size_t count)
 {
 	double room = 0;
 	double could_take = 0;
 	double claimed = 0;
+	double work = 0;
 	double level = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -131,18 +135,25 @@ due_level(DueClaim *claims, size_t count)
 	{
 		could_take += claims[k].at_stake + claims[k].room;
 		claimed += claims[k].claim;
+		work += claims[k].work;
 		level = fmax(level, (could_take - room) / claimed);
 	}
-	return level;
+	return (DueLevel){.filled = level, .by_weight = claimed > 0 ? work / claimed : 0};
 }
 
 /* Nothing is known against a node whose presence was lost, so it is due what it did. */
 double
-due_at_level(const DueClaim *claim, double level)
+due_at_level(const DueClaim *claim, DueLevel level)
 {
 	if (claim->claim <= 0)
 		return claim->work;
-	return claim->work - claim->at_stake + fmin(claim->at_stake + claim->room, level * claim->claim);
+	return claim->work - claim->at_stake + fmin(claim->at_stake + claim->room, level.filled * claim->claim);
+}
+
+double
+due_by_weight(const DueClaim *claim, DueLevel level)
+{
+	return claim->claim > 0 ? level.by_weight * claim->claim : claim->work;
 }
 
 /* Work is counted as most of the queue's jobs were shared. */
@@ -162,4 +173,57 @@ due_judge(double work, double due, double turn)
 	return (DueFindings){.overserved = work > OVERSERVED * due + chance,
 						 .neglected = work < NEGLECTED * due && work < due - chance,
 						 .starved = work == 0 && due > WHOLE_TURN * turn};
+}
+
+/*
+ * The work beyond a node's due by weight that luck does not explain.  Nodes do
+ * not choose their jobs, so a job counts for a turn at most.
+ *
+ * One standard deviation is allowed, where due_judge allows three: nothing is
+ * held against one node, and a lucky few add up to little.
+ */
+double
+due_surplus(DuePortion portion, double jobs, double turn)
+{
+	double chance = sqrt(portion.due_by_weight * turn) + turn;
+
+	return fmax(fmin(portion.work, jobs * turn) - portion.due_by_weight - chance, 0);
+}
+
+static double
+due_served(const DuePortion *portion)
+{
+	return portion->due_by_weight > 0 ? portion->work / portion->due_by_weight : 0;
+}
+
+static int
+due_compare_best_served_first(const void *a, const void *b)
+{
+	double first = due_served(a);
+	double second = due_served(b);
+
+	return (first < second) - (first > second);
+}
+
+/*
+ * The work of the best-served nodes that make up a tenth of the weight.  The
+ * last of them counts in part, so that a heavy node is no group by itself.
+ * Reorders the portions.
+ */
+double
+due_best_served(DuePortion *portions, size_t count)
+{
+	double left = 0;
+	double work = 0;
+
+	for (size_t i = 0; i < count; i++)
+		left += BEST_SERVED * portions[i].due_by_weight;
+
+	qsort(portions, count, sizeof(DuePortion), due_compare_best_served_first);
+	for (size_t i = 0; i < count && left > 0; i++)
+	{
+		work += due_served(&portions[i]) * fmin(portions[i].due_by_weight, left);
+		left -= portions[i].due_by_weight;
+	}
+	return work;
 }

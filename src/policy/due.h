@@ -53,6 +53,19 @@ typedef struct DueClaim
 	double room;	 /* what it could have taken besides */
 } DueClaim;
 
+/* The work that is due for each unit of claim. */
+typedef struct DueLevel
+{
+	double filled;	  /* when none is due more than it could take */
+	double by_weight; /* with no such cap */
+} DueLevel;
+
+typedef struct DuePortion
+{
+	double work;
+	double due_by_weight;
+} DuePortion;
+
 typedef struct DueFindings
 {
 	bool overserved;
@@ -67,10 +80,13 @@ extern double due_weight(const Activity *node, double capacity);
 
 extern DueClaim due_claim(const DueSlice *slice, const Activity *node, double weight, int32_t slots,
 						  DueMeasure measure);
-extern double	due_level(DueClaim *claims, size_t count);
-extern double	due_at_level(const DueClaim *claim, double level);
+extern DueLevel due_level(DueClaim *claims, size_t count);
+extern double	due_at_level(const DueClaim *claim, DueLevel level);
+extern double	due_by_weight(const DueClaim *claim, DueLevel level);
 
 extern DueMeasure  due_measure(const Activity *total);
 extern DueFindings due_judge(double work, double due, double turn);
+extern double	   due_surplus(DuePortion portion, double jobs, double turn);
+extern double	   due_best_served(DuePortion *portions, size_t count);
 
 #endif

@@ -67,7 +67,10 @@ CREATE TYPE fairsched.node_share AS (
     present_seconds float8,
     wanting_seconds float8,
     capacity        float8,
-    account         text
+    account         text,
+    due_by_weight   float8,
+    surplus         float8,
+    pooled          boolean
 );
 
 CALL fairsched.describe('TYPE', 'node_share', 'A node''s work in a period, beside its due',
@@ -86,7 +89,10 @@ CALL fairsched.describe('TYPE', 'node_share', 'A node''s work in a period, besid
     'present_seconds', 'How long it was at the queue',
     'wanting_seconds', 'How long it was refused while others were served',
     'capacity', 'Its capacity now; its weight then, if it has been removed',
-    'account', 'Its account now, or one that it had');
+    'account', 'Its account now, or one that it had',
+    'due_by_weight', 'The work that its weight and presence earned it, whatever it could take',
+    'surplus', 'Its work beyond due_by_weight, less what chance and whole jobs explain',
+    'pooled', 'Its account is judged as one, and it has a part of the account''s figures');
 
 CREATE TYPE fairsched.tier_share AS (
     queue         text,
@@ -139,7 +145,9 @@ CREATE TYPE fairsched.fairness AS (
     starved_nodes    bigint,
     verdict          text,
     excess_share     float8,
-    neglected_nodes  bigint
+    neglected_nodes  bigint,
+    jain_by_weight   float8,
+    concentration    float8
 );
 
 CALL fairsched.describe('TYPE', 'fairness', 'How fairly a queue shared its work in a period',
@@ -153,7 +161,9 @@ CALL fairsched.describe('TYPE', 'fairness', 'How fairly a queue shared its work 
     'starved_nodes', 'Nodes that were due a job or more, and got none',
     'verdict', 'fair, unfair, concentrated or too_few_jobs',
     'excess_share', 'What over-served nodes took beyond their fair shares',
-    'neglected_nodes', 'Nodes that got under half of their due, by more than chance explains');
+    'neglected_nodes', 'Nodes that got under half of their due, by more than chance explains',
+    'jain_by_weight', 'Jain''s index of work for each unit of weight and time present, whatever a node could take',
+    'concentration', 'The share of the best-served nodes that make up a tenth of the weight; 0.1 is even');
 
 CREATE TYPE fairsched.fairness_step AS (
     period_start     timestamptz,
@@ -168,7 +178,9 @@ CREATE TYPE fairsched.fairness_step AS (
     starved_nodes    bigint,
     verdict          text,
     excess_share     float8,
-    neglected_nodes  bigint
+    neglected_nodes  bigint,
+    jain_by_weight   float8,
+    concentration    float8
 );
 
 CALL fairsched.describe('TYPE', 'fairness_step', 'How fairly a queue shared its work in one step of a series',

@@ -1,13 +1,13 @@
 /* How fairly a queue shared its work: the indices and the verdict, for a period or step by step. */
 
-/* others_could_take is the most that nodes without a majority would have done, had none been refused. */
+/* others_could_take is the most of the work that can be put down to the nodes outside a favoured few. */
 CREATE FUNCTION fairsched.verdict(
         nodes bigint, jobs bigint, excess_share float8, neglected_nodes bigint, others_could_take float8)
     RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN CASE WHEN jobs < 30 THEN 'too_few_jobs'
                 WHEN excess_share > 0.1 OR neglected_nodes * 100 >= nodes THEN 'unfair'
-                WHEN nodes >= 3 AND others_could_take < 0.5 THEN 'concentrated'
+                WHEN others_could_take < 0.5 THEN 'concentrated'
                 ELSE 'fair'
            END;
 COMMENT ON FUNCTION fairsched.verdict IS 'Internal: judges a queue by its figures';
@@ -27,22 +27,76 @@ CREATE FUNCTION fairsched.top_decile(amounts float8[]) RETURNS float8
                   LIMIT (pg_catalog.cardinality(amounts) + 9) / 10) top (amount));
 COMMENT ON FUNCTION fairsched.top_decile IS 'Internal: the sum of the greatest tenth, rounded up';
 
+CREATE FUNCTION fairsched.best_served(work float8[], due_by_weight float8[]) RETURNS float8
+    AS 'MODULE_PATHNAME', 'fairsched_best_served_v1' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION fairsched.best_served IS
+    'Internal: the work of the best-served nodes that make up a tenth of the weight';
+
+/* Most fleets pool nothing, and should not pay for a copy. */
+CREATE FUNCTION fairsched.parties_of(shares fairsched.node_share[]) RETURNS fairsched.node_share[]
+    LANGUAGE plpgsql STABLE
+AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM (SELECT unnest(shares)) nodes (s) WHERE (s).pooled) THEN
+        RETURN shares;
+    END IF;
+    RETURN ARRAY(
+        SELECT s FROM (SELECT unnest(shares)) nodes (s) WHERE NOT (s).pooled
+        UNION ALL
+        SELECT (queue, account, sum(weight), sum(jobs), sum(share), sum(fair_share), sum(work), sum(due),
+                sum(could_take), bool_or(overserved), bool_or(neglected), bool_or(starved), max(present_seconds),
+                max(wanting_seconds), sum(capacity), account, sum(due_by_weight), sum(surplus), true
+               )::fairsched.node_share
+        FROM unnest(shares)
+        WHERE pooled
+        GROUP BY queue, account);
+END
+$$;
+COMMENT ON FUNCTION fairsched.parties_of IS
+    'Internal: shares, with the pooled nodes of each account made one under its name';
+
+CREATE FUNCTION fairsched.is_favoured(share float8, due_by_weight float8, surplus float8) RETURNS boolean
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN surplus > due_by_weight * CASE WHEN share > 0.5 THEN 0.25 ELSE 1 END;
+COMMENT ON FUNCTION fairsched.is_favoured IS
+    'Internal: a node did twice what its weight earned it, or a majority that its weight did not earn';
+
 CREATE FUNCTION fairsched.fairness_of(shares fairsched.node_share[]) RETURNS SETOF fairsched.fairness
     LANGUAGE plpgsql STABLE SET enable_sort = off SET work_mem = '64MB' SET jit = off
 AS $$
+DECLARE
+    judged fairsched.node_share[] := fairsched.parties_of(shares);
 BEGIN
     RETURN QUERY
-    SELECT queue, nodes, jobs, jain_index, gini, top_node, top_decile, starved,
-           fairsched.verdict(nodes, jobs, excess, neglected, others_could_take), excess, neglected
-    FROM (SELECT queue, count(*) AS nodes, sum(jobs)::bigint AS jobs,
-                 sum(ratio) ^ 2 / NULLIF(count(ratio) * sum(ratio * ratio), 0) AS jain_index,
-                 fairsched.gini(array_agg(ratio) FILTER (WHERE fair_share > 0)) AS gini,
-                 max(share) AS top_node, fairsched.top_decile(array_agg(share)) AS top_decile,
-                 count(*) FILTER (WHERE starved) AS starved, count(*) FILTER (WHERE neglected) AS neglected,
-                 COALESCE(sum(share - fair_share) FILTER (WHERE overserved), 0) AS excess,
-                 sum(could_take) FILTER (WHERE share <= 0.5) / NULLIF(sum(work), 0) AS others_could_take
-          FROM unnest(shares), LATERAL (SELECT share / NULLIF(fair_share, 0)) r (ratio)
-          GROUP BY queue) figures
+    WITH of_nodes AS (
+        SELECT queue, count(*) AS nodes, sum((s).jobs)::bigint AS jobs,
+               max((s).share) AS top_node, fairsched.top_decile(array_agg((s).share)) AS top_decile,
+               count(*) FILTER (WHERE (s).starved) AS starved_nodes,
+               count(*) FILTER (WHERE (s).neglected) AS neglected_nodes
+        FROM (SELECT unnest(shares)) nodes (s), LATERAL (SELECT (s).queue) q
+        GROUP BY queue
+    ), of_parties AS (
+        SELECT queue, count(*) AS parties, count(*) FILTER (WHERE neglected) AS neglected,
+               sum(ratio) ^ 2 / NULLIF(count(ratio) * sum(ratio * ratio), 0) AS jain_index,
+               sum(served) ^ 2 / NULLIF(count(served) * sum(served * served), 0) AS jain_by_weight,
+               fairsched.gini(array_agg(ratio) FILTER (WHERE fair_share > 0)) AS gini,
+               COALESCE(sum(share - fair_share) FILTER (WHERE overserved), 0) AS excess,
+               NULLIF(sum(work), 0) AS all_work,
+               sum(could_take) FILTER (WHERE share <= 0.5) AS minority_could_take,
+               bool_or(share > 0.5 AND fairsched.is_favoured(share, due_by_weight, surplus)) AS unearned_majority,
+               array_agg(due_by_weight) AS dues, array_agg(work) AS works,
+               array_agg(LEAST(work, due_by_weight) + surplus) AS works_without_luck
+        FROM unnest(judged),
+             LATERAL (SELECT share / NULLIF(fair_share, 0), work / NULLIF(due_by_weight, 0)) r (ratio, served)
+        GROUP BY queue
+    )
+    SELECT queue, nodes, jobs, jain_index, gini, top_node, top_decile, starved_nodes,
+           fairsched.verdict(parties, jobs, excess, neglected,
+                             LEAST(1 - fairsched.best_served(works_without_luck, dues) / all_work,
+                                   CASE WHEN unearned_majority AND parties >= 3
+                                        THEN minority_could_take / all_work END)),
+           excess, neglected_nodes, jain_by_weight, fairsched.best_served(works, dues) / all_work
+    FROM of_nodes JOIN of_parties USING (queue)
     ORDER BY queue;
 END
 $$;

@@ -3,7 +3,7 @@ CREATE FUNCTION fairsched.report_headline(verdict text) RETURNS text
     LANGUAGE sql IMMUTABLE
     RETURN CASE verdict WHEN 'fair' THEN 'Work was shared fairly'
                         WHEN 'unfair' THEN 'Work was not shared fairly'
-                        WHEN 'concentrated' THEN 'One node did most of the work'
+                        WHEN 'concentrated' THEN 'A small part of the fleet did most of the work'
                         WHEN 'too_few_jobs' THEN 'Too few jobs to judge'
                         ELSE 'Nothing happened in this period'
            END;

@@ -9,6 +9,12 @@ def gini(amounts):
     return sum(abs(a - b) for a in amounts for b in amounts) / (2 * len(amounts) * sum(amounts))
 
 
+def concentration(works, claims):
+    """The greatest share of the work that a tenth of the claims can hold, by the dual of that knapsack."""
+    return min(price * sum(claims) / 10 + sum(max(0, work - price * claim) for work, claim in zip(works, claims))
+               for price in (work / claim for work, claim in zip(works, claims))) / sum(works)
+
+
 def dues(total, claims, caps):
     """Water-filling, by bisection."""
     low, high = 0, max(cap / claim for claim, cap in zip(claims, caps))

@@ -51,6 +51,8 @@ def test_figures_equal_their_definitions(db, seed):
     assert (figures.jain_index, figures.gini) == approx((reference.jain(ratios), reference.gini(ratios)))
     assert figures.top_node_share == approx(max(jobs) / sum(jobs))
     assert figures.top_decile_share == approx(sum(sorted(jobs)[-math.ceil(25 / 10):]) / sum(jobs))
+    assert figures.jain_by_weight == approx(reference.jain([a / b for a, b in zip(jobs, weights)]))
+    assert figures.concentration == approx(reference.concentration(jobs, weights))
 
 
 def test_a_node_is_due_nothing_for_its_time_away(db):

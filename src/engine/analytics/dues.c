@@ -55,6 +55,7 @@ typedef struct DuesEntry
 	double wanting_seconds;
 	double room[DUE_MEASURES];
 	double due[DUE_MEASURES];
+	double due_by_weight[DUE_MEASURES];
 } DuesEntry;
 
 struct Dues
@@ -131,7 +132,7 @@ dues_share_out(const List *entries, const DueSlice *slice, DueMeasure measure)
 {
 	DueClaim *claims = palloc(list_length(entries) * sizeof(DueClaim));
 	ListCell *cell;
-	double	  level;
+	DueLevel  level;
 
 	CHECK_FOR_INTERRUPTS();
 	foreach(cell, entries)
@@ -146,6 +147,7 @@ dues_share_out(const List *entries, const DueSlice *slice, DueMeasure measure)
 
 		entry->room[measure] += claim.room;
 		entry->due[measure] += due_at_level(&claim, level);
+		entry->due_by_weight[measure] += due_by_weight(&claim, level);
 	}
 }
 
@@ -276,6 +278,7 @@ dues_next(Dues *dues, NodeShare *share)
 						 .jobs = (int64) entry->jobs,
 						 .work = measure == DUE_BY_COUNT ? entry->jobs : entry->cost,
 						 .due = entry->due[measure],
+						 .due_by_weight = entry->due_by_weight[measure],
 						 .present_seconds = entry->present_seconds,
 						 .wanting_seconds = entry->wanting_seconds};
 	share->capacity = entry->node.capacity > 0 ? entry->node.capacity : share->weight;
@@ -285,6 +288,8 @@ dues_next(Dues *dues, NodeShare *share)
 		share->share = share->work / all_work;
 		share->fair_share = share->due / all_work;
 		share->findings = due_judge(share->work, share->due, all_work / total->jobs);
+		share->surplus =
+			due_surplus((DuePortion){share->work, share->due_by_weight}, entry->jobs, all_work / total->jobs);
 	}
 	return true;
 }

@@ -1,0 +1,5 @@
+/* The figures by weight, and dues among accounts. */
+ALTER TYPE fairsched.node_share
+    ADD ATTRIBUTE due_by_weight float8, ADD ATTRIBUTE surplus float8, ADD ATTRIBUTE pooled boolean;
+ALTER TYPE fairsched.fairness ADD ATTRIBUTE jain_by_weight float8, ADD ATTRIBUTE concentration float8;
+ALTER TYPE fairsched.fairness_step ADD ATTRIBUTE jain_by_weight float8, ADD ATTRIBUTE concentration float8;
