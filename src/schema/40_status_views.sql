@@ -4,6 +4,7 @@
  * Where one queue or stream has most of the rows, statistics tell the planner
  * that each has, and it would read the whole table for every one.  It expects
  * little of a range whose ends it does not know, so these views ask for ranges.
+ * Likewise OFFSET 0 keeps a search for one job's row from hashing a whole table.
  */
 
 CREATE FUNCTION fairsched.acts_for(owner regrole) RETURNS boolean
@@ -16,9 +17,9 @@ CREATE VIEW fairsched.jobs WITH (security_barrier) AS
 SELECT j.job_id,
        j.queue,
        CASE WHEN r.state IS NOT NULL THEN r.state
-            WHEN EXISTS (SELECT FROM fairsched.open_leases l WHERE l.job_id = j.job_id) THEN 'leased'
+            WHEN EXISTS (SELECT FROM fairsched.open_leases l WHERE l.job_id = j.job_id OFFSET 0) THEN 'leased'
             WHEN EXISTS (SELECT FROM fairsched.scheduled_jobs s
-                         WHERE s.job_id = j.job_id AND s.ready_at > (SELECT pg_catalog.clock_timestamp()))
+                         WHERE s.job_id = j.job_id AND s.ready_at > (SELECT pg_catalog.clock_timestamp()) OFFSET 0)
                 THEN 'scheduled'
             ELSE 'ready'
        END AS state,
@@ -27,7 +28,8 @@ SELECT j.job_id,
        CASE WHEN r.state IS NULL THEN j.error ELSE r.error END AS error,
        COALESCE(j.attempts, 0)
            + (r.state IS NOT DISTINCT FROM 'completed'
-              OR EXISTS (SELECT FROM fairsched.open_leases l WHERE l.job_id = j.job_id))::integer AS attempts,
+              OR EXISTS (SELECT FROM fairsched.open_leases l WHERE l.job_id = j.job_id OFFSET 0))::integer
+           AS attempts,
        COALESCE(j.priority, 0) AS priority,
        j.cost,
        j.stream,
@@ -181,11 +183,7 @@ CALL fairsched.describe('VIEW', 'queue_status', 'Each queue''s backlog; a job wi
     'oldest_ready_age', 'The longest that a job has been ready',
     'nodes_waiting', 'Nodes in its line');
 
-/*
- * Each column that needs the jobs has a subquery of its own, which runs only if
- * the column is read.  OFFSET keeps the search for a result from becoming a join,
- * which might read the results of every stream.
- */
+/* Each column that needs the jobs has a subquery of its own, which runs only if the column is read. */
 CREATE VIEW fairsched.stream_status WITH (security_barrier) AS
 SELECT s.stream,
        s.next_index AS submitted,
