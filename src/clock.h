@@ -33,6 +33,15 @@ clock_from_ms(double milliseconds)
 	return (Duration) (milliseconds * 1000);
 }
 
+/* Has less than this passed since then?  Not if the clock has gone back, so no step prolongs a wait. */
+static inline bool
+clock_is_within(TimestampTz since, Duration duration)
+{
+	TimestampTz now = GetCurrentTimestamp();
+
+	return now >= since && now - since < duration;
+}
+
 static inline Datum
 clock_interval(Duration duration)
 {

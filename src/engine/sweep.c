@@ -3,16 +3,19 @@
  *     The work that no caller asks for.
  *
  * Whatever is locked, or lacks a row that a restore may yet bring, is left for
- * a later pass.
+ * a later pass.  Where a lock cannot be passed over, as on a whole table, the
+ * batch gives up after a moment and the other chores go on.
  */
 #include "postgres.h"
 
+#include "access/transam.h"
+#include "utils/guc.h"
 #include "utils/memutils.h"
 
-#include "engine/settling/conduct.h"
 #include "engine/copies.h"
+#include "engine/retention.h"
+#include "engine/settling/conduct.h"
 #include "engine/settling/requeue.h"
-#include "engine/settling/settle.h"
 #include "engine/sweep.h"
 #include "settings.h"
 #include "shared/instance.h"
@@ -22,7 +25,6 @@
 #include "store/usage.h"
 
 /* Small where nodes wait for the locks that a batch holds. */
-#define RECLAIM_BATCH  256
 #define VERDICT_BATCH  256
 #define PROMOTE_BATCH  1000
 #define TALLY_BATCH	   256
@@ -30,59 +32,29 @@
 #define RETIRE_BATCH   5000
 #define PRESENCE_BATCH 5000
 
-/*
- * With its node locked, is the lease still to be reclaimed?  One that was last
- * extended before an outage is given the grace instead.
- */
-static bool
-sweep_confirm_expiry(Lease *lease, TimestampTz resumed_at, TimestampTz now)
-{
-	TimestampTz grace_until = resumed_at + clock_from_ms(settings.outage_grace);
-	Job			job;
+/* In milliseconds.  Between these it is a twentieth of sweep_interval, so that all chores may wait in one pass. */
+#define SHORTEST_LOCK_WAIT 10
+#define LONGEST_LOCK_WAIT  50
 
-	if (!lease_reread(lease) || lease->deadline >= now)
-		return false;
-	if (lease->renewed_at < resumed_at && now < grace_until)
-	{
-		lease->deadline = grace_until;
-		lease_update(lease);
-		return false;
-	}
-	return job_find(lease->job_id, &job) && queue_find(job.queue) != NULL && job_lock(&job, LockWaitSkip);
-}
+/* A snapshot is old once this many transactions have begun since. */
+#define OLD_SNAPSHOT_AGE 32
 
 static bool
 sweep_reclaim(Sweep *sweep)
 {
-	TimestampTz now = GetCurrentTimestamp();
-	TimestampTz resumed_at = instance_resumed_at();
-	List	   *leases = lease_list_by_deadline(sweep->reclaim_from, now, RECLAIM_BATCH);
-	Settlement	settlement = {0};
-	TimestampTz last_deadline;
-	bool		progress = false;
-	ListCell   *cell;
+	return reclaim_batch(&sweep->reclaim);
+}
 
-	if (leases == NIL)
-		return false;
-	last_deadline = ((Lease *) llast(leases))->deadline;
+static bool
+sweep_recover_reclaim(Sweep *sweep)
+{
+	return reclaim_recover(&sweep->reclaim);
+}
 
-	foreach(cell, leases)
-		settle_add(&settlement, lfirst(cell), OUTCOME_EXPIRED, (Datum) 0, NULL);
-	settle_lock(&settlement, SETTLE_IF_FREE);
-	store_refresh();
-	foreach(cell, settlement.endings)
-	{
-		Ending *ending = lfirst(cell);
-
-		if (ending->party != NULL && !sweep_confirm_expiry(ending->lease, resumed_at, now))
-			ending->party = NULL;
-		progress |= ending->party != NULL || ending->lease->deadline >= now;
-	}
-	sweep->reclaimed += settle_run(&settlement);
-
-	/* Many leases share a deadline.  If a whole batch is stuck, step past theirs. */
-	sweep->reclaim_from = last_deadline + !progress;
-	return list_length(leases) == RECLAIM_BATCH;
+static bool
+sweep_check_deadlines(Sweep *sweep)
+{
+	return reclaim_check_deadlines(&sweep->marks.deadlines);
 }
 
 static bool
@@ -102,54 +74,90 @@ static bool
 sweep_abandon_checks(Sweep *sweep)
 {
 	TimestampTz now = GetCurrentTimestamp();
-	TimestampTz before = now - clock_from_ms(settings.offline_after);
-	List	   *answers = answer_list_spot_checked(sweep->answers_after, before, VERDICT_BATCH);
+	Walk		walk = {sweep->answers_after, now - clock_from_ms(settings.offline_after), VERDICT_BATCH};
+	List	   *answers;
 	ListCell   *cell;
 
-	if (answers == NIL || before < instance_resumed_at())
+	if (walk.before < instance_resumed_at())
 		return false;
 
+	answers = answer_walk_spot_checked(&walk);
+	sweep->answers_after = walk.after;
 	foreach(cell, answers)
 	{
 		const Answer *answer = lfirst(cell);
 		Job			  job;
 
-		sweep->answers_after = answer->answered_at;
 		if (job_find(answer->job_id, &job) && queue_find(job.queue) != NULL && job_lock(&job, LockWaitSkip))
 			conduct_deliver(requeue_abandon_check(&job, now, NIL));
 		store_refresh();
 	}
-	return list_length(answers) == VERDICT_BATCH;
+	return walk.more;
 }
 
 static bool
 sweep_deliver_verdicts(Sweep *sweep)
 {
-	return conduct_deliver_deferred(VERDICT_BATCH);
+	Walk walk = {sweep->verdicts_after, PG_INT64_MAX, VERDICT_BATCH};
+
+	conduct_deliver_deferred(answer_walk_verdicts(&walk));
+	sweep->verdicts_after = walk.after;
+	return walk.more;
+}
+
+/*
+ * Every update of a total reads all of its versions.  So while an old snapshot
+ * keeps those of the last time, the totals rest: adding up would free nothing,
+ * and the views are exact without it.
+ */
+static bool
+sweep_lock_totals(Sweep *sweep)
+{
+	TransactionId added_up_before = sweep->marks.added_up_before;
+	TransactionId next = ReadNextTransactionId();
+	TransactionId horizon = usage_horizon();
+
+	if (!TransactionIdPrecedes(horizon, added_up_before) || TransactionIdFollows(added_up_before, next))
+		sweep->marks.added_up_before = InvalidTransactionId;
+	sweep->totals_rest =
+		TransactionIdIsValid(sweep->marks.added_up_before) && next - horizon > OLD_SNAPSHOT_AGE;
+	return !sweep->totals_rest && usage_try_lock();
 }
 
 static bool
 sweep_fold_usage(Sweep *sweep)
 {
-	return usage_try_lock() && usage_fold(FOLD_BATCH) >= FOLD_BATCH;
+	Walk walk = {sweep->marks.folded, PG_INT64_MAX, FOLD_BATCH};
+
+	if (!sweep_lock_totals(sweep))
+		return false;
+	usage_fold(&walk);
+	sweep->marks.folded = walk.more ? walk.after : (IndexPosition){0};
+	return walk.more;
 }
 
-static TimestampTz
-sweep_cutoff(double retention)
-{
-	return retention < 0 ? DT_NOBEGIN : GetCurrentTimestamp() - clock_from_ms(retention);
-}
-
-/* The cutoffs stand still for a pass, or a busy server would never let it end. */
 static bool
-sweep_retire(Sweep *sweep)
+sweep_retire_usage(Sweep *sweep)
 {
-	if (sweep->log_cutoff == 0)
-	{
-		sweep->log_cutoff = sweep_cutoff(settings.retention);
-		sweep->usage_cutoff = sweep_cutoff(settings.usage_retention);
-	}
-	return usage_try_lock() && usage_retire(RETIRE_BATCH, sweep->log_cutoff, sweep->usage_cutoff) > 0;
+	return sweep_lock_totals(sweep) && usage_retire(RETIRE_BATCH, sweep->log_cutoff, sweep->usage_cutoff) > 0;
+}
+
+static bool
+sweep_forget_leases(Sweep *sweep)
+{
+	return retention_forget(RETAINED_LEASES, &sweep->marks, sweep->log_cutoff);
+}
+
+static bool
+sweep_forget_jobs(Sweep *sweep)
+{
+	return retention_forget(RETAINED_JOBS, &sweep->marks, sweep->log_cutoff);
+}
+
+static bool
+sweep_forget_events(Sweep *sweep)
+{
+	return retention_forget(RETAINED_EVENTS, &sweep->marks, sweep->log_cutoff);
 }
 
 /* What this takes from shared memory does not come back with a rollback. */
@@ -170,9 +178,7 @@ sweep_save_presence(Sweep *sweep)
 static bool
 sweep_close_tallies(Sweep *sweep)
 {
-	TimestampTz log_cutoff = sweep_cutoff(settings.retention);
-	TimestampTz usage_cutoff = sweep_cutoff(settings.usage_retention);
-	TimestampTz cutoff = Max(log_cutoff, usage_cutoff);
+	TimestampTz cutoff = Max(sweep->log_cutoff, sweep->usage_cutoff);
 	List	   *nodes = node_list_from(sweep->round.next_node, TALLY_BATCH);
 	List	   *deltas = NIL;
 	ListCell   *cell;
@@ -197,45 +203,131 @@ sweep_close_tallies(Sweep *sweep)
 
 /* sweep_all() keeps its locks to the end, so what may lock many nodes comes last. */
 const Chore sweep_chores[SWEEP_CHORES] = {
-	{sweep_reclaim},
+	{sweep_reclaim, sweep_recover_reclaim},
+	{sweep_check_deadlines},
 	{sweep_promote},
 	{sweep_abandon_checks},
 	{sweep_deliver_verdicts},
 	{sweep_fold_usage},
-	{sweep_retire},
+	{sweep_retire_usage},
+	{sweep_forget_leases},
+	{sweep_forget_jobs},
+	{sweep_forget_events},
 	{sweep_save_presence, .fleet_wide = true},
 	{sweep_close_tallies, .fleet_wide = true},
 };
+
+/* The setting is in milliseconds, or negative for ever. */
+static TimestampTz
+sweep_cutoff(double retention)
+{
+	return retention < 0 ? DT_NOBEGIN : GetCurrentTimestamp() - clock_from_ms(retention);
+}
+
+/* The cutoffs stand still for a pass, or a busy server would never let it end. */
+void
+sweep_begin(Sweep *sweep)
+{
+	sweep->marks = instance_sweep_marks();
+	sweep->log_cutoff = sweep_cutoff(settings.retention);
+	sweep->usage_cutoff = sweep_cutoff(settings.usage_retention);
+}
+
+/* Does one batch of a chore, and returns true if there is more.  A lock that it cannot get raises 55P03. */
+bool
+sweep_run(Sweep *sweep, const Chore *chore)
+{
+	int	 wait = settings.sweep_interval > 0 ? settings.sweep_interval / 20 : LONGEST_LOCK_WAIT;
+	int	 nest_level = NewGUCNestLevel();
+	bool more;
+
+	set_config_option("lock_timeout", psprintf("%d", Min(Max(wait, SHORTEST_LOCK_WAIT), LONGEST_LOCK_WAIT)),
+					  PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+	more = chore->run(sweep);
+	AtEOXact_GUC(true, nest_level);
+	return more;
+}
+
+/* A pass is finished if no chore had more to do. */
+void
+sweep_end(Sweep *sweep, bool finished)
+{
+	if (finished && !TransactionIdIsValid(sweep->marks.added_up_before))
+		sweep->marks.added_up_before = ReadNextTransactionId();
+	instance_set_sweep_marks(&sweep->marks);
+}
 
 /* Could a chore fall due without anybody calling first?  Retention is in no hurry, and does not count. */
 bool
 sweep_expects_work(void)
 {
-	return lease_exists(NULL) || answer_list_verdicts(1) != NIL ||
-		   answer_list_spot_checked(DT_NOBEGIN, DT_NOEND, 1) != NIL;
+	return lease_any_may_be_open() || answer_any_may_need_sweeping();
+}
+
+typedef struct Batch
+{
+	Sweep		*sweep;
+	const Chore *chore;
+	bool		 more;
+} Batch;
+
+static bool
+sweep_attempt(void *argument)
+{
+	Batch *batch = argument;
+
+	batch->more = sweep_run(batch->sweep, batch->chore);
+	return true;
+}
+
+/* As sweep_run(), in a subtransaction, so that a lock that it cannot get costs only this batch. */
+static bool
+sweep_run_unless_locked(Sweep *sweep, const Chore *chore)
+{
+	MemoryContext context = CurrentMemoryContext;
+	Batch		  batch = {sweep, chore};
+
+	PG_TRY();
+	{
+		store_attempt(sweep_attempt, &batch);
+	}
+	PG_CATCH();
+	{
+		if (geterrcode() != ERRCODE_LOCK_NOT_AVAILABLE)
+			PG_RE_THROW();
+		MemoryContextSwitchTo(context);
+		FlushErrorState();
+		store_begin(STORE_WRITE);
+		batch.more = chore->recover != NULL && chore->recover(sweep);
+	}
+	PG_END_TRY();
+	return batch.more;
 }
 
 /* One whole pass in the caller's transaction.  Returns the number of leases reclaimed. */
 int64
 sweep_all(void)
 {
+	Sweep		 *sweep = palloc0(sizeof(Sweep));
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "fairsched sweep", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	Sweep		  sweep = {0};
 
+	sweep_begin(sweep);
+	retention_hurry(&sweep->marks);
 	for (int i = 0; i < SWEEP_CHORES; i++)
 	{
-		bool more = true;
+		/* A round would read every version of every node, only to add to the totals. */
+		bool more = !(sweep_chores[i].fleet_wide && sweep->totals_rest);
 
 		while (more)
 		{
-			more = sweep_chores[i].run(&sweep);
-			store_refresh();
+			more = sweep_run_unless_locked(sweep, &sweep_chores[i]);
 			MemoryContextReset(context);
 		}
 	}
+	sweep_end(sweep, true);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
-	return sweep.reclaimed;
+	return sweep->reclaim.reclaimed;
 }

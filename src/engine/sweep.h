@@ -6,31 +6,40 @@
 #define FAIRSCHED_SWEEP_H
 
 #include "clock.h"
-#include "shared/instance.h"
+#include "engine/reclaim.h"
 
-/* One pass.  Begins as all zeros. */
+/* One pass.  Begins as all zeros, but for what the worker carries over from an unfinished one. */
 typedef struct Sweep
 {
-	TimestampTz reclaim_from;
-	int64		reclaimed;
-	TimestampTz answers_after;
-	TimestampTz log_cutoff;
-	TimestampTz usage_cutoff;
-	SweepRound	round;
+	Reclaim		  reclaim;
+	SweepRound	  round;
+	SweepMarks	  marks;
+	IndexPosition answers_after;
+	IndexPosition verdicts_after;
+	TimestampTz	  log_cutoff;
+	TimestampTz	  usage_cutoff;
+	bool		  totals_rest;
 } Sweep;
 
 typedef struct Chore
 {
-	/* Does one bounded batch without waiting for a row, and returns true if there is more. */
+	/* Does one bounded batch, passing over locked rows, and returns true if there is more. */
 	bool (*run)(Sweep *sweep);
+
+	/* After a batch has failed, returns true if the pass can go on without it.  May be NULL. */
+	bool (*recover)(Sweep *sweep);
 
 	/* It visits every node, so the worker does it less often. */
 	bool fleet_wide;
 } Chore;
 
-#define SWEEP_CHORES 8
+#define SWEEP_CHORES 12
 
 extern const Chore sweep_chores[SWEEP_CHORES];
+
+extern void sweep_begin(Sweep *sweep);
+extern bool sweep_run(Sweep *sweep, const Chore *chore);
+extern void sweep_end(Sweep *sweep, bool finished);
 
 extern bool	 sweep_expects_work(void);
 extern int64 sweep_all(void);

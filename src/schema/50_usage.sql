@@ -39,18 +39,12 @@ CREATE FUNCTION fairsched.installation() RETURNS integer
                                || pg_catalog.current_database() || ' ' || 'fairsched'::regnamespace::oid::text);
 COMMENT ON FUNCTION fairsched.installation IS 'Internal: tells this database from one that it was restored from';
 
-CREATE FUNCTION fairsched.fold_usage(batch_size integer) RETURNS bigint
+CREATE FUNCTION fairsched.fold_usage(batch tid[]) RETURNS void
     LANGUAGE plpgsql STRICT
     SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET jit = off
     SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off
 AS $$
-DECLARE
-    batch tid[] := ARRAY(SELECT ctid FROM fairsched.usage_deltas ORDER BY assignment_id LIMIT batch_size);
 BEGIN
-    IF cardinality(batch) = 0 THEN
-        RETURN 0;
-    END IF;
-
     WITH taken AS (
         DELETE FROM fairsched.usage_deltas WHERE ctid = ANY (batch) RETURNING *
     )
@@ -72,12 +66,9 @@ BEGIN
         leased_cost = t.leased_cost + excluded.leased_cost,
         round_robin = t.round_robin + excluded.round_robin,
         held_seconds = t.held_seconds + excluded.held_seconds;
-
-    RETURN cardinality(batch);
 END
 $$;
-COMMENT ON FUNCTION fairsched.fold_usage IS
-    'Internal: moves a batch of usage_deltas into usage_totals, and returns its size';
+COMMENT ON FUNCTION fairsched.fold_usage IS 'Internal: moves these rows of usage_deltas into usage_totals';
 
 CREATE FUNCTION fairsched.presence_by_hour(
         first_at timestamptz, last_at timestamptz, present_seconds float8,

@@ -1,9 +1,10 @@
 /*
  * Forgetting the past, a batch at a time.
  *
- * The steps run under the planner settings of apply_retention(), which keep
- * them on their indexes.  They skip a row that another transaction has locked,
- * and each returns the number of rows that it dealt with.
+ * The sweeper finds the old leases, jobs and events, and passes their addresses.
+ * The planner settings of the functions that it calls keep the steps on their
+ * indexes.  A step skips a row that another transaction has locked, and returns
+ * the number of rows that it dealt with.
  */
 CREATE FUNCTION fairsched.forget_jobs(job_ids bigint[], cutoff timestamptz) RETURNS bigint
     LANGUAGE plpgsql
@@ -35,63 +36,107 @@ $$;
 COMMENT ON FUNCTION fairsched.forget_jobs IS
     'Internal: deletes those of these jobs that finished before the cutoff and are in no stream';
 
-CREATE FUNCTION fairsched.forget_unsuccessful_jobs(batch_size integer, cutoff timestamptz) RETURNS bigint
-    LANGUAGE plpgsql
-AS $$
-BEGIN
-    RETURN fairsched.forget_jobs(ARRAY(SELECT job_id FROM fairsched.job_results
-                                       WHERE state <> 'completed' AND NOT in_stream AND finished_at < cutoff
-                                       ORDER BY finished_at LIMIT batch_size), cutoff);
-END
-$$;
-COMMENT ON FUNCTION fairsched.forget_unsuccessful_jobs IS 'Internal: deletes old failed and cancelled jobs';
-
-CREATE FUNCTION fairsched.forget_leases(batch_size integer, cutoff timestamptz) RETURNS bigint
-    LANGUAGE plpgsql
-AS $$
-DECLARE
-    batch   tid[];
-    job_ids bigint[];
-    jobs    bigint;
-    leases  bigint;
-BEGIN
-    SELECT array_agg(ctid), array_agg(job_id) FILTER (WHERE stream IS NULL) INTO batch, job_ids
-    FROM (SELECT ctid, job_id, stream FROM fairsched.ended_leases
-          WHERE assigned_at < cutoff AND ended_at < cutoff AND outcome <> 'pending'
-          ORDER BY assigned_at LIMIT batch_size
-          FOR UPDATE SKIP LOCKED) old;
-    IF batch IS NULL THEN
-        RETURN 0;
-    END IF;
-
-    jobs := fairsched.forget_jobs(job_ids, cutoff);
-
-    /* Only its last lease leads to a completed job, so that lease stays as long as the job does. */
-    DELETE FROM fairsched.ended_leases e
-    WHERE ctid = ANY (batch)
-      AND (SELECT r.state = 'completed' AND NOT r.in_stream AND r.finished_at <= e.ended_at
-           FROM fairsched.job_results r WHERE r.job_id = e.job_id) IS NOT TRUE;
-    GET DIAGNOSTICS leases = ROW_COUNT;
-    RETURN jobs + leases;
-END
-$$;
-COMMENT ON FUNCTION fairsched.forget_leases IS
-    'Internal: deletes old rows of the log, and the jobs that they completed';
-
-CREATE FUNCTION fairsched.forget_events(batch_size integer, cutoff timestamptz) RETURNS bigint
+CREATE FUNCTION fairsched.forget_rows(kind text, batch tid[], cutoff timestamptz) RETURNS bigint
     LANGUAGE plpgsql
 AS $$
 DECLARE
     forgotten bigint;
 BEGIN
-    DELETE FROM fairsched.events
-    WHERE ctid = ANY (ARRAY(SELECT ctid FROM fairsched.events WHERE at < cutoff
-                            ORDER BY at LIMIT batch_size FOR UPDATE SKIP LOCKED));
+    CASE kind
+    WHEN 'unsuccessful jobs' THEN
+        RETURN fairsched.forget_jobs(ARRAY(SELECT job_id FROM fairsched.job_results WHERE ctid = ANY (batch)), cutoff);
+    WHEN 'jobs of leases' THEN
+        RETURN fairsched.forget_jobs(ARRAY(SELECT job_id FROM fairsched.ended_leases
+                                           WHERE ctid = ANY (batch) AND stream IS NULL), cutoff);
+    WHEN 'leases' THEN
+        /* Only its last lease leads to a completed job, so that lease stays as long as the job does. */
+        DELETE FROM fairsched.ended_leases e
+        WHERE ctid = ANY (batch)
+          AND (SELECT r.state = 'completed' AND NOT r.in_stream AND r.finished_at <= e.ended_at
+               FROM fairsched.job_results r WHERE r.job_id = e.job_id) IS NOT TRUE;
+    WHEN 'events' THEN
+        DELETE FROM fairsched.events
+        WHERE ctid = ANY (ARRAY(SELECT ctid FROM fairsched.events WHERE ctid = ANY (batch) FOR UPDATE SKIP LOCKED));
+    END CASE;
     GET DIAGNOSTICS forgotten = ROW_COUNT;
     RETURN forgotten;
 END
 $$;
-COMMENT ON FUNCTION fairsched.forget_events IS 'Internal: deletes old events';
+COMMENT ON FUNCTION fairsched.forget_rows IS 'Internal: deletes the rows at these addresses, or the jobs that they name';
+
+/*
+ * A foreign key may object through any chain of cascades, and from a table that
+ * the extension's owner may not read.  So the only sure test is to delete.  A
+ * batch that meets an objection is divided, until the row at fault is alone.
+ */
+CREATE FUNCTION fairsched.forget_unless_needed(kind text, batch tid[], cutoff timestamptz) RETURNS bigint
+    LANGUAGE plpgsql STRICT
+    SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET jit = off
+    SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off
+AS $$
+DECLARE
+    part      integer := ceil(cardinality(batch) / 32.0);
+    forgotten bigint := 0;
+BEGIN
+    BEGIN
+        /* A deferred key would otherwise object at the commit, to the whole batch. */
+        IF EXISTS (SELECT FROM pg_class
+                   WHERE oid = ANY ('{fairsched.job_records, fairsched.job_results, fairsched.job_keys,
+                                      fairsched.ended_leases, fairsched.events}'::regclass[])
+                     AND relhastriggers) THEN
+            SET CONSTRAINTS ALL IMMEDIATE;
+        END IF;
+        RETURN fairsched.forget_rows(kind, batch, cutoff);
+    EXCEPTION WHEN integrity_constraint_violation OR raise_exception THEN
+        IF cardinality(batch) = 1 THEN
+            RETURN 0;
+        END IF;
+    END;
+
+    FOR i IN 1 .. cardinality(batch) BY part LOOP
+        forgotten := forgotten + fairsched.forget_unless_needed(kind, batch[i:i + part - 1], cutoff);
+    END LOOP;
+    RETURN forgotten;
+END
+$$;
+COMMENT ON FUNCTION fairsched.forget_unless_needed IS
+    'Internal: forget_rows(), passing over the rows that a user''s constraint or trigger keeps';
+
+CREATE FUNCTION fairsched.note_log_horizon(cutoff timestamptz) RETURNS void
+    LANGUAGE plpgsql
+AS $$
+BEGIN
+    INSERT INTO fairsched.log_horizons AS h VALUES (fairsched.installation(), cutoff)
+    ON CONFLICT (installation) DO UPDATE SET complete_since = cutoff WHERE h.complete_since < cutoff;
+END
+$$;
+COMMENT ON FUNCTION fairsched.note_log_horizon IS 'Internal: records that the log may lack leases from before the cutoff';
+
+CREATE FUNCTION fairsched.forget_leases(batch tid[], cutoff timestamptz) RETURNS bigint
+    LANGUAGE plpgsql STRICT
+    SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET jit = off
+    SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off
+AS $$
+DECLARE
+    ended     tid[] := ARRAY(SELECT ctid FROM fairsched.ended_leases
+                             WHERE ctid = ANY (batch) AND ended_at < cutoff AND outcome <> 'pending'
+                             FOR UPDATE SKIP LOCKED);
+    forgotten bigint;
+BEGIN
+    IF cardinality(ended) = 0 THEN
+        RETURN 0;
+    END IF;
+
+    forgotten := fairsched.forget_unless_needed('jobs of leases', ended, cutoff);
+    forgotten := forgotten + fairsched.forget_unless_needed('leases', ended, cutoff);
+    IF forgotten > 0 THEN
+        PERFORM fairsched.note_log_horizon(cutoff);
+    END IF;
+    RETURN forgotten;
+END
+$$;
+COMMENT ON FUNCTION fairsched.forget_leases IS
+    'Internal: deletes those of these rows of the log that ended before the cutoff, and the jobs that they completed';
 
 CREATE FUNCTION fairsched.usage_before(of_days boolean, batch_size integer, cutoff timestamptz) RETURNS tid[]
     LANGUAGE plpgsql
@@ -163,25 +208,20 @@ END
 $$;
 COMMENT ON FUNCTION fairsched.fold_hours IS 'Internal: merges the hourly usage of days that ended before the cutoff';
 
-CREATE FUNCTION fairsched.apply_retention(batch_size integer, log_cutoff timestamptz, usage_cutoff timestamptz)
+CREATE FUNCTION fairsched.retire_usage(batch_size integer, log_cutoff timestamptz, usage_cutoff timestamptz)
     RETURNS bigint
     LANGUAGE plpgsql STRICT
     SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET jit = off
     SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off
 AS $$
 DECLARE
-    done bigint := fairsched.fold_hours(batch_size, log_cutoff);
+    merged bigint := fairsched.fold_hours(batch_size, log_cutoff);
 BEGIN
-    done := done + fairsched.forget_leases(batch_size, log_cutoff);
-    IF done > 0 THEN
-        INSERT INTO fairsched.log_horizons AS h VALUES (fairsched.installation(), log_cutoff)
-        ON CONFLICT (installation) DO UPDATE SET complete_since = GREATEST(h.complete_since, log_cutoff);
+    IF merged > 0 THEN
+        PERFORM fairsched.note_log_horizon(log_cutoff);
     END IF;
-
-    done := done + fairsched.forget_unsuccessful_jobs(batch_size, log_cutoff);
-    done := done + fairsched.forget_events(batch_size, log_cutoff);
-    RETURN done + fairsched.forget_usage(batch_size, usage_cutoff);
+    RETURN merged + fairsched.forget_usage(batch_size, usage_cutoff);
 END
 $$;
-COMMENT ON FUNCTION fairsched.apply_retention IS
-    'Internal: deletes or merges a batch of each kind of old row; 0 when none is left';
+COMMENT ON FUNCTION fairsched.retire_usage IS
+    'Internal: merges or deletes a batch of the old rows of usage_totals; 0 when none is left';

@@ -52,12 +52,46 @@ instance_free(Instance *instance)
 	instance->database = InvalidOid;
 }
 
+/* What was noted before the clock went back may now lie in the future. */
+static void
+instance_rewind_all(TimestampTz now)
+{
+	for (int i = 0; i < shared.control->instances_ever_used; i++)
+	{
+		Instance *instance = &shared.instances[i];
+
+		instance->since = Min(instance->since, now);
+		if (instance->sweeps.idle_until != CLOCK_NEVER)
+			instance->sweeps.idle_until = now;
+	}
+}
+
+/*
+ * Whoever runs first after a pause, the launcher or a sweeper, notices it here.
+ * A step of the clock forward looks the same, and a step back is treated alike.
+ */
+static TimestampTz
+instance_read_clock(void)
+{
+	Control	   *control = shared.control;
+	TimestampTz now = GetCurrentTimestamp();
+
+	Assert(LWLockHeldByMeInMode(shared.registry_lock, LW_EXCLUSIVE));
+	if (control->alive_at != 0 && (now < control->alive_at || now - control->alive_at > OUTAGE_SILENCE))
+		control->resumed_at = now;
+	if (now < control->alive_at)
+		instance_rewind_all(now);
+	control->alive_at = now;
+	return now;
+}
+
 static Instance *
 instance_create(Oid extension)
 {
 	Instance *instance = instance_find(InvalidOid);
+	bool	  first_use = instance == NULL;
 
-	if (instance == NULL)
+	if (first_use)
 	{
 		if (shared.control->instances_ever_used == MAX_INSTANCES)
 			return NULL;
@@ -68,8 +102,10 @@ instance_create(Oid extension)
 
 	instance->database = MyDatabaseId;
 	instance->extension = extension;
-	instance->since = GetCurrentTimestamp();
+	instance->since = instance_read_clock();
 	instance->sweeps = (SweepRecord){.round_ended_at = instance->since};
+	instance->marks = (SweepMarks){0};
+	gaps_reset(instance, first_use);
 	instance->id = layout_next_id(&instance->uses, (int) (instance - shared.instances), MAX_INSTANCES);
 	return instance;
 }
@@ -177,6 +213,27 @@ instance_record_sweeps(const SweepRecord *sweeps)
 	LWLockRelease(shared.registry_lock);
 }
 
+SweepMarks
+instance_sweep_marks(void)
+{
+	SweepMarks marks = {0};
+
+	LWLockAcquire(shared.registry_lock, LW_SHARED);
+	if (instance_exists(current))
+		marks = instance_slot(current)->marks;
+	LWLockRelease(shared.registry_lock);
+	return marks;
+}
+
+void
+instance_set_sweep_marks(const SweepMarks *marks)
+{
+	LWLockAcquire(shared.registry_lock, LW_EXCLUSIVE);
+	if (instance_exists(current))
+		instance_slot(current)->marks = *marks;
+	LWLockRelease(shared.registry_lock);
+}
+
 /* Of InstanceStatus. */
 List *
 instance_list(void)
@@ -223,18 +280,11 @@ instance_crowded(void)
 	return shared.control->crowded;
 }
 
-/* Whoever runs first after a pause, the launcher or a sweeper, notices it here. */
 void
 instance_note_alive(void)
 {
-	Control	   *control = shared.control;
-	TimestampTz now;
-
 	LWLockAcquire(shared.registry_lock, LW_EXCLUSIVE);
-	now = GetCurrentTimestamp();
-	if (control->alive_at != 0 && now - control->alive_at > OUTAGE_SILENCE)
-		control->resumed_at = now;
-	control->alive_at = now;
+	(void) instance_read_clock();
 	LWLockRelease(shared.registry_lock);
 }
 

@@ -8,25 +8,20 @@
 #include "nodes/pg_list.h"
 
 #include "clock.h"
+#include "shared/progress.h"
 
 /* 0 is none. */
 typedef uint32 InstanceId;
 
-/* Where the chores that visit every node go on.  All zeros is the beginning. */
-typedef struct SweepRound
-{
-	int	  next_seat;
-	int32 next_node;
-} SweepRound;
-
 /* What one sweeper of a database leaves for the launcher and for the next. */
 typedef struct SweepRecord
 {
-	int			pid; /* of the sweeper at work, or 0 */
-	TimestampTz swept_at;
-	TimestampTz idle_until; /* unless the tables change first */
-	TimestampTz round_ended_at;
-	SweepRound	round;
+	int			  pid; /* of the sweeper at work, or 0 */
+	TimestampTz	  swept_at;
+	TimestampTz	  idle_until; /* unless the tables change first */
+	TimestampTz	  round_ended_at;
+	SweepRound	  round;
+	IndexPosition reclaim_after; /* where an unfinished pass got to */
 } SweepRecord;
 
 typedef struct InstanceStatus
@@ -44,6 +39,8 @@ extern bool		  instance_status(InstanceStatus *status);
 extern void		  instance_postpone(TimestampTz until);
 extern bool		  instance_claim_sweeps(void);
 extern void		  instance_record_sweeps(const SweepRecord *sweeps);
+extern SweepMarks instance_sweep_marks(void);
+extern void		  instance_set_sweep_marks(const SweepMarks *marks);
 
 /* All databases. */
 extern bool	 instance_exists(InstanceId id);

@@ -11,6 +11,7 @@
  *     a board's lock   all of the board, its waiters, and the contents of its
  *                      seats, places and members
  *     pool lock        the free entries and seats
+ *     a spinlock       the gaps of one index
  *
  * Locks are taken in that order.  Nothing that can raise an error or wait runs
  * while one is held.
@@ -25,19 +26,33 @@
 #include "port/atomics.h"
 #include "storage/itemptr.h"
 #include "storage/lwlock.h"
+#include "storage/spin.h"
 
 #include "bounds.h"
 #include "policy/presence.h"
 #include "policy/share.h"
 #include "policy/turn.h"
 #include "shared/bookmark.h"
+#include "shared/gaps.h"
 #include "shared/instance.h"
 #include "shared/roster.h"
 
 #define MAX_INSTANCES	1024
+#define MAX_GAPS		8
 #define ROSTER_LOCKS	64
 #define BOARD_BOOKMARKS 8
 #define LOCATOR_SLOTS	65536
+
+/* The gaps of one index, in no order; see gaps.c. */
+typedef struct GapList
+{
+	pg_atomic_uint64 reach; /* no gap, and no survey, goes beyond this key */
+	slock_t			 lock;
+	int				 count;
+	uint32			 survey;	   /* the number of the latest */
+	int64			 lowest_added; /* since it began */
+	Gap				 gaps[MAX_GAPS];
+} GapList;
 
 /* The extension in one database. */
 typedef struct Instance
@@ -49,6 +64,8 @@ typedef struct Instance
 	TimestampTz		 since;
 	pg_atomic_uint32 busy; /* its tables have changed since the sweeper last looked */
 	SweepRecord		 sweeps;
+	SweepMarks		 marks;
+	GapList			 gaps[GAP_INDEXES];
 } Instance;
 
 /* Hints about a queue's rows; see backlog.c. */
@@ -170,6 +187,9 @@ extern Board	  *board_lock(BoardId id, LWLockMode mode);
 extern void		   board_unlock(Board *board);
 extern TurnContext board_context(Board *board, LineId seat, TimestampTz now);
 extern void		   board_free_all(InstanceId instance);
+
+/* gaps.c */
+extern void gaps_reset(Instance *instance, bool first_use);
 
 /* seat.c */
 extern Board *seat_lock(const SeatRef *seat, TurnContext *context, TimestampTz now);

@@ -41,6 +41,7 @@ answer_insert(const Lease *lease, Datum result, bool spot_checked)
 					 .spot_checked = spot_checked};
 
 	row_insert(&job_answers, &answer);
+	gaps_note_entry(GAPS_SPOT_CHECKS, answer.answered_at);
 }
 
 List *
@@ -50,12 +51,9 @@ answer_list(int64 job_id)
 }
 
 List *
-answer_list_spot_checked(TimestampTz after, TimestampTz before, int limit)
+answer_walk_spot_checked(Walk *walk)
 {
-	ScanKeyData keys[] = {scan_key_time(1, BTGreaterStrategyNumber, after),
-						  scan_key_time(1, BTLessStrategyNumber, before)};
-
-	return scan_list(&job_answers, SPOT_CHECKED_BY_TIME, keys, lengthof(keys), limit);
+	return walk_rows(walk, &job_answers, SPOT_CHECKED_BY_TIME, GAPS_SPOT_CHECKS);
 }
 
 void
@@ -68,12 +66,19 @@ void
 answer_defer_verdict(Verdict *verdict)
 {
 	row_insert(&deferred_verdicts, verdict);
+	gaps_note_entry(GAPS_VERDICTS, verdict->assignment_id);
 }
 
 List *
-answer_list_verdicts(int limit)
+answer_walk_verdicts(Walk *walk)
 {
-	return scan_list(&deferred_verdicts, 0, NULL, 0, limit);
+	return walk_rows(walk, &deferred_verdicts, 0, GAPS_VERDICTS);
+}
+
+bool
+answer_any_may_need_sweeping(void)
+{
+	return walk_may_find_any(&deferred_verdicts, 0) || walk_may_find_any(&job_answers, SPOT_CHECKED_BY_TIME);
 }
 
 bool

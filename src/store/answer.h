@@ -31,11 +31,12 @@ typedef struct Verdict
 
 extern void	 answer_insert(const Lease *lease, Datum result, bool spot_checked);
 extern List *answer_list(int64 job_id);
-extern List *answer_list_spot_checked(TimestampTz after, TimestampTz before, int limit);
+extern List *answer_walk_spot_checked(Walk *walk);
 extern void	 answer_delete(const Answer *answer);
 
 extern void	 answer_defer_verdict(Verdict *verdict);
-extern List *answer_list_verdicts(int limit);
+extern List *answer_walk_verdicts(Walk *walk);
+extern bool	 answer_any_may_need_sweeping(void);
 extern bool	 answer_take_verdict(const Verdict *verdict);
 
 #endif

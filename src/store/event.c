@@ -9,6 +9,7 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 
+#include "shared/gaps.h"
 #include "store/catalog.h"
 #include "store/event.h"
 #include "store/row.h"
@@ -73,4 +74,5 @@ event_record(Event *event)
 	event->at = GetCurrentTimestamp();
 	event->event_id = catalog_next_value(&event_ids);
 	row_insert(&events, event);
+	gaps_note_entry(GAPS_EVENTS, event->at);
 }

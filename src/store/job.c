@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "shared/gaps.h"
 #include "store/address.h"
 #include "store/catalog.h"
 #include "store/job.h"
@@ -189,7 +190,11 @@ job_find_result(int64 job_id, JobResult *result)
 void
 job_insert_results(const List *results)
 {
+	ListCell *cell;
+
 	row_insert_all(&job_results, results);
+	foreach(cell, results)
+		gaps_note_entry(GAPS_RESULTS, ((const JobResult *) lfirst(cell))->finished_at);
 }
 
 void

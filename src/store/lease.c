@@ -126,7 +126,11 @@ lease_compare(const ListCell *a, const ListCell *b)
 void
 lease_insert_all(const List *leases)
 {
+	ListCell *cell;
+
 	row_insert_all(&open_leases, leases);
+	foreach(cell, leases)
+		gaps_note_entry(GAPS_DEADLINES, ((const Lease *) lfirst(cell))->deadline);
 }
 
 /* As scan_jobs(): the ids ascend, and leases of jobs between them may be returned too. */
@@ -147,15 +151,18 @@ lease_list_of_node(int32 node_key)
 }
 
 List *
-lease_list_by_deadline(TimestampTz from, TimestampTz before, int limit)
+lease_walk_by_deadline(Walk *walk, GapIndex gaps)
 {
-	ScanKeyData keys[] = {scan_key_time(1, BTGreaterEqualStrategyNumber, from),
-						  scan_key_time(1, BTLessStrategyNumber, before)};
-
-	return scan_list(&open_leases, BY_DEADLINE, keys, lengthof(keys), limit);
+	return walk_rows(walk, &open_leases, BY_DEADLINE, gaps);
 }
 
-/* Is any lease open in this queue, or in any if it is NULL? */
+bool
+lease_any_may_be_open(void)
+{
+	return walk_may_find_any(&open_leases, BY_DEADLINE);
+}
+
+/* Is any lease open in this queue? */
 bool
 lease_exists(const char *queue)
 {
@@ -166,7 +173,7 @@ lease_exists(const char *queue)
 	scan_begin(&scan, &open_leases, 0, NULL, 0);
 	do
 		found = scan_next(&scan, &lease);
-	while (found && queue != NULL && strcmp(lease.queue, queue) != 0);
+	while (found && strcmp(lease.queue, queue) != 0);
 	scan_end(&scan);
 	return found;
 }
@@ -181,6 +188,13 @@ lease_reread(Lease *lease)
 	return scan_first(&open_leases, 0, keys, lengthof(keys), lease);
 }
 
+/* The node's lock keeps the extension off the row, but not a user's SELECT FOR SHARE or foreign key. */
+bool
+lease_try_lock(Lease *lease)
+{
+	return row_lock(&open_leases, lease, LockWaitSkip);
+}
+
 /* An old snapshot may show an old version, though the node's row has not changed. */
 void
 lease_update(Lease *lease)
@@ -188,6 +202,7 @@ lease_update(Lease *lease)
 	if (IsolationUsesXactSnapshot())
 		row_lock(&open_leases, lease, LockWaitBlock);
 	row_update(&open_leases, lease);
+	gaps_note_entry(GAPS_DEADLINES, lease->deadline);
 }
 
 /* For a lease that was read before its node was locked.  Returns false if it has ended since. */
@@ -206,7 +221,11 @@ lease_delete(Lease *lease)
 void
 lease_log_all(const List *leases)
 {
+	ListCell *cell;
+
 	row_insert_all(&ended_leases, leases);
+	foreach(cell, leases)
+		gaps_note_entry(GAPS_ENDED_LEASES, ((const Lease *) lfirst(cell))->assigned_at);
 }
 
 List *

@@ -13,6 +13,7 @@
 #include "clock.h"
 #include "policy/policy.h"
 #include "store/scan.h"
+#include "store/walk.h"
 
 typedef enum Outcome
 {
@@ -85,9 +86,11 @@ extern int	 lease_order(const Lease *first, const Lease *second);
 extern void	 lease_insert_all(const List *leases);
 extern List *lease_list_of_jobs(const int64 *job_ids, int count);
 extern List *lease_list_of_node(int32 node_key);
-extern List *lease_list_by_deadline(TimestampTz from, TimestampTz before, int limit);
+extern List *lease_walk_by_deadline(Walk *walk, GapIndex gaps);
+extern bool	 lease_any_may_be_open(void);
 extern bool	 lease_exists(const char *queue);
 extern bool	 lease_reread(Lease *lease);
+extern bool	 lease_try_lock(Lease *lease);
 extern void	 lease_update(Lease *lease);
 extern bool	 lease_delete(Lease *lease);
 

@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "storage/procarray.h"
 
 #include "policy/weight.h"
 #include "settings.h"
@@ -175,19 +176,29 @@ usage_try_lock(void)
 	return keylock_try(KEYLOCK_USAGE, 0, ExclusiveLock);
 }
 
-int64
-usage_fold(int batch_size)
+/* What was deleted or updated by this transaction id, or a later one, is kept for some snapshot. */
+TransactionId
+usage_horizon(void)
+{
+	table_use(&usage_deltas);
+	return GetOldestNonRemovableTransactionId(usage_deltas.relation);
+}
+
+/* Moves the walk's next batch of deltas into the totals. */
+void
+usage_fold(Walk *walk)
 {
 	static Statement fold = {"SELECT fairsched.fold_usage($1)"};
-	Argument		 argument = {Int32GetDatum(batch_size), INT4OID};
+	Argument batch = {walk_addresses(walk, usage_deltas.name, "usage_deltas_pkey", GAPS_NONE), TIDARRAYOID};
 
-	return statement_run(&fold, &argument, 1);
+	if (batch.value)
+		statement_run(&fold, &batch, 1);
 }
 
 int64
 usage_retire(int batch_size, TimestampTz log_cutoff, TimestampTz usage_cutoff)
 {
-	static Statement retire = {"SELECT fairsched.apply_retention($1, $2, $3)"};
+	static Statement retire = {"SELECT fairsched.retire_usage($1, $2, $3)"};
 	Argument		 arguments[] = {{Int32GetDatum(batch_size), INT4OID},
 									{TimestampTzGetDatum(log_cutoff), TIMESTAMPTZOID},
 									{TimestampTzGetDatum(usage_cutoff), TIMESTAMPTZOID}};

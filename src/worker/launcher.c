@@ -3,8 +3,9 @@
  *     Starts a sweeper in each database that needs one.
  *
  * The launcher cannot see which databases have the extension.  It sends one
- * sweeper to each when the server starts, and after that learns of them from
- * their instances in shared memory.  It also keeps that memory tidy.
+ * sweeper to each that takes connections when the server starts, and after that
+ * learns of them from their instances in shared memory.  It also keeps that
+ * memory tidy.
  */
 #include "postgres.h"
 
@@ -21,8 +22,10 @@
 #include "settings.h"
 #include "shared/instance.h"
 #include "shared/roster.h"
+#include "worker/dismissal.h"
 #include "worker/launcher.h"
 #include "worker/process.h"
+#include "worker/sweeper.h"
 
 /* With more databases than this, the sweepers take turns. */
 #define MAX_SWEEPERS 4
@@ -65,14 +68,14 @@ launcher_note_database(const FormData_pg_database *row, bool at_start)
 		MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
 
 		database = palloc(sizeof(Database));
-		*database = (Database){.oid = row->oid, .unexplored = at_start};
+		*database = (Database){.oid = row->oid, .unexplored = at_start && row->datallowconn};
 		databases = lappend(databases, database);
 		MemoryContextSwitchTo(caller);
 	}
 
 	/* A connection limit of -2 marks a database whose drop was interrupted. */
 	database->exists = true;
-	database->connectable = row->datallowconn && !row->datistemplate && row->datconnlimit != -2;
+	database->connectable = row->datconnlimit != -2;
 }
 
 static void
@@ -154,7 +157,8 @@ launcher_list_due(const List *instances, TimestampTz now, TimestampTz *next)
 		if (database == NULL || instance->sweeps.pid != 0 ||
 			(!instance->busy && now < instance->sweeps.idle_until))
 			continue;
-		due_at = Min(database->launched_at, now) + clock_from_ms(settings.sweep_interval);
+		database->launched_at = Min(database->launched_at, now); /* the clock may have gone back */
+		due_at = database->launched_at + clock_from_ms(settings.sweep_interval);
 		if (due_at > now)
 			*next = Min(*next, due_at);
 		else if (launcher_is_free(database))
@@ -168,7 +172,7 @@ static bool
 launcher_launch(Database *database, bool alone, TimestampTz now)
 {
 	static bool		 complained;
-	BackgroundWorker worker = process_describe("fairsched sweeper", "fairsched_sweeper_main");
+	BackgroundWorker worker = process_describe(SWEEPER_TYPE, "fairsched_sweeper_main");
 	MemoryContext	 caller = MemoryContextSwitchTo(TopMemoryContext);
 	bool			 launched;
 
@@ -265,7 +269,7 @@ fairsched_launcher_main(Datum argument)
 			board_tidy_all();
 			roster_tidy();
 		}
-		process_sleep(next);
+		process_sleep(Min(next - GetCurrentTimestamp(), TICK));
 	}
 }
 
@@ -280,4 +284,5 @@ launcher_install(void)
 
 	worker.bgw_restart_time = 1;
 	RegisterBackgroundWorker(&worker);
+	dismissal_install();
 }

@@ -29,33 +29,58 @@ process_describe(const char *type, const char *function)
 	return worker;
 }
 
-/* With InvalidOid, only the shared catalogs can be read. */
-void
-process_start(Oid database)
+/*
+ * A database's and a role's defaults are for its users.  Nothing that a worker
+ * commits is promised to anyone.  Not every version has every setting.
+ */
+static void
+process_override_settings(void)
 {
-	/* A database's defaults are for its users.  Nothing that a worker commits is promised to anyone. */
 	static const char *const overrides[][2] = {
 		{"default_transaction_isolation", "read committed"},
 		{"default_transaction_read_only", "off"},
 		{"synchronous_commit", "off"},
+		{"statement_timeout", "0"},
+		{"lock_timeout", "0"},
+		{"transaction_timeout", "0"},
+		{"idle_in_transaction_session_timeout", "0"},
+		{"idle_session_timeout", "0"},
+		{"exit_on_error", "off"},
+		{"zero_damaged_pages", "off"},
+		{"role", "none"},
+		{"search_path", ""},
 		{"jit", "off"},
+		{"max_parallel_workers_per_gather", "0"},
+		{"enable_indexscan", "on"},
+		{"enable_tidscan", "on"},
 	};
 
+	for (int i = 0; i < (int) lengthof(overrides); i++)
+	{
+		if (GetConfigOption(overrides[i][0], true, false) != NULL)
+			SetConfigOption(overrides[i][0], overrides[i][1], PGC_SUSET, PGC_S_OVERRIDE);
+	}
+}
+
+/* With InvalidOid, only the shared catalogs can be read. */
+void
+process_start(Oid database)
+{
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
 	pqsignal(SIGTERM, die);
 	BackgroundWorkerUnblockSignals();
-	BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, 0);
 
-	for (int i = 0; i < (int) lengthof(overrides); i++)
-		SetConfigOption(overrides[i][0], overrides[i][1], PGC_SUSET, PGC_S_OVERRIDE);
+	/* First, since connecting is a transaction too. */
+	process_override_settings();
+	BackgroundWorkerInitializeConnectionByOid(database, InvalidOid, BGWORKER_BYPASS_ALLOWCONN);
 }
 
-/* Returns early if the latch is set.  Attends to signals even if the time has passed. */
+/* Returns early if the latch is set.  Attends to signals even if there is no time to sleep. */
 void
-process_sleep(TimestampTz until)
+process_sleep(Duration duration)
 {
 	(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-					 TimestampDifferenceMilliseconds(GetCurrentTimestamp(), until), PG_WAIT_EXTENSION);
+					 (Max(duration, 0) + 999) / 1000, PG_WAIT_EXTENSION);
 	ResetLatch(MyLatch);
 	CHECK_FOR_INTERRUPTS();
 	if (ConfigReloadPending)

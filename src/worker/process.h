@@ -11,7 +11,7 @@
 
 extern BackgroundWorker process_describe(const char *type, const char *function);
 extern void				process_start(Oid database);
-extern void				process_sleep(TimestampTz until);
+extern void				process_sleep(Duration duration);
 extern bool				process_is_in_the_way(Oid database);
 
 #endif

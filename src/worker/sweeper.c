@@ -39,8 +39,8 @@ typedef struct Task
 {
 	const Chore *chore;
 	bool		 more;
-	Duration	 backoff;
-	TimestampTz	 not_before;
+	TimestampTz	 logged_at;
+	Duration	 backoff; /* from then */
 } Task;
 
 static SweepRecord record;
@@ -101,6 +101,15 @@ sweeper_leave_unusable(void)
 	proc_exit(0);
 }
 
+static void
+sweeper_leave_if_in_the_way(void)
+{
+	StartTransactionCommand();
+	if (process_is_in_the_way(MyDatabaseId))
+		proc_exit(0);
+	CommitTransactionCommand();
+}
+
 /* Leaves unless the extension is there to be worked on. */
 static void
 sweeper_begin(void)
@@ -125,18 +134,15 @@ sweeper_commit(void)
 	CommitTransactionCommand();
 }
 
+/* A lock that was not to be had is no fault, and is simply tried for again in the next pass. */
 static void
-sweeper_recover(Task *task)
+sweeper_report(Task *task)
 {
-	HOLD_INTERRUPTS();
-	MemoryContextSwitchTo(TopMemoryContext);
-	EmitErrorReport();
-	AbortOutOfAnyTransaction();
-	FlushErrorState();
-	RESUME_INTERRUPTS();
+	if (geterrcode() == ERRCODE_LOCK_NOT_AVAILABLE || clock_is_within(task->logged_at, task->backoff))
+		return;
 
-	task->more = false;
-	task->not_before = GetCurrentTimestamp() + task->backoff;
+	EmitErrorReport();
+	task->logged_at = GetCurrentTimestamp();
 	task->backoff = Min(Max(2 * task->backoff, USECS_PER_SEC), LONGEST_BACKOFF);
 }
 
@@ -146,15 +152,32 @@ sweeper_run_batch(Task *task, Sweep *sweep)
 	sweeper_begin();
 	PG_TRY();
 	{
-		task->more = task->chore->run(sweep);
+		task->more = sweep_run(sweep, task->chore);
 		sweeper_commit();
-		task->backoff = 0;
 	}
 	PG_CATCH();
 	{
-		sweeper_recover(task);
+		HOLD_INTERRUPTS();
+		MemoryContextSwitchTo(TopMemoryContext);
+		sweeper_report(task);
+		AbortOutOfAnyTransaction();
+		FlushErrorState();
+		RESUME_INTERRUPTS();
+		task->more = task->chore->recover != NULL && task->chore->recover(sweep);
 	}
 	PG_END_TRY();
+}
+
+/* A chore that can recover is never put off, since only part of its work may be at fault. */
+static void
+sweeper_prepare(Task *task, const Chore *chore, bool in_round)
+{
+	bool put_off = chore->recover == NULL && clock_is_within(task->logged_at, task->backoff);
+
+	if (!clock_is_within(task->logged_at, LONGEST_BACKOFF + task->backoff))
+		task->backoff = 0;
+	task->chore = chore;
+	task->more = (in_round || !chore->fleet_wide) && !put_off;
 }
 
 /*
@@ -162,13 +185,9 @@ sweeper_run_batch(Task *task, Sweep *sweep)
  * time ran out first.
  */
 static bool
-sweeper_pass(Task *tasks, bool in_round, Sweep *sweep, TimestampTz until)
+sweeper_pass(Task *tasks, Sweep *sweep, TimestampTz start, Duration interval)
 {
-	bool more = true;
-
-	for (int i = 0; i < SWEEP_CHORES; i++)
-		tasks[i].more =
-			(in_round || !tasks[i].chore->fleet_wide) && tasks[i].not_before <= GetCurrentTimestamp();
+	bool more;
 
 	do
 	{
@@ -180,23 +199,38 @@ sweeper_pass(Task *tasks, bool in_round, Sweep *sweep, TimestampTz until)
 			more |= tasks[i].more;
 		}
 		process_sleep(0);
-	} while (more && settings.sweep_interval > 0 && GetCurrentTimestamp() < until);
+	} while (more && settings.sweep_interval > 0 && clock_is_within(start, interval));
 	return more;
+}
+
+static bool
+sweeper_look_for_work(Sweep *sweep)
+{
+	return sweep_expects_work();
+}
+
+static bool
+sweeper_assume_work(Sweep *sweep)
+{
+	return true;
 }
 
 /* Also clears the instance's flag, before the pass that will see what set it. */
 static bool
 sweeper_has_work(void)
 {
-	InstanceStatus status;
-	bool		   has_work;
+	static const Chore look = {sweeper_look_for_work, sweeper_assume_work};
+	static Task		   task = {&look};
+	InstanceStatus	   status;
+	bool			   busy;
 
 	sweeper_begin();
-	has_work = instance_status(&status) && status.busy;
+	busy = instance_status(&status) && status.busy;
 	instance_set_busy(false);
-	has_work = has_work || sweep_expects_work();
 	sweeper_commit();
-	return has_work;
+	if (!busy)
+		sweeper_run_batch(&task, NULL);
+	return busy || task.more;
 }
 
 static bool
@@ -216,17 +250,21 @@ sweeper_sweep(TimestampTz start, Duration interval)
 {
 	static Task tasks[SWEEP_CHORES];
 	bool		has_work = sweeper_has_work();
-	bool		in_round = start - record.round_ended_at >= ROUND_GAP;
-	Sweep		sweep = {.round = record.round};
+	bool		in_round = !clock_is_within(record.round_ended_at, ROUND_GAP);
+	Sweep		sweep = {.reclaim.after = record.reclaim_after, .round = record.round};
+	bool		unfinished;
 
 	for (int i = 0; i < SWEEP_CHORES; i++)
-		tasks[i].chore = &sweep_chores[i];
+		sweeper_prepare(&tasks[i], &sweep_chores[i], in_round);
 
 	pgstat_report_activity(STATE_RUNNING, "sweeping");
-	has_work |= sweeper_pass(tasks, in_round, &sweep, start + interval);
+	sweep_begin(&sweep);
+	unfinished = sweeper_pass(tasks, &sweep, start, interval);
+	sweep_end(&sweep, !unfinished);
 	pgstat_report_stat(false);
 	pgstat_report_activity(STATE_IDLE, NULL);
 
+	record.reclaim_after = sweep.reclaim.after;
 	record.round = sweep.round;
 	if (in_round && sweeper_round_is_over(tasks))
 	{
@@ -235,7 +273,7 @@ sweeper_sweep(TimestampTz start, Duration interval)
 	}
 	record.swept_at = GetCurrentTimestamp();
 	instance_record_sweeps(&record);
-	return has_work;
+	return has_work || unfinished;
 }
 
 /* A short retention is kept to even when nothing else happens. */
@@ -260,16 +298,17 @@ fairsched_sweeper_main(Datum argument)
 
 		if (sweeper_sweep(start, interval))
 			worked_at = start;
-		else if (start - worked_at >= IDLE_STAY || instance_crowded() || interval > LONGEST_SLEEP)
-			sweeper_leave_idle(start + sweeper_idle_time());
+		else if (!clock_is_within(worked_at, IDLE_STAY) || instance_crowded() || interval > LONGEST_SLEEP)
+			sweeper_leave_idle(Min(start, GetCurrentTimestamp()) + sweeper_idle_time());
 
 		do
 		{
 			if (instance_crowded() || interval > LONGEST_SLEEP)
 				proc_exit(0);
-			process_sleep(start + interval);
+			process_sleep(Min(start + interval - GetCurrentTimestamp(), interval));
+			sweeper_leave_if_in_the_way();
 			interval = clock_from_ms(settings.sweep_interval);
-		} while (GetCurrentTimestamp() < start + interval && GetCurrentTimestamp() >= start);
+		} while (clock_is_within(start, interval));
 	}
 	proc_exit(0);
 }

@@ -30,13 +30,21 @@ def summary(db, since=START, until=START + HOUR, queue=None):
     return row
 
 
-def fold(db):
-    while value(db, "SELECT fairsched.fold_usage(1000)"):
-        pass
+def fold(db, limit=None):
+    """Returns the number of deltas."""
+    return value(db, """SELECT cardinality(batch), fairsched.fold_usage(batch)
+                        FROM (SELECT ARRAY(SELECT ctid FROM fairsched.usage_deltas LIMIT %s)) b (batch)""", limit)
 
 
 def retain(db, log_cutoff, usage_cutoff="-infinity"):
-    while value(db, "SELECT fairsched.apply_retention(100, %s, %s)", log_cutoff, usage_cutoff):
+    """What the sweeper would do with these cutoffs."""
+    db.execute("""
+        SELECT fairsched.forget_leases(ARRAY(SELECT ctid FROM fairsched.ended_leases), %(cutoff)s),
+               fairsched.forget_unless_needed('unsuccessful jobs', ARRAY(
+                   SELECT ctid FROM fairsched.job_results WHERE state <> 'completed'), %(cutoff)s),
+               fairsched.forget_unless_needed('events', ARRAY(
+                   SELECT ctid FROM fairsched.events WHERE at < %(cutoff)s), %(cutoff)s)""", {"cutoff": log_cutoff})
+    while value(db, "SELECT fairsched.retire_usage(100, %s, %s)", log_cutoff, usage_cutoff):
         pass
 
 

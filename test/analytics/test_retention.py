@@ -78,7 +78,8 @@ def test_a_job_that_is_being_retried_stays(db, connect):
 
 
 def test_a_batch_reads_little_even_with_plans_made_for_empty_tables(db):
-    batch = "SELECT fairsched.fold_usage(10), fairsched.apply_retention(10, 'infinity', '-infinity')"
+    batch = """SELECT fairsched.fold_usage('{"(0,1)"}'), fairsched.retire_usage(10, 'infinity', '-infinity'),
+                      fairsched.forget_leases(ARRAY(SELECT ctid FROM fairsched.ended_leases LIMIT 10), 'infinity')"""
     reads = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables"
     complete_many(db, 1)
     db.execute(batch)
@@ -95,8 +96,9 @@ def test_a_batch_reads_little_even_with_plans_made_for_empty_tables(db):
 
 
 def test_with_nothing_to_do_nothing_is_written(db):
+    db.execute("SELECT fairsched.sweep()")
     with db.transaction():
-        assert value(db, "SELECT fairsched.fold_usage(10) + fairsched.apply_retention(10, now(), now())") == 0
+        db.execute("SELECT fairsched.sweep()")
         assert value(db, "SELECT pg_current_xact_id_if_assigned()") is None
 
 

@@ -50,11 +50,12 @@ def test_usage_equals_the_clients_tally_across_a_crash_and_retention(server, db,
     db.execute("SELECT fairsched.register_node(name) FROM unnest('{a, b, c}'::text[]) name")
     for step in range(150):
         work_once(db, chance, tally)
-        db.execute("SELECT fairsched.fold_usage(%s)", (chance.choice([0, 0, 0, 2]),))
+        fold(db, chance.choice([0, 0, 0, 2]))
         assert totals(db) == tally
     assert tally["jobs"] > 100
 
-    db.execute("BEGIN; SELECT fairsched.fold_usage(1000)")
+    db.execute("BEGIN")
+    fold(db)
     server.restart("immediate")
     db = connect()
     assert totals(db) == tally
@@ -88,7 +89,7 @@ def test_a_reader_sees_the_same_totals_throughout_a_fold(db, connect):
     folder = connect()
 
     def fold_slowly():
-        while value(folder, "SELECT fairsched.fold_usage(1)"):
+        while fold(folder, 1):
             pass
 
     with ThreadPoolExecutor() as pool:

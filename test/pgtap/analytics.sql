@@ -54,7 +54,8 @@ FROM (VALUES (''), ($$'-infinity', 'infinity'$$), ($$'infinity'$$), ($$NULL, '-i
              ($$NULL, '4714-11-24 00:00+00 BC'$$), ($$queue => 'idle'$$)) periods (arguments);
 
 SELECT throws_ok('SELECT fairsched.' || call, '42501', NULL, 'an analyst may not call ' || call)
-FROM (VALUES ('fold_usage(1)'), ('apply_retention(1, now(), now())'), ('save_presence(0, 1)')) calls (call);
+FROM (VALUES ('fold_usage(''{}'')'), ('retire_usage(1, now(), now())'), ('forget_leases(''{}'', now())'),
+             ('save_presence(0, 1)')) calls (call);
 
 SELECT * FROM finish();
 ROLLBACK;

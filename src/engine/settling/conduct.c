@@ -183,12 +183,10 @@ conduct_deliver(const List *verdicts)
 	}
 }
 
-/* Returns true if it is worth calling again. */
-bool
-conduct_deliver_deferred(int limit)
+/* Those whose nodes are still busy stay deferred. */
+void
+conduct_deliver_deferred(const List *verdicts)
 {
-	List	 *verdicts = answer_list_verdicts(limit);
-	int		  delivered = 0;
 	ListCell *cell;
 
 	foreach(cell, verdicts)
@@ -201,8 +199,6 @@ conduct_deliver_deferred(int limit)
 			continue;
 		if (exists)
 			conduct_judge(&node, verdict);
-		delivered++;
 		store_refresh();
 	}
-	return list_length(verdicts) == limit && delivered > 0;
 }

@@ -27,6 +27,6 @@ extern void conduct_expiry(NodeRow *node, Job *job, const Lease *lease);
 
 extern List *conduct_add_verdict(List *verdicts, const Lease *lease);
 extern void	 conduct_deliver(const List *verdicts);
-extern bool	 conduct_deliver_deferred(int limit);
+extern void	 conduct_deliver_deferred(const List *verdicts);
 
 #endif
