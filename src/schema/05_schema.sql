@@ -14,7 +14,7 @@ BEGIN
     THEN
         RAISE EXCEPTION 'schema "fairsched" can be changed by a role that is not a superuser'
             USING ERRCODE = 'insufficient_privilege',
-                  HINT = 'Drop or rename the schema, and CREATE EXTENSION will make its own.';
+                  HINT = 'Give the schema to a superuser, and revoke CREATE on it from other roles.';
     END IF;
 END
 $$;

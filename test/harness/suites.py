@@ -53,6 +53,12 @@ def _pgxs_tests() -> Path:
     return Installation.current().postgres.directory("pgxs").parents[1] / "test"
 
 
+def _perl_modules() -> Path:
+    """PostgreSQL's modules for TAP tests.  Debian's serve a build that has none."""
+    own = _pgxs_tests() / "perl"
+    return own if own.exists() else max(Path("/usr/lib/postgresql").glob("*/lib/pgxs/src/test/perl"))
+
+
 def _run_on_server(command: Sequence[str | Path], keep: Path, *extensions: str) -> tuple[int, str]:
     with Server() as server:
         database = server.create_database(extensions=extensions) if extensions else "postgres"
@@ -106,7 +112,7 @@ def _run_tap(files: Sequence[Path], keep: Path) -> Outcome:
     shutil.copytree(TEST / "tap", directory, dirs_exist_ok=True)
     give_to_server_account(directory)
     variables = {"HOME": str(directory), "TMPDIR": str(directory), "TESTDIR": str(directory),
-                 "PERL5LIB": f"{directory / 'lib'}{os.pathsep}{_pgxs_tests() / 'perl'}",
+                 "PERL5LIB": f"{directory / 'lib'}{os.pathsep}{_perl_modules()}",
                  "PG_REGRESS": str(_pgxs_tests() / "regress" / "pg_regress")}
     if UPGRADE_VARIABLE in file.read_text():
         with _upgrade_lock:

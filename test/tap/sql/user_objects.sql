@@ -13,13 +13,14 @@ BEGIN
 END
 $$;
 
-GRANT USAGE ON SCHEMA fairsched TO "Deputy", clerk;
+GRANT USAGE ON SCHEMA fairsched TO clerk;
 
 GRANT EXECUTE ON FUNCTION fairsched.pause_queue TO clerk;
 GRANT EXECUTE ON FUNCTION fairsched.report TO PUBLIC;
 REVOKE EXECUTE ON FUNCTION fairsched.drop_queue FROM fairsched_admin;
 GRANT EXECUTE ON FUNCTION fairsched.sweep TO fairsched_admin WITH GRANT OPTION;
 
+-- Deputy reaches the schema as a node: a parallel restore may come to this before a grant on the schema.
 GRANT SELECT ON fairsched.queue_status TO "Deputy" WITH GRANT OPTION;
 SET ROLE "Deputy";
 GRANT SELECT ON fairsched.queue_status TO clerk;

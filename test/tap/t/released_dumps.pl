@@ -13,7 +13,7 @@ use Test::More;
 my $directory = PostgreSQL::Test::Utils::tempdir;
 my $server = Fairsched::Server->launch('main');
 create_sample_roles($server);
-$server->sql('CREATE ROLE "Deputy"; CREATE ROLE clerk');
+$server->sql('CREATE ROLE "Deputy" IN ROLE fairsched_node; CREATE ROLE clerk');
 
 sub state_of
 {

@@ -30,7 +30,7 @@ sub dumped_rights
 	return [ sort grep { /^(?:GRANT|REVOKE)/ } split /\n/, $dump ];
 }
 
-$server->sql('CREATE ROLE "Deputy"; CREATE ROLE clerk; CREATE ROLE keeper');
+$server->sql('CREATE ROLE "Deputy" IN ROLE fairsched_node; CREATE ROLE clerk; CREATE ROLE keeper');
 database_after('fresh', 'CREATE EXTENSION fairsched;', $changes);
 database_after('updated', $old, $changes, "SELECT 'create_queue'::regproc::oid INTO former;", $update);
 
@@ -54,7 +54,7 @@ for my $view (split /\n/, $server->sql("SELECT viewname FROM pg_views WHERE sche
 # From PostgreSQL 17 on, a role that the initial privileges name cannot be dropped.
 $server->sql('DROP DATABASE fresh');
 $server->sql(
-	'REVOKE ALL ON SCHEMA fairsched FROM "Deputy", clerk;
+	'REVOKE ALL ON SCHEMA fairsched FROM clerk;
 	 REVOKE ALL ON ALL ROUTINES IN SCHEMA fairsched FROM "Deputy", clerk CASCADE;
 	 REVOKE ALL ON ALL TABLES IN SCHEMA fairsched FROM "Deputy", clerk CASCADE;
 	 REVOKE ALL ON ALL SEQUENCES IN SCHEMA fairsched FROM clerk', 'updated');
