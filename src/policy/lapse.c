@@ -35,7 +35,7 @@ lapse_hear(TurnMember *member, const Policy *policy, double now)
 
 	if (member->asked_at == 0)
 		member->lapse_after = (float) policy->max_hold;
-	else if (!member->served && member->waits == 0 && gap >= 0)
+	else if (!member->busy && member->waits == 0 && gap >= 0)
 	{
 		double left = member->gap_known ? member->lapse_after - gap : 0;
 
@@ -43,7 +43,7 @@ lapse_hear(TurnMember *member, const Policy *policy, double now)
 		member->gap_known = true;
 	}
 	member->asked_at = now;
-	member->served = false;
+	member->busy = false;
 }
 
 /* Record the end of a wait, which uses up what is left of an earlier, longer gap. */
@@ -59,9 +59,11 @@ lapse_end_wait(TurnMember *member, const Policy *policy, double now)
 
 /* When the member's place lapses; INFINITY while it waits. */
 double
-lapse_time(const TurnMember *member)
+lapse_time(const TurnMember *member, const Policy *policy)
 {
-	return member->waits > 0 ? INFINITY : member->asked_at + member->lapse_after;
+	if (member->waits > 0)
+		return INFINITY;
+	return member->asked_at + (member->busy ? policy->patience : member->lapse_after);
 }
 
 /*
@@ -76,21 +78,22 @@ lapse_moves_up(const TurnMember *member)
 	return member->waits > 0 && member->cool_until != 0 ? member->cool_until : INFINITY;
 }
 
+/* Neither a waiting node nor a busy one is expected to be heard. */
 static LineTimes
 times_for(const TurnMember *member, double lapses, double heard)
 {
 	LineTimes times;
 
 	times.at[LINE_DUE] = member->waits > 0 ? lapse_moves_up(member) : lapses;
-	times.at[LINE_HEARD] = member->waits > 0 ? INFINITY : heard;
+	times.at[LINE_HEARD] = member->waits > 0 || member->busy ? INFINITY : heard;
 	return times;
 }
 
 /* The true timers of a member's place. */
 LineTimes
-lapse_exact_times(const TurnMember *member)
+lapse_exact_times(const TurnMember *member, const Policy *policy)
 {
-	return times_for(member, lapse_time(member), member->asked_at);
+	return times_for(member, lapse_time(member, policy), member->asked_at);
 }
 
 /*
@@ -103,11 +106,12 @@ lapse_exact_times(const TurnMember *member)
  * half the lapse_after, so that a punctual node's timer never fires.
  */
 LineTimes
-lapse_rough_times(const TurnMember *member)
+lapse_rough_times(const TurnMember *member, const Policy *policy)
 {
 	double step = MIN_LAPSE_AFTER / 2;
 
 	while (4 * step <= member->lapse_after)
 		step *= 2;
-	return times_for(member, floor(lapse_time(member) / step) * step, floor(member->asked_at / step) * step);
+	return times_for(member, floor(lapse_time(member, policy) / step) * step,
+					 floor(member->asked_at / step) * step);
 }

@@ -9,9 +9,9 @@
 
 extern void		 lapse_hear(TurnMember *member, const Policy *policy, double now);
 extern void		 lapse_end_wait(TurnMember *member, const Policy *policy, double now);
-extern double	 lapse_time(const TurnMember *member);
+extern double	 lapse_time(const TurnMember *member, const Policy *policy);
 extern double	 lapse_moves_up(const TurnMember *member);
-extern LineTimes lapse_exact_times(const TurnMember *member);
-extern LineTimes lapse_rough_times(const TurnMember *member);
+extern LineTimes lapse_exact_times(const TurnMember *member, const Policy *policy);
+extern LineTimes lapse_rough_times(const TurnMember *member, const Policy *policy);
 
 #endif

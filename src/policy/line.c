@@ -59,6 +59,7 @@ add_subtree(LineSums *sums, const LinePlace *places, LineId id)
 	sums->slots += places[id].slots_sum;
 	sums->weight += places[id].weight_sum;
 	sums->moment += places[id].moment_sum;
+	sums->pace += places[id].pace_sum;
 }
 
 static inline void
@@ -69,6 +70,7 @@ add_place_and_left(LineSums *sums, const LinePlace *places, const LinePlace *pla
 	sums->slots += place->slots;
 	sums->weight += place->weight;
 	sums->moment += place->weight * place->key;
+	sums->pace += place->pace;
 }
 
 static void
@@ -88,6 +90,7 @@ summarise(LinePlace *places, LineId id)
 	place->slots_sum = sums.slots;
 	place->weight_sum = sums.weight;
 	place->moment_sum = sums.moment;
+	place->pace_sum = (float) sums.pace;
 }
 
 static void
@@ -173,6 +176,7 @@ line_insert(Line *line, LinePlace *places, LineId id, const LineEntry *entry)
 		.key = entry->key,
 		.times = entry->times,
 		.weight = entry->weight,
+		.pace = entry->pace,
 		.slots = entry->slots,
 		.parent = parent,
 	};
@@ -229,10 +233,11 @@ line_update(Line *line, LinePlace *places, LineId id, const LineEntry *entry)
 		line_remove(line, places, id);
 		line_insert(line, places, id, entry);
 	}
-	else if (place->weight != entry->weight || place->slots != entry->slots)
+	else if (place->weight != entry->weight || place->slots != entry->slots || place->pace != entry->pace)
 	{
 		place->times = entry->times;
 		place->weight = entry->weight;
+		place->pace = entry->pace;
 		place->slots = entry->slots;
 		repair(line, places, id);
 	}

@@ -37,6 +37,7 @@ typedef struct LineEntry
 	LineTimes times;
 	float	  weight;
 	uint16_t  slots;
+	float	  pace;
 } LineEntry;
 
 /* Totals over some places. */
@@ -46,6 +47,7 @@ typedef struct LineSums
 	int64_t slots;
 	double	weight;
 	double	moment; /* of weight times key */
+	double	pace;
 } LineSums;
 
 /* All zeros is a place in no line.  What a refresh reads comes first. */
@@ -54,6 +56,7 @@ typedef struct LinePlace
 	double	  key;
 	LineTimes times;
 	float	  weight;
+	float	  pace;
 	uint16_t  slots;
 	uint8_t	  height;
 	LineId	  parent;
@@ -61,6 +64,7 @@ typedef struct LinePlace
 
 	/* Over the subtree, this place included. */
 	uint32_t  count;
+	float	  pace_sum;
 	LineTimes earliest;
 	int64_t	  slots_sum;
 	double	  weight_sum;

@@ -10,11 +10,12 @@
  * A stored standing therefore depends on the node's row and not on the time of
  * asking, and a node that asks again keeps its key to the bit.  The epoch moves
  * on before that factor can overflow.  The line is then scaled down at once,
- * and each member when it is next used.
+ * and each member or account when it is next used.
  */
 #include "policy/standing.h"
 
 #include <math.h>
+#include <stddef.h>
 
 /* In half-lives.  It leaves half of a double's range to costs, weights and sums. */
 #define EPOCH_LENGTH 512
@@ -25,6 +26,9 @@
 
 /* The most turns that a node of mean weight can be above the level, or below it. */
 #define MEMORY_TURNS 8
+
+/* A debt within this factor of a turn is a turn: the rest is rounding. */
+#define ONE_TURN 1.000001
 
 static double
 epoch_at(const Policy *policy, double now)
@@ -59,13 +63,16 @@ clamp(double value, double low, double high)
 void
 standing_forget_all(TurnQueue *queue, const Policy *policy, double now)
 {
+	uint32_t era = queue->era % UINT32_MAX + 1; /* 0 is for the unseen */
+
 	*queue = (TurnQueue){
 		.mean_cost = queue->mean_cost,
 		.clock = now,
 		.epoch = epoch_at(policy, now),
 		.half_life = policy->half_life,
 		.strategy = policy->strategy,
-		.generation = queue->generation % UINT32_MAX + 1, /* 0 is for unseen members */
+		.era = era,
+		.first_era = era,
 	};
 }
 
@@ -91,21 +98,32 @@ standing_advance(TurnQueue *queue, const Policy *policy, double now)
 
 	factor = factor_after(epoch - queue->epoch);
 	queue->level *= factor;
+	queue->era += epoch - queue->epoch == 1 ? 1 : 2;
 	queue->epoch = epoch;
 	return factor;
 }
 
-/* Bring a member into the queue's epoch. */
+/* Bring a member that the queue has seen into its epoch. */
 void
 standing_catch_up(TurnMember *member, const TurnQueue *queue)
 {
-	uint32_t epoch = (uint32_t) (int64_t) queue->epoch;
-
-	if (member->epoch == epoch)
+	if (member->era == queue->era)
 		return;
-	member->offset *= factor_after(epoch - member->epoch);
-	member->standing *= factor_after(epoch - member->epoch);
-	member->epoch = epoch;
+	member->offset *= factor_after(queue->era - member->era);
+	member->standing *= factor_after(queue->era - member->era);
+	member->era = queue->era;
+}
+
+static void
+catch_up_account(TurnAccount *account, const TurnQueue *queue)
+{
+	if (account == NULL || account->era == queue->era)
+		return;
+	if (turn_era_is_live(queue, account->era))
+		account->standing *= factor_after(queue->era - account->era);
+	else
+		*account = (TurnAccount){0};
+	account->era = queue->era;
 }
 
 /* The scale of a queue that has been advanced to `now`. */
@@ -119,14 +137,22 @@ standing_scale(const TurnQueue *queue, const Policy *policy, double now)
 		.policy = policy, .queue = queue, .now = now, .today = today, .turn = turn * today};
 }
 
-/* The nearest standing that is within reach of the level.  The last job is never forgiven. */
+/* Would a new name start further behind in this account than in a new one? */
+bool
+standing_owes(TurnAccount *account, const StandingScale *scale)
+{
+	catch_up_account(account, scale->queue);
+	return account_debt(account, scale->queue->level) > scale->turn * ONE_TURN;
+}
+
+/* A newcomer stands as if it had just had a turn, or else the job that its account still owes for. */
 static double
-within_reach(double standing, double last_job, const StandingScale *scale, double mean_weight)
+newcomer_standing(TurnAccount *account, const StandingScale *scale, const Claim *claim)
 {
 	double level = scale->queue->level;
-	double reach = MEMORY_TURNS * scale->turn / mean_weight;
 
-	return clamp(standing, level - reach, level + reach + last_job);
+	return level +
+		   (standing_owes(account, scale) ? account_debt(account, level) : scale->turn) / claim->weight;
 }
 
 /*
@@ -134,12 +160,43 @@ within_reach(double standing, double last_job, const StandingScale *scale, doubl
  * 1.  Were it 0.001, the light ones would be hundreds of turns behind.
  */
 static void
-correct_guess(TurnMember *member, const TurnQueue *queue, double weight)
+correct_guess(TurnMember *member, const TurnQueue *queue)
 {
 	if (!member->guessed || queue->mean_cost == 0)
 		return;
-	member->offset += (queue->mean_cost - 1) * member->standing * weight;
+	member->offset += (queue->mean_cost - 1) * member->standing * member->weight;
+	member->standing *= queue->mean_cost;
 	member->guessed = false;
+}
+
+/*
+ * Where a node that the queue has seen stands by its own record.  That is
+ * measured at the weight that it had, so a change of weight does not move it.
+ *
+ * A flood from other queues is forgiven down to `reach` above the level, or it
+ * would strand the node at the back until it decayed.  The node's last job is
+ * never forgiven, nor is what this queue has lent it.
+ */
+static double
+own_standing(const TurnMember *member, const StandingScale *scale, double load, double last_job, double reach)
+{
+	double ceiling = scale->queue->level + reach + last_job / member->weight;
+
+	if (member->pooled)
+		return member->standing;
+	return clamp((load + member->offset) / member->weight, -INFINITY,
+				 ceiling > member->standing ? ceiling : member->standing);
+}
+
+/*
+ * A claim that has gone unused is cut down to `reach` below the level.  For a
+ * node in the line that waits until it is twice as large: any sooner, and each
+ * node that asks steps behind those that have yet to.
+ */
+static double
+without_old_claim(double standing, double level, double reach, bool in_line)
+{
+	return standing < level - (in_line ? 2 * reach : reach) ? level - reach : standing;
 }
 
 /* What the cooldown adds to the load.  Like the load, it is scaled as of when it arose. */
@@ -152,51 +209,96 @@ cooldown_load(const StandingScale *scale, const TurnWork *work, double assigned)
 	return work->cool_cost * clamp(with_grant ? assigned : growth(scale->queue, began), 0, scale->today);
 }
 
-/*
- * Work out a node's standing, note it in its member, and return its key.
- *
- * A node in the line whose row or weight has changed is bounded like one that
- * joins.  Otherwise a drop in weight, or a flood in another queue, would strand
- * it at the back until that decayed.
- */
-double
-standing_take(TurnMember *member, const StandingScale *scale, const TurnAsker *asker,
+/* Note a standing in the member, and in its account if they share it. */
+static void
+settle(TurnMember *member, TurnAccount *account, const TurnAsker *asker, const Claim *claim, double standing,
+	   double load)
+{
+	member->account = asker->account;
+	member->pooled = member->counted = claim->pooled;
+	if (claim->pooled)
+	{
+		member->weight = asker->weight;
+		member->standing = standing;
+		if (!member->guessed)
+			account_charge(account, claim, standing, standing);
+		return;
+	}
+
+	/* Taken from the offset in every case, so that the next request rounds alike. */
+	member->weight = claim->weight;
+	member->standing = (load + member->offset) / claim->weight;
+	if (member->standing == standing)
+		return;
+	member->offset = standing * claim->weight - load;
+	member->standing = (load + member->offset) / claim->weight;
+}
+
+/* Work out where a node belongs, and note it.  An account that is not pooled is touched only for a newcomer. */
+StandingPlace
+standing_take(TurnMember *member, TurnAccount *account, const StandingScale *scale, const TurnAsker *asker,
 			  const StandingPeers *peers)
 {
 	const TurnQueue *queue = scale->queue;
 	const TurnWork	*work = &asker->work;
 	bool			 by_cost = scale->policy->strategy == STRATEGY_BALANCED;
+	bool			 seen = turn_era_is_live(queue, member->era);
 	double			 assigned = work->jobs == 0 && work->load == 0 ? 0 : growth(queue, work->assigned_at);
 	double			 load = (by_cost ? work->load : work->jobs) * assigned;
+	StandingPlace	 place;
+	double			 reach;
 	double			 standing;
 
-	standing_catch_up(member, queue);
-	if (member->generation != queue->generation)
+	member->counted = member->counted && seen;
+	if (member->counted || account_is_limited(scale->policy, asker))
+		catch_up_account(account, queue);
+	place.claim = account_enter(account, member, scale->policy, asker);
+	reach = MEMORY_TURNS * scale->turn * (peers->count + 1) / (peers->weight + place.claim.share);
+
+	if (seen)
 	{
-		member->generation = queue->generation;
-		member->guessed = by_cost && queue->mean_cost == 0;
-		member->offset = queue->level * asker->weight + scale->turn - load;
+		standing_catch_up(member, queue);
+		correct_guess(member, queue);
+		standing = own_standing(member, scale, load,
+								(by_cost ? work->last_cost : 1) * clamp(assigned, 0, scale->today), reach);
 	}
 	else
 	{
-		correct_guess(member, queue, asker->weight);
-		standing = (load + member->offset) / asker->weight;
-		if (!peers->in_line || standing != member->standing)
-		{
-			double last_job =
-				(by_cost ? work->last_cost : 1) * clamp(assigned, 0, scale->today) / asker->weight;
-			double bounded =
-				within_reach(standing, last_job, scale, (peers->weight + asker->weight) / (peers->count + 1));
-
-			if (bounded != standing)
-				member->offset = bounded * asker->weight - load;
-		}
+		member->era = queue->era;
+		member->guessed = by_cost && queue->mean_cost == 0;
+		standing = newcomer_standing(account, scale, &place.claim);
 	}
 
-	/* Taken from the offset in every case, so that the next request rounds alike. */
-	member->standing = (load + member->offset) / asker->weight;
+	/* A node that comes from another account, or from standing alone, brings its debt along. */
+	if (place.claim.pooled && account->weight > 0)
+	{
+		bool arrives = seen && (!member->pooled || member->account != asker->account);
+
+		standing = arrives ? fmax(standing, account->standing) : account->standing;
+	}
+	settle(member, account, asker, &place.claim,
+		   without_old_claim(standing, queue->level, reach, peers->in_line), load);
+
+	place.key = member->standing;
 	member->cool_until = by_cost && scale->now < work->cool_until ? work->cool_until : 0;
-	if (member->cool_until == 0)
-		return member->standing;
-	return member->standing + cooldown_load(scale, work, assigned) / asker->weight;
+	if (member->cool_until != 0)
+		place.key += cooldown_load(scale, work, assigned) / place.claim.weight;
+	return place;
+}
+
+/*
+ * Charge a job to a node that has just taken its place, and raise the level to
+ * where it stood.  A node that stands alone is charged again from its row when
+ * it next asks, so a rollback undoes that charge.  An account has no such row.
+ */
+void
+standing_charge(TurnQueue *queue, TurnMember *member, TurnAccount *account, const StandingScale *scale,
+				const Claim *claim, double cost)
+{
+	if (queue->level < member->standing)
+		queue->level = member->standing;
+	member->standing +=
+		(scale->policy->strategy == STRATEGY_BALANCED ? cost : 1) * scale->today / claim->weight;
+	catch_up_account(account, queue);
+	account_charge(account, claim, member->standing, queue->level);
 }

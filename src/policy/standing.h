@@ -5,7 +5,7 @@
 #ifndef FAIRSCHED_STANDING_H
 #define FAIRSCHED_STANDING_H
 
-#include "policy/turn_state.h"
+#include "policy/account.h"
 
 /* What a standing is measured against. */
 typedef struct StandingScale
@@ -25,11 +25,23 @@ typedef struct StandingPeers
 	double weight;	/* likewise */
 } StandingPeers;
 
+/* A node's place, as standing_take() finds it. */
+typedef struct StandingPlace
+{
+	double key;
+	Claim  claim;
+} StandingPlace;
+
 extern void			 standing_forget_all(TurnQueue *queue, const Policy *policy, double now);
 extern double		 standing_advance(TurnQueue *queue, const Policy *policy, double now);
 extern void			 standing_catch_up(TurnMember *member, const TurnQueue *queue);
 extern StandingScale standing_scale(const TurnQueue *queue, const Policy *policy, double now);
-extern double		 standing_take(TurnMember *member, const StandingScale *scale, const TurnAsker *asker,
-								   const StandingPeers *peers);
+extern bool			 standing_owes(TurnAccount *account, const StandingScale *scale);
+
+/* `account` is NULL for a node that has none. */
+extern StandingPlace standing_take(TurnMember *member, TurnAccount *account, const StandingScale *scale,
+								   const TurnAsker *asker, const StandingPeers *peers);
+extern void			 standing_charge(TurnQueue *queue, TurnMember *member, TurnAccount *account,
+									 const StandingScale *scale, const Claim *claim, double cost);
 
 #endif

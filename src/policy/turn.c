@@ -1,9 +1,10 @@
 /*
  * turn.c
- *     The turn rule: who is in a queue's line, and who may have its next job.
+ *     The turn rule: who is in a queue's line, and where each node stands.
  *
- * standing.c says where a node belongs and lapse.c for how long; this file
- * applies both to the line.  docs/fairness.md describes the rule.
+ * standing.c says where a node belongs, lapse.c for how long and pace.c how much
+ * it can take; this file applies them to the line.  docs/fairness.md describes
+ * the rule.
  */
 #include "policy/turn.h"
 
@@ -11,14 +12,13 @@
 #include <math.h>
 #include <stddef.h>
 
+#include "policy/hold.h"
 #include "policy/lapse.h"
+#include "policy/pace.h"
 #include "policy/standing.h"
 
 /* The mean cost follows about this many of the latest jobs. */
 #define MEAN_COST_JOBS 64
-
-/* Finishing a job of this many turns' cost starts a cooldown. */
-#define HEAVY_JOB_TURNS 3
 
 /* A request this many seconds in the past means that the clock was set back. */
 #define CLOCK_STEP 10.0
@@ -26,36 +26,8 @@
 /* Keeps a whole number of turns from being rounded down to one fewer. */
 #define TURN_ROUNDING 1e-6
 
-/* What is left at `now` of an amount as of another time.  It never grows. */
-double
-turn_decay(const Policy *policy, double amount, double as_of, double now)
-{
-	return now > as_of ? amount * exp2((as_of - now) / policy->half_life) : amount;
-}
-
-/* Add a granted job to a node's row, and start its cooldown. */
-void
-turn_work_add(const Policy *policy, TurnWork *work, double cost, double now)
-{
-	double left = turn_decay(policy, 1, work->assigned_at, now);
-
-	work->jobs = work->jobs * left + 1;
-	work->load = work->load * left + cost;
-	work->assigned_at = now;
-	work->last_cost = cost;
-	work->cool_cost = cost;
-	work->cool_until = now + policy->cooldown;
-}
-
-/* Note in a node's row that a job has ended: a heavy one starts a cooldown. */
-void
-turn_work_finish(const Policy *policy, TurnWork *work, double cost, double mean_cost, double now)
-{
-	if (cost < HEAVY_JOB_TURNS * mean_cost)
-		return;
-	work->cool_cost = cost;
-	work->cool_until = now + policy->cooldown;
-}
+/* More jobs than any queue has, and safe to add to. */
+#define MAX_TURNS 1e15
 
 /* The nodes in the line, with any whose lapse turn_tidy() has yet to apply. */
 int64_t
@@ -70,11 +42,17 @@ member_of(const TurnContext *context)
 	return &context->members[context->id];
 }
 
-/* A place of an earlier generation still looks linked, but nothing leads to it. */
+static TurnAccount *
+account_of(const TurnContext *context, TurnAccountId id)
+{
+	return id == TURN_NO_ACCOUNT ? NULL : &context->accounts[id];
+}
+
+/* A place from before the queue started afresh still looks linked, but nothing leads to it. */
 static bool
 in_line(const TurnContext *context)
 {
-	return context->id != LINE_NONE && member_of(context)->generation == context->queue->generation &&
+	return context->id != LINE_NONE && turn_era_is_live(context->queue, member_of(context)->era) &&
 		   line_is_linked(&context->places[context->id]);
 }
 
@@ -82,6 +60,12 @@ static bool
 has_line(const TurnContext *context)
 {
 	return context->policy->strategy != STRATEGY_FIRST_COME;
+}
+
+static StandingScale
+scale_of(const TurnContext *context)
+{
+	return standing_scale(context->queue, context->policy, context->now);
 }
 
 static void
@@ -106,7 +90,7 @@ retime(const TurnContext *context)
 {
 	if (in_line(context))
 	{
-		LineTimes times = lapse_rough_times(member_of(context));
+		LineTimes times = lapse_rough_times(member_of(context), context->policy);
 
 		line_set_times(context->places, context->id, &times);
 	}
@@ -116,8 +100,13 @@ retime(const TurnContext *context)
 void
 turn_step_out(const TurnContext *context)
 {
+	TurnMember *member = member_of(context);
+
 	if (in_line(context))
 		line_remove(&context->queue->line, context->places, context->id);
+	if (member->counted && turn_era_is_live(context->queue, member->era))
+		account_leave(&context->accounts[member->account], member);
+	member->counted = false;
 }
 
 /*
@@ -130,7 +119,7 @@ turn_hear(const TurnContext *context)
 {
 	notice_clock_step(context);
 	advance(context);
-	if (lapse_time(member_of(context)) <= context->now)
+	if (lapse_time(member_of(context), context->policy) <= context->now)
 		turn_step_out(context);
 	lapse_hear(member_of(context), context->policy, context->now);
 	retime(context);
@@ -150,24 +139,31 @@ peers_of(const TurnContext *context)
 	return peers;
 }
 
-/* Put the node in the line, or bring its place up to date.  Returns the scale of its key. */
-static StandingScale
-take_place(const TurnContext *context, const TurnAsker *asker)
+/* Put the node in the line, or bring its place up to date. */
+static Claim
+take_place(const TurnContext *context, const TurnAsker *asker, const StandingScale *scale)
 {
-	StandingScale scale = standing_scale(context->queue, context->policy, context->now);
-	StandingPeers peers = peers_of(context);
+	TurnMember	 *member = member_of(context);
+	StandingPeers peers;
+	StandingPlace place;
 	LineEntry	  entry;
 
-	entry.key = standing_take(member_of(context), &scale, asker, &peers);
-	entry.times = lapse_rough_times(member_of(context));
-	entry.weight = (float) asker->weight;
+	if (member->account != asker->account)
+		turn_step_out(context);
+	peers = peers_of(context);
+	place = standing_take(member, account_of(context, asker->account), scale, asker, &peers);
+
+	entry.key = place.key;
+	entry.times = lapse_rough_times(member, context->policy);
+	entry.weight = (float) place.claim.share;
 	entry.slots = (uint16_t) (asker->free_slots < LINE_MAX_SLOTS ? asker->free_slots : LINE_MAX_SLOTS);
+	entry.pace = context->policy->patience > 0 ? pace_of(member, context->policy) : 0;
 
 	if (peers.in_line)
 		line_update(&context->queue->line, context->places, context->id, &entry);
 	else
 		line_insert(&context->queue->line, context->places, context->id, &entry);
-	return scale;
+	return place.claim;
 }
 
 static LineTimes
@@ -177,22 +173,25 @@ timers_of(const TurnQueue *queue, const LinePlace *places)
 						[LINE_HEARD] = line_earliest_time(&queue->line, places, LINE_HEARD)}};
 }
 
-/* Those ahead are owed the turns that would bring them up to `key`, as far as they have slots. */
+/* Those ahead are due one job each, and the turns that would bring them up to `key`. */
 static Turn
 turn_behind(const LinePlace *places, const LineSums *ahead, double key, const TurnMember *member,
 			const StandingScale *scale)
 {
-	double turns = (key * ahead->weight - ahead->moment) / scale->turn + TURN_ROUNDING;
-	Turn   turn = {key / scale->today,
-				   ahead->count,
-				   ahead->slots,
-				   member->cool_until != 0,
-				   false,
-				   scale->queue->withheld,
-				   timers_of(scale->queue, places)};
+	double behind = (key * ahead->weight - ahead->moment) / scale->turn + TURN_ROUNDING;
+	Turn   turn = {
+		  .standing = key / scale->today,
+		  .ahead = ahead->count,
+		  .in_cooldown = member->cool_until != 0,
+		  .turns = ahead->count,
+		  .pace = ahead->pace,
+		  .withheld = scale->queue->withheld,
+		  .timers = timers_of(scale->queue, places),
+	  };
 
-	if (turns < (double) (ahead->slots - ahead->count))
-		turn.owed = ahead->count + (turns > 0 ? (int64_t) turns : 0);
+	if (behind > 0)
+		turn.turns += behind < MAX_TURNS ? (int64_t) behind : (int64_t) MAX_TURNS;
+	turn.owed = turn.turns < ahead->slots ? turn.turns : ahead->slots;
 	return turn;
 }
 
@@ -210,9 +209,13 @@ void
 turn_enter(const TurnContext *context, const TurnAsker *asker)
 {
 	advance(context);
-	member_of(context)->served = false;
+	member_of(context)->busy = false;
 	if (has_line(context))
-		take_place(context, asker);
+	{
+		StandingScale scale = scale_of(context);
+
+		take_place(context, asker, &scale);
+	}
 }
 
 /* Put the node in the line, or bring its place up to date, and say where it stands. */
@@ -223,11 +226,12 @@ turn_join(const TurnContext *context, const TurnAsker *asker)
 	LineSums	  ahead;
 
 	advance(context);
-	member_of(context)->served = false;
+	member_of(context)->busy = false;
 	if (!has_line(context))
 		return turn_first_come(context, asker);
 
-	scale = take_place(context, asker);
+	scale = scale_of(context);
+	take_place(context, asker, &scale);
 	ahead = line_ahead_of(context->places, context->id);
 	return turn_behind(context->places, &ahead, context->places[context->id].key, member_of(context), &scale);
 }
@@ -251,6 +255,7 @@ would_be_ahead(const TurnContext *context, double key, double factor, bool keeps
 	{
 		ahead.count--;
 		ahead.slots -= own->slots;
+		ahead.pace = fmax(ahead.pace - own->pace, 0);
 		ahead.weight -= own->weight;
 		ahead.moment -= own->weight * own->key * factor;
 	}
@@ -264,8 +269,10 @@ would_be_ahead(const TurnContext *context, double key, double factor, bool keeps
 Turn
 turn_peek(const TurnContext *context, const TurnAsker *asker)
 {
-	TurnQueue	  queue = *context->queue;
-	TurnMember	  member = context->id == LINE_NONE ? (TurnMember){0} : *member_of(context);
+	TurnQueue	queue = *context->queue;
+	TurnMember	member = context->id == LINE_NONE ? (TurnMember){0} : *member_of(context);
+	TurnAccount account =
+		asker->account == TURN_NO_ACCOUNT ? (TurnAccount){0} : context->accounts[asker->account];
 	TurnContext	  trial = *context;
 	StandingScale scale;
 	StandingPeers peers;
@@ -281,116 +288,99 @@ turn_peek(const TurnContext *context, const TurnAsker *asker)
 	factor = standing_advance(&queue, context->policy, context->now);
 	scale = standing_scale(&queue, context->policy, context->now);
 	peers = peers_of(&trial);
-	peers.in_line = peers.in_line && context->now < lapse_time(&member);
-	key = standing_take(&member, &scale, asker, &peers);
+	peers.in_line = peers.in_line && context->now < lapse_time(&member, context->policy) &&
+					member.account == asker->account;
+	key = standing_take(&member, asker->account == TURN_NO_ACCOUNT ? NULL : &account, &scale, asker, &peers)
+			  .key;
 	ahead = would_be_ahead(&trial, key, factor, peers.in_line);
 	return turn_behind(context->places, &ahead, key, &member, &scale);
 }
 
-/* Since when a ready job has been kept from nodes that asked; INFINITY if it has not. */
-static double
-held_since(Withheld withheld, double ready_since)
-{
-	if (withheld.last == 0 || ready_since > withheld.last)
-		return INFINITY;
-	return ready_since > withheld.first ? ready_since : withheld.first;
-}
-
-/* When a place last heard at `heard` lapses because a job has been held since `held`. */
-static double
-hold_lapses(const Policy *policy, double held, double heard)
-{
-	return (held > heard ? held : heard) + policy->max_hold / 2;
-}
-
-/* When a place next lapses or moves up, or the hold ends. */
-static double
-next_change(const Policy *policy, const LineTimes *timers, double held, double now)
-{
-	double next = fmin(timers->at[LINE_DUE], hold_lapses(policy, held, timers->at[LINE_HEARD]));
-
-	if (held + policy->max_hold > now)
-		next = fmin(next, held + policy->max_hold);
-	return fmax(next, now);
-}
-
-/* The jobs that must be left for those ahead. */
-int64_t
-turn_owed(const Policy *policy, const Turn *turn, double ready_since, double now)
-{
-	(void) policy, (void) ready_since, (void) now;
-	return turn->owed;
-}
-
-/*
- * May the node have the first of `ready` jobs?  It may if that leaves enough
- * for those ahead, or if the job has been held for max_hold.  The server,
- * explain_lease and the simulation all decide here, and nowhere else.
- */
-TurnDecision
-turn_decide(const Policy *policy, const Turn *turn, int64_t ready, double ready_since, double now)
-{
-	double		 held = held_since(turn->withheld, ready_since);
-	TurnDecision decision = {TURN_OWED_TO_OTHERS, turn_owed(policy, turn, ready_since, now), now};
-
-	if (policy->strategy == STRATEGY_FIRST_COME)
-		decision.verdict = TURN_FIRST_COME;
-	else if (!turn->tidied && hold_lapses(policy, held, turn->timers.at[LINE_HEARD]) <= now)
-		decision.verdict = TURN_OUT_OF_DATE;
-	else if (turn->ahead == 0)
-		decision.verdict = TURN_FIRST_IN_LINE;
-	else if (ready > decision.owed)
-		decision.verdict = TURN_ENOUGH_FOR_ALL;
-	else if (policy->max_hold == 0 || held + policy->max_hold <= now)
-		decision.verdict = TURN_HELD_TOO_LONG;
-	else
-		decision.retry_at = next_change(policy, &turn->timers, fmin(held, now), now);
-	return decision;
-}
-
-/* Record that the job which became ready at ready_since was kept from a node that asked. */
+/* Record that the job which became ready at ready_since was kept from a node that asked, and why. */
 void
-turn_withhold(const TurnContext *context, double ready_since)
+turn_withhold(const TurnContext *context, TurnVerdict verdict, double ready_since)
 {
-	TurnQueue *queue = context->queue;
+	Withheld *withheld = &context->queue->withheld;
 
-	if (held_since(queue->withheld, ready_since) == INFINITY)
-		queue->withheld.first = context->now;
-	if (queue->withheld.last < context->now)
-		queue->withheld.last = context->now;
-}
-
-static void
-raise_level(const TurnContext *context, const TurnAsker *asker)
-{
-	TurnQueue  *queue = context->queue;
-	TurnMember *member = member_of(context);
-
-	/* Other calls may have come since the node joined, and taken its place away. */
-	if (!in_line(context) || member->guessed)
-		take_place(context, asker);
-	standing_catch_up(member, queue);
-	if (queue->level < member->standing)
-		queue->level = member->standing;
+	if (hold_since(withheld, ready_since) == INFINITY)
+		withheld->first = context->now;
+	if (withheld->last < context->now)
+		withheld->last = context->now;
+	if (verdict == TURN_HELD_FOR_BUSY)
+		withheld->last_for_busy = withheld->last;
 }
 
 /*
- * Record a grant: the node leaves the line, and the level and the mean cost
- * move.  `asker` is the node before turn_work_add() has added this job.
+ * Record a grant: the level and the mean cost move, and the node leaves the
+ * line or, with patience, takes a busy node's place.  `asker` is the node
+ * before turn_work_add() has added this job.
  */
 void
 turn_grant(const TurnContext *context, const TurnAsker *asker, double cost)
 {
-	TurnQueue *queue = context->queue;
+	TurnQueue  *queue = context->queue;
+	TurnMember *member = member_of(context);
 
 	advance(context);
 	if (queue->mean_cost == 0)
 		queue->mean_cost = cost;
 	if (has_line(context))
-		raise_level(context, asker);
+	{
+		/* Other calls may have come since the node joined, and moved its account or taken its place away. */
+		StandingScale scale = scale_of(context);
+		Claim		  claim = take_place(context, asker, &scale);
+
+		standing_charge(queue, member, account_of(context, asker->account), &scale, &claim, cost);
+	}
 	turn_step_out(context);
 	queue->mean_cost += (cost - queue->mean_cost) / MEAN_COST_JOBS;
-	member_of(context)->served = true;
+	member->busy = true;
+	pace_note_grant(member, asker->in_flight);
+
+	if (has_line(context) && context->policy->patience > 0)
+	{
+		StandingScale scale = scale_of(context);
+		TurnAsker	  served = *asker;
+
+		turn_work_add(context->policy, &served.work, cost, context->now);
+		served.free_slots = 0;
+		take_place(context, &served, &scale);
+	}
+}
+
+/* The node has no free slot.  With patience it keeps any place that it has; without, it leaves. */
+void
+turn_set_busy(const TurnContext *context)
+{
+	if (context->policy->patience > 0 && in_line(context))
+	{
+		const LinePlace *place = &context->places[context->id];
+		LineEntry		 entry = {.key = place->key, .weight = place->weight, .pace = place->pace};
+
+		member_of(context)->busy = true;
+		entry.times = lapse_rough_times(member_of(context), context->policy);
+		line_update(&context->queue->line, context->places, context->id, &entry);
+	}
+	else
+		turn_step_out(context);
+}
+
+/* Record that a lease from this queue ended after so long.  It counts from the node's next request. */
+void
+turn_finish(const TurnContext *context, double seconds)
+{
+	pace_note_finish(member_of(context), seconds);
+}
+
+/* Could the account be zeroed, once no node uses it, without a new name in it gaining by that? */
+bool
+turn_account_is_clear(const TurnContext *context, TurnAccountId id)
+{
+	StandingScale scale;
+
+	advance(context);
+	scale = scale_of(context);
+	return !standing_owes(&context->accounts[id], &scale);
 }
 
 /* From now until the matching turn_wait_end(), the node's place cannot lapse. */
@@ -430,7 +420,7 @@ timer_fires(const TurnContext *context, double ready_since, LineTimer timer)
 
 	if (timer == LINE_DUE)
 		return earliest;
-	return hold_lapses(context->policy, held_since(context->queue->withheld, ready_since), earliest);
+	return hold_lapses(context->policy, hold_since(&context->queue->withheld, ready_since), earliest);
 }
 
 /* Deal with a place whose timer has fired, so that both its timers are gone or lie ahead. */
@@ -439,13 +429,17 @@ attend(const TurnContext *context, double ready_since, LineId id)
 {
 	TurnMember		*member = &context->members[id];
 	const LinePlace *place = &context->places[id];
-	LineEntry		 entry = {place->key, lapse_exact_times(member), place->weight, place->slots};
+	LineEntry entry = {place->key, lapse_exact_times(member, context->policy), place->weight, place->slots,
+					   place->pace};
 
-	if (lapse_time(member) <= context->now ||
-		hold_lapses(context->policy, held_since(context->queue->withheld, ready_since),
+	if (lapse_time(member, context->policy) <= context->now ||
+		hold_lapses(context->policy, hold_since(&context->queue->withheld, ready_since),
 					entry.times.at[LINE_HEARD]) <= context->now)
 	{
-		line_remove(&context->queue->line, context->places, id);
+		TurnContext lapsed = *context;
+
+		lapsed.id = id;
+		turn_step_out(&lapsed);
 		return;
 	}
 	if (lapse_moves_up(member) <= context->now)
@@ -453,7 +447,7 @@ attend(const TurnContext *context, double ready_since, LineId id)
 		standing_catch_up(member, context->queue);
 		member->cool_until = 0;
 		entry.key = member->standing;
-		entry.times = lapse_exact_times(member);
+		entry.times = lapse_exact_times(member, context->policy);
 	}
 	line_update(&context->queue->line, context->places, id, &entry);
 }
@@ -483,6 +477,7 @@ turn_tidy(const TurnContext *context, double ready_since, int budget)
  * A time before which no refusal turns into a grant unless a request or a job
  * arrives; INFINITY if none will, as when no job is ready.  It is later than
  * now once turn_tidy() has returned false, and is now while that has work left.
+ * It leaves out the patience, which only a decision's retry_at allows for.
  */
 double
 turn_next_change(const TurnContext *context, double ready_since)
@@ -491,6 +486,6 @@ turn_next_change(const TurnContext *context, double ready_since)
 
 	if (ready_since == INFINITY)
 		return INFINITY;
-	return next_change(context->policy, &timers, held_since(context->queue->withheld, ready_since),
-					   context->now);
+	return hold_next_change(context->policy, &timers, hold_since(&context->queue->withheld, ready_since),
+							context->now);
 }

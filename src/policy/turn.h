@@ -9,9 +9,18 @@
  *     turn_decide()                    given the ready jobs; needs no lock
  *     turn_grant() or turn_withhold()  whichever followed
  *
- * A node that is refused simply stays in the line.  The caller serialises the
- * calls on one queue, but other nodes' calls may come between those of a
- * request, and so may another request of the same node.
+ * and turn_finish() follows when the lease ends.  A node that is refused simply
+ * stays in the line.  One that is granted a job leaves it, or with patience
+ * keeps a busy node's place, which has no free slot, until its next request.
+ *
+ * The caller serialises the calls on one queue, but other nodes' calls may come
+ * between those of a request, and so may another request of the same node.
+ *
+ * The caller also keeps a TurnAccount for each account at each queue, zeroed at
+ * first, and names it in the asker.  A node with TURN_NO_ACCOUNT is an account
+ * of one.  A TurnAccount must stay until every node that last joined with it
+ * has stepped out, or joined with another.  It may then be reused at once, but
+ * a new name would shed what the account owes unless turn_account_is_clear().
  *
  * Every call costs O(log n), except for the rare move of the decay epoch.
  */
@@ -29,6 +38,7 @@ typedef struct TurnContext
 	TurnMember	 *members; /* likewise */
 	LineId		  id;	   /* the node's index in both */
 	double		  now;
+	TurnAccount	 *accounts; /* of all queues, indexed by TurnAccountId */
 } TurnContext;
 
 /* Where a node stands, and all else that turn_decide() needs to know of the queue. */
@@ -36,11 +46,13 @@ typedef struct Turn
 {
 	double	standing; /* in today's units, with any cooldown */
 	int64_t ahead;	  /* nodes before it in the line */
-	int64_t owed;	  /* jobs to be kept for them */
+	int64_t owed;	  /* jobs to be kept for their free slots; see turn_owed() */
 	bool	in_cooldown;
 	bool	tidied; /* the caller sets this if it ran turn_tidy() for the job first */
 
 	/* Private to the policy. */
+	int64_t	  turns; /* what those ahead are due, had they room for it */
+	double	  pace;	 /* the jobs a second that they get through */
 	Withheld  withheld;
 	LineTimes timers; /* the line's earliest */
 } Turn;
@@ -54,7 +66,8 @@ typedef enum TurnVerdict
 	TURN_FIRST_COME,
 
 	TURN_OWED_TO_OTHERS,
-	TURN_OUT_OF_DATE /* places have lapsed for this job: turn_tidy(), and join again */
+	TURN_HELD_FOR_BUSY, /* without patience, the node would have had it */
+	TURN_OUT_OF_DATE	/* places have lapsed for this job: turn_tidy(), and join again */
 } TurnVerdict;
 
 typedef struct TurnDecision
@@ -62,6 +75,7 @@ typedef struct TurnDecision
 	TurnVerdict verdict;
 	int64_t		owed;	  /* jobs kept for those ahead */
 	double		retry_at; /* of a refusal: nothing changes sooner, unless a request or a job arrives */
+	bool		was_held_for_busy; /* some node got TURN_HELD_FOR_BUSY while this job was ready */
 } TurnDecision;
 
 static inline bool
@@ -81,7 +95,11 @@ extern void turn_enter(const TurnContext *context, const TurnAsker *asker);
 extern Turn turn_join(const TurnContext *context, const TurnAsker *asker);
 extern Turn turn_peek(const TurnContext *context, const TurnAsker *asker);
 extern void turn_grant(const TurnContext *context, const TurnAsker *asker, double cost);
-extern void turn_withhold(const TurnContext *context, double ready_since);
+extern void turn_withhold(const TurnContext *context, TurnVerdict verdict, double ready_since);
+
+/* Between requests. */
+extern void turn_finish(const TurnContext *context, double seconds);
+extern void turn_set_busy(const TurnContext *context);
 extern void turn_step_out(const TurnContext *context);
 
 /* The decision, for a job that became ready at ready_since.  Jobs beyond turn_owed() + 1 need not be counted. */
@@ -97,6 +115,7 @@ extern double turn_wait_key(const TurnContext *context);
 /* A queue: these ignore context->id.  ready_since is INFINITY if no job is ready. */
 extern bool	   turn_tidy(const TurnContext *context, double ready_since, int budget);
 extern double  turn_next_change(const TurnContext *context, double ready_since);
+extern bool	   turn_account_is_clear(const TurnContext *context, TurnAccountId id);
 extern int64_t turn_line_length(const TurnQueue *queue);
 
 #endif

@@ -186,7 +186,7 @@ seat_withhold(const SeatRef *seat, TimestampTz ready_since, TimestampTz now)
 
 	if (board == NULL)
 		return;
-	turn_withhold(&context, clock_seconds(ready_since));
+	turn_withhold(&context, TURN_OWED_TO_OTHERS, clock_seconds(ready_since));
 	seat_note_refusal(board, &context);
 	board_unlock(board);
 }

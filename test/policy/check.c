@@ -57,6 +57,8 @@ main(void)
 	turn_tests();
 	standing_tests();
 	lapse_tests();
+	patience_tests();
+	account_tests();
 	extremes_tests();
 	weight_tests();
 	reputation_tests();

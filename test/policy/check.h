@@ -34,6 +34,8 @@ extern void line_tests(void);
 extern void turn_tests(void);
 extern void standing_tests(void);
 extern void lapse_tests(void);
+extern void patience_tests(void);
+extern void account_tests(void);
 extern void extremes_tests(void);
 extern void fleet_tests(void);
 extern void weight_tests(void);

@@ -50,7 +50,7 @@ decide_among(const TurnContext *context, TurnAsker *asker, int64_t ready)
 	turn = turn_join(context, asker);
 	if (!turn_is_granted(turn_decide(context->policy, &turn, ready, context->now, context->now)))
 	{
-		turn_withhold(context, context->now);
+		turn_withhold(context, TURN_OWED_TO_OTHERS, context->now);
 		return;
 	}
 	turn_grant(context, asker, 1);
@@ -115,7 +115,7 @@ best_time(Request request, int count)
 {
 	Policy		policy = default_policy();
 	TurnQueue	queue = {0};
-	TurnContext context = {&policy, &queue, places, members, LINE_NONE, START};
+	TurnContext context = {&policy, &queue, places, members, LINE_NONE, START, NULL};
 	double		best = INFINITY;
 
 	make_fleet(count);

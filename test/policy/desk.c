@@ -23,7 +23,8 @@ desk_new(void)
 TurnContext
 desk_context(Desk *desk, LineId id)
 {
-	return (TurnContext){&desk->policy, &desk->queue, desk->places, desk->members, id, desk->now};
+	return (TurnContext){&desk->policy, &desk->queue,  desk->places, desk->members, id,
+						 desk->now,		desk->accounts};
 }
 
 void
@@ -61,6 +62,14 @@ desk_grant(Desk *desk, LineId id, double cost)
 	turn_work_add(&desk->policy, &desk->nodes[id].work, cost, desk->now);
 }
 
+void
+desk_finish(Desk *desk, LineId id, double seconds)
+{
+	TurnContext context = desk_context(desk, id);
+
+	turn_finish(&context, seconds);
+}
+
 /* Requests that each get a job, as under a backlog. */
 void
 desk_serve(Desk *desk, LineId id, int jobs, double cost)
@@ -72,21 +81,28 @@ desk_serve(Desk *desk, LineId id, int jobs, double cost)
 	}
 }
 
-/* A request while jobs are ready.  Says whether it could have one, but grants nothing. */
-bool
-desk_offer(Desk *desk, LineId id, int64_t ready, double ready_since)
+/* A request while jobs are ready.  It grants nothing. */
+TurnDecision
+desk_decide(Desk *desk, LineId id, int64_t ready, double ready_since)
 {
-	TurnContext context = desk_context(desk, id);
-	Turn		turn;
+	TurnContext	 context = desk_context(desk, id);
+	Turn		 turn;
+	TurnDecision decision;
 
 	turn_hear(&context);
 	desk_tidy(desk, ready_since);
 	turn = turn_join(&context, &desk->nodes[id]);
 	turn.tidied = true;
-	if (ready > 0 && turn_is_granted(turn_decide(&desk->policy, &turn, ready, ready_since, desk->now)))
-		return true;
-	turn_withhold(&context, ready_since);
-	return false;
+	decision = turn_decide(&desk->policy, &turn, ready, ready_since, desk->now);
+	if (!turn_is_granted(decision))
+		turn_withhold(&context, decision.verdict, ready_since);
+	return decision;
+}
+
+bool
+desk_offer(Desk *desk, LineId id, int64_t ready, double ready_since)
+{
+	return turn_is_granted(desk_decide(desk, id, ready, ready_since));
 }
 
 /* Returns the length of the line afterwards; -1 if tidying would never end. */

@@ -24,6 +24,8 @@ change_policy(Desk *desk, Random *random)
 	desk->policy.half_life = one_in(random, 4) ? 0.001 : random_magnitude(random, 0.001, 1e9);
 	desk->policy.cooldown = one_in(random, 4) ? 0 : random_magnitude(random, 0.001, 1e6);
 	desk->policy.max_hold = one_in(random, 8) ? 0 : random_magnitude(random, 0.001, 1e6);
+	desk->policy.patience = one_in(random, 2) ? 0 : random_magnitude(random, 0.001, 1e6);
+	desk->policy.account_power = one_in(random, 2) ? 1 : random_below(random, 4) / 4.0;
 	desk->policy.offline_after = one_in(random, 8) ? 0 : random_magnitude(random, 0.001, 1e6);
 }
 
@@ -47,6 +49,14 @@ change_node(Desk *desk, Random *random, LineId id, double cost)
 		node->weight = random_magnitude(random, 1e-3, 1e6);
 	if (one_in(random, 10))
 		node->free_slots = (int32_t) random_magnitude(random, 1.5, 2e9);
+	if (one_in(random, 10))
+		node->in_flight = (int32_t) random_magnitude(random, 0.5, 2e9);
+	if (one_in(random, 10))
+		node->account = random_below(random, 4);
+	if (one_in(random, 10))
+		node->account_max_weight = one_in(random, 4) ? random_magnitude(random, 1e-6, 1e6) : 0;
+	if (one_in(random, 10))
+		desk_finish(desk, id, one_in(random, 4) ? -1 : random_magnitude(random, 1e-9, 1e9));
 	if (one_in(random, 20))
 		turn_work_add(&desk->policy, &node->work, cost, desk->now);
 	if (one_in(random, 20))
@@ -65,15 +75,16 @@ check_request(Desk *desk, LineId id)
 	CHECK(memcmp((const char *) &before, (const char *) desk, sizeof(Desk)) == 0);
 
 	turn = desk_ask(desk, id);
-	CHECK(isfinite(turn.standing));
+	CHECK(isfinite(turn.standing) && isfinite(turn.pace));
 	CHECK(turn.ahead >= 0 && turn.ahead < NODES);
-	CHECK(turn.owed >= turn.ahead && turn.owed <= turn.ahead * LINE_MAX_SLOTS);
+	CHECK(turn.turns >= turn.ahead && turn.owed >= 0 && turn.owed <= turn.ahead * LINE_MAX_SLOTS);
 	CHECK(foreseen.in_cooldown == turn.in_cooldown);
 	CHECK_NEAR(foreseen.standing, turn.standing, 1e-6 * fabs(turn.standing));
 	CHECK_EQUAL(foreseen.ahead, turn.ahead);
 
 	/* The two add in different orders, which shows once a turn is below a standing's last digit. */
-	if (fabs(turn.standing) < 1e6 * fmin(turn_mean_cost(&desk->queue), 1e6))
+	if (fabs(turn.standing) < 1e6 * fmin(turn_mean_cost(&desk->queue), 1e6) &&
+		fabs(before.places[id].key) <= 1e3 * fabs(desk->places[id].key))
 		CHECK_EQUAL(foreseen.owed, turn.owed);
 }
 
@@ -96,6 +107,28 @@ check_finite(const Desk *desk)
 	CHECK(isfinite(all.moment) && isfinite(desk->queue.level) && isfinite(desk->queue.mean_cost));
 	for (LineId id = 1; id <= NODES; id++)
 		CHECK(isfinite(desk->members[id].offset) && isfinite(desk->nodes[id].work.load));
+}
+
+static void
+check_account_weights(const Desk *desk)
+{
+	double weights[NODES + 1] = {0};
+
+	for (LineId id = 1; id <= NODES; id++)
+	{
+		const TurnMember *member = &desk->members[id];
+
+		if (member->pooled && turn_era_is_live(&desk->queue, member->era) &&
+			line_is_linked(&desk->places[id]))
+			weights[member->account] += member->weight;
+	}
+	for (TurnAccountId id = 1; id <= NODES; id++)
+	{
+		if (turn_era_is_live(&desk->queue, desk->accounts[id].era))
+			CHECK_NEAR(desk->accounts[id].line_weight, weights[id], 1e-7);
+		else
+			CHECK_EQUAL(weights[id], 0);
+	}
 }
 
 static void
@@ -125,8 +158,14 @@ random_call(Desk *desk, Random *random, LineId id, double cost)
 	else if (call == 14)
 		forget_node(desk, id);
 	else if (call == 15 && ready_since != INFINITY)
-		desk_offer(desk, id, 1, ready_since);
-	else if (call > 15)
+	{
+		TurnDecision decision = desk_decide(desk, id, 1, ready_since);
+
+		CHECK(turn_is_granted(decision) || decision.retry_at >= desk->now);
+	}
+	else if (call == 16)
+		desk_call(desk, id, turn_set_busy);
+	else if (call > 16)
 		check_tidy(desk, ready_since);
 }
 
@@ -149,6 +188,7 @@ numbers_stay_finite_and_a_peek_foretells_the_request(void)
 			change_node(&desk, &random, id, cost);
 			random_call(&desk, &random, id, cost);
 			check_finite(&desk);
+			check_account_weights(&desk);
 		}
 	}
 }

@@ -92,11 +92,11 @@ an_overdue_place_lapses_when_its_node_returns(void)
 {
 	Desk desk = desk_after_gap(1);
 
-	desk_serve(&desk, B, 100, 1);
+	desk_serve(&desk, B, 15, 1);
 	desk.now += 2.9;
 	CHECK(desk_peek(&desk, A).standing < 1);
 	desk.now += 0.2;
-	CHECK(desk_ask(&desk, A).standing > 90);
+	CHECK(desk_ask(&desk, A).standing > 6);
 }
 
 static void

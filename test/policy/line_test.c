@@ -75,11 +75,13 @@ check_sums(const Pair *pair, LineSums sums, int count, double factor)
 		const LineEntry *entry = &entries[pair->order[i]];
 
 		expected.slots += entry->slots;
+		expected.pace += entry->pace;
 		expected.weight += entry->weight;
 		expected.moment += entry->weight * entry->key * factor;
 	}
 	CHECK_EQUAL(sums.count, expected.count);
 	CHECK_EQUAL(sums.slots, expected.slots);
+	CHECK_EQUAL(sums.pace, expected.pace);
 	CHECK_EQUAL(sums.weight, expected.weight);
 	CHECK_EQUAL(sums.moment, expected.moment);
 }
@@ -151,6 +153,7 @@ random_entry(Random *random, int keys)
 
 	entry.key = random_below(random, 2 * keys) - keys;
 	entry.weight = (float) (1 + random_below(random, 3));
+	entry.pace = (float) random_below(random, 3);
 	entry.slots = (uint16_t) (LINE_MAX_SLOTS - random_below(random, 3));
 	for (int timer = 0; timer < LINE_TIMERS; timer++)
 		entry.times.at[timer] = random_below(random, 5) == 0 ? INFINITY : (double) random_below(random, 50);

@@ -92,13 +92,14 @@ take_event(Run *run)
 static TurnContext
 context_of(Run *run, LineId id)
 {
-	return (TurnContext){run->policy, &run->queue, run->places, run->members, id, START + run->now};
+	return (TurnContext){run->policy, &run->queue, run->places, run->members, id, START + run->now, NULL};
 }
 
 static TurnAsker
 asker_of(const Node *node)
 {
-	return (TurnAsker){node->row, node->habits->weight, node->habits->slots - node->busy};
+	return (TurnAsker){
+		.work = node->row, .weight = node->habits->weight, .free_slots = node->habits->slots - node->busy};
 }
 
 static double
@@ -140,7 +141,7 @@ has_turn(Run *run, LineId id)
 		decision = decide(run, &context, &asker, ready_since(run));
 	if (turn_is_granted(decision))
 		return true;
-	turn_withhold(&context, ready_since(run));
+	turn_withhold(&context, decision.verdict, ready_since(run));
 	run->figures.of[WITHHELD]++;
 	return false;
 }

@@ -1,0 +1,39 @@
+/*
+ * hold.h
+ *     How long a job has been kept from nodes that asked.  For the turn rule's own use.
+ */
+#ifndef FAIRSCHED_HOLD_H
+#define FAIRSCHED_HOLD_H
+
+#include <math.h>
+
+#include "policy/turn_state.h"
+
+/* Since when a ready job has been held; INFINITY if it has not. */
+static inline double
+hold_since(const Withheld *withheld, double ready_since)
+{
+	if (withheld->last == 0 || ready_since > withheld->last)
+		return INFINITY;
+	return ready_since > withheld->first ? ready_since : withheld->first;
+}
+
+/* When a place last heard at `heard` lapses because a job has been held since `held`. */
+static inline double
+hold_lapses(const Policy *policy, double held, double heard)
+{
+	return (held > heard ? held : heard) + policy->max_hold / 2;
+}
+
+/* When a place next lapses or moves up, or the hold ends. */
+static inline double
+hold_next_change(const Policy *policy, const LineTimes *timers, double held, double now)
+{
+	double next = fmin(timers->at[LINE_DUE], hold_lapses(policy, held, timers->at[LINE_HEARD]));
+
+	if (held + policy->max_hold > now)
+		next = fmin(next, held + policy->max_hold);
+	return fmax(next, now);
+}
+
+#endif
