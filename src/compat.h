@@ -8,6 +8,7 @@
 #include "access/genam.h"
 #include "access/tableam.h"
 #include "executor/executor.h"
+#include "parser/parse_relation.h"
 #include "storage/bufmgr.h"
 
 #if PG_VERSION_NUM < 150001
@@ -50,13 +51,43 @@ typedef enum Reindex
 	REINDEX_EVERYTHING
 } Reindex;
 
-static inline void
+/* Returns the deferrable indexes in which the row may conflict. */
+static inline List *
 compat_index_row(ResultRelInfo *target, TupleTableSlot *slot, EState *estate, bool update, Reindex reindex)
 {
 #if PG_VERSION_NUM >= 160000
-	ExecInsertIndexTuples(target, slot, estate, update, false, NULL, NIL, reindex == REINDEX_SUMMARIES);
+	return ExecInsertIndexTuples(target, slot, estate, update, false, NULL, NIL,
+								 reindex == REINDEX_SUMMARIES);
 #else
-	ExecInsertIndexTuples(target, slot, estate, update, false, NULL, NIL);
+	return ExecInsertIndexTuples(target, slot, estate, update, false, NULL, NIL);
+#endif
+}
+
+/* Makes this table, locked for writing, the executor's only one.  Returns where its updated columns are kept. */
+static inline Bitmapset **
+compat_init_range_table(EState *estate, Relation table)
+{
+	RangeTblEntry *entry = makeNode(RangeTblEntry);
+#if PG_VERSION_NUM >= 160000
+	List			  *permissions = NIL;
+	RTEPermissionInfo *permission;
+#endif
+
+	entry->rtekind = RTE_RELATION;
+	entry->relid = RelationGetRelid(table);
+	entry->relkind = table->rd_rel->relkind;
+	entry->rellockmode = RowExclusiveLock;
+#if PG_VERSION_NUM >= 160000
+	permission = addRTEPermissionInfo(&permissions, entry);
+#if PG_VERSION_NUM >= 180000
+	ExecInitRangeTable(estate, list_make1(entry), permissions, bms_make_singleton(1));
+#else
+	ExecInitRangeTable(estate, list_make1(entry), permissions);
+#endif
+	return &permission->updatedCols;
+#else
+	ExecInitRangeTable(estate, list_make1(entry));
+	return &entry->updatedCols;
 #endif
 }
 

@@ -12,6 +12,7 @@
 #include "shared/memory.h"
 #include "shared/transaction.h"
 #include "store/catalog.h"
+#include "store/vet.h"
 #include "worker/launcher.h"
 
 PG_MODULE_MAGIC;
@@ -29,6 +30,7 @@ _PG_init(void)
 	memory_install();
 	transaction_install();
 	catalog_install();
+	vet_install();
 	where_install();
 	launcher_install();
 }

@@ -109,7 +109,7 @@ SQL_FUNCTION(sweep, v1)
 {
 	int64 reclaimed;
 
-	call_begin_writing("sweep()");
+	call_begin_sweeping("sweep()");
 	reclaimed = sweep_all();
 	call_end();
 	PG_RETURN_INT64(reclaimed);

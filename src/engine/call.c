@@ -24,9 +24,8 @@ call_enter(bool writing)
 	instance_enter(catalog_get()->extension, writing);
 }
 
-/* function is named as in SQL, with its parentheses. */
-void
-call_begin_writing(const char *function)
+static void
+call_begin(const char *function, StoreAccess access)
 {
 	memory_require();
 	PreventCommandDuringRecovery(function);
@@ -34,7 +33,28 @@ call_begin_writing(const char *function)
 	PreventCommandIfParallelMode(function);
 	call_enter(true);
 	transaction_note_call();
-	store_begin(STORE_WRITE);
+	store_begin(access);
+}
+
+/* function is named as in SQL, with its parentheses. */
+void
+call_begin_writing(const char *function)
+{
+	call_begin(function, STORE_WRITE);
+}
+
+/* For a sweep that someone asked for. */
+void
+call_begin_sweeping(const char *function)
+{
+	call_begin(function, STORE_SWEEP);
+}
+
+/* For a worker, in a transaction of its own. */
+void
+call_begin_unattended(const char *worker)
+{
+	call_begin(worker, STORE_UNATTENDED);
 }
 
 /* For a call that touches no table, and needs no call_end(). */
@@ -53,8 +73,9 @@ call_begin_reading(void)
 	store_begin(STORE_READ);
 }
 
+/* Fires the call's triggers, which may make calls of their own. */
 void
 call_end(void)
 {
-	store_release();
+	store_end();
 }

@@ -6,6 +6,8 @@
 #define FAIRSCHED_CALL_H
 
 extern void call_begin_writing(const char *function);
+extern void call_begin_sweeping(const char *function);
+extern void call_begin_unattended(const char *worker);
 extern void call_begin_reading(void);
 extern void call_use_shared_memory(void);
 extern void call_end(void);

@@ -3,17 +3,26 @@
  *     Reads a row where it was last seen, without its index.
  *
  * An address is only a guess.  The row may have been updated since, and VACUUM
- * or a rewrite of the table may have put another there, so the caller checks
- * the key of what it gets.
+ * or a rewrite of the table may have put another there, so the key of what is
+ * found must be checked.
+ *
+ * A row that is updated often should be found with address_find() and stored with
+ * address_update(): shared/locator.c says why.  Its table's first column must be
+ * the primary key, of type text or bigint.
  */
 #include "postgres.h"
 
 #include "access/heapam.h"
+#include "common/hashfn.h"
+#include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "storage/smgr.h"
 
+#include "shared/locator.h"
 #include "store/address.h"
 #include "store/column.h"
+#include "store/row.h"
+#include "store/scan.h"
 #include "store/store.h"
 
 /* The size that this backend last saw spares a system call.  A truncation or a rewrite makes it forget that size. */
@@ -54,4 +63,69 @@ address_read(Table *table, ItemPointer tid, void *row)
 	address_make_room(table->relation, buffer, tuple.t_len);
 	ReleaseBuffer(buffer);
 	return true;
+}
+
+/* Points to the row's name, or to its int64. */
+static const void *
+address_key_of(const Table *table, const void *row)
+{
+	const void *field = (const char *) row + table->columns[0].offset;
+
+	return table->columns[0].type == COLUMN_TEXT ? *(const char *const *) field : field;
+}
+
+static int
+address_key_length(const Table *table, const void *key)
+{
+	Assert(table->columns[0].type == COLUMN_TEXT || table->columns[0].type == COLUMN_INT8);
+	return (int) (table->columns[0].type == COLUMN_TEXT ? strlen(key) : sizeof(int64));
+}
+
+static uint32
+address_hash(const Table *table, const void *key)
+{
+	return hash_combine(hash_bytes(key, address_key_length(table, key)),
+						murmurhash32(table->relid) ^ MyDatabaseId);
+}
+
+static bool
+address_has_key(const Table *table, const void *row, const void *key)
+{
+	const void *own = address_key_of(table, row);
+	int			length = address_key_length(table, key);
+
+	return address_key_length(table, own) == length && memcmp(own, key, length) == 0;
+}
+
+/* Finds a row by its name, or by a pointer to its int64.  The index is the last resort. */
+bool
+address_find(Table *table, const void *key, void *row)
+{
+	ItemPointerData guesses[LOCATOR_GUESSES];
+	ScanKeyData		scan_key;
+
+	table_use(table);
+	if (locator_recall(address_hash(table, key), guesses))
+	{
+		for (int i = 0; i < LOCATOR_GUESSES; i++)
+		{
+			if (address_read(table, &guesses[i], row) && address_has_key(table, row, key))
+				return true;
+		}
+	}
+
+	if (table->columns[0].type == COLUMN_INT8)
+		return scan_job(table, *(const int64 *) key, row);
+	scan_key = scan_key_text(1, key);
+	return scan_first(table, 0, &scan_key, 1, row);
+}
+
+/* As row_update(), and tells address_find() in every backend where the row has gone. */
+void
+address_update(Table *table, void *row)
+{
+	ItemPointerData old_tid = *(ItemPointer) row;
+
+	row_update(table, row);
+	locator_remember(address_hash(table, address_key_of(table, row)), old_tid, *(ItemPointer) row);
 }

@@ -13,23 +13,28 @@
 #include "catalog/objectaccess.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_extension.h"
+#include "catalog/pg_type.h"
 #include "commands/extension.h"
 #include "commands/sequence.h"
 #include "miscadmin.h"
 #include "storage/lock.h"
+#include "utils/acl.h"
+#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
 #include "store/catalog.h"
 
-static Catalog catalog;
-static Oid	   nodes_relid;
-static bool	   valid;
+static Catalog	  catalog;
+static Oid		  nodes_relid;
+static ArrayType *relations; /* the OIDs of its tables and sequences */
+static bool		  valid;
 
 static object_access_hook_type previous_access_hook;
 
@@ -67,6 +72,21 @@ catalog_report_damage(const char *name)
 					errhint("Run ALTER EXTENSION fairsched UPDATE, or undo the change to the relation.")));
 }
 
+/* The extension registers every table and sequence for pg_dump. */
+static void
+catalog_keep_relations(HeapTuple extension, TupleDesc descriptor)
+{
+	bool		  isnull;
+	Datum		  config = heap_getattr(extension, Anum_pg_extension_extconfig, descriptor, &isnull);
+	MemoryContext caller = MemoryContextSwitchTo(CacheMemoryContext);
+	ArrayType	 *fresh = isnull ? construct_empty_array(OIDOID) : DatumGetArrayTypePCopy(config);
+
+	MemoryContextSwitchTo(caller);
+	if (relations != NULL)
+		pfree(relations);
+	relations = fresh;
+}
+
 /* Fills in the extension and its schema, and returns its version, or NULL. */
 static char *
 catalog_read_extension(void)
@@ -87,6 +107,7 @@ catalog_read_extension(void)
 
 		catalog.extension = ((Form_pg_extension) GETSTRUCT(tuple))->oid;
 		catalog.schema = ((Form_pg_extension) GETSTRUCT(tuple))->extnamespace;
+		catalog_keep_relations(tuple, RelationGetDescr(extensions));
 		version = TextDatumGetCString(
 			heap_getattr(tuple, Anum_pg_extension_extversion, RelationGetDescr(extensions), &isnull));
 	}
@@ -169,6 +190,35 @@ catalog_pin(void)
 	if (version == NULL || catalog.extension != extension)
 		return CATALOG_CHANGING;
 	return strcmp(version, FAIRSCHED_VERSION) == 0 ? CATALOG_PINNED : CATALOG_OTHER_VERSION;
+}
+
+/*
+ * The role that SQL over several tables runs as.  It runs their triggers and
+ * constraints too, so it must have no right that any of their owners lacks.
+ */
+Oid
+catalog_common_owner(void)
+{
+	Oid		   owner = catalog_get()->owner;
+	const Oid *relids = (const Oid *) ARR_DATA_PTR(relations);
+	int		   count = ArrayGetNItems(ARR_NDIM(relations), ARR_DIMS(relations));
+
+	for (int i = 0; i < count; i++)
+	{
+		HeapTuple	  tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relids[i]));
+		Form_pg_class form;
+
+		if (!HeapTupleIsValid(tuple))
+			continue;
+		form = (Form_pg_class) GETSTRUCT(tuple);
+		if (form->relkind == RELKIND_RELATION && !has_privs_of_role(form->relowner, owner))
+			ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+							errmsg("tables \"fairsched.nodes\" and \"fairsched.%s\" have different owners",
+								   NameStr(form->relname)),
+							errhint("Give all of fairsched's tables to one role.")));
+		ReleaseSysCache(tuple);
+	}
+	return owner;
 }
 
 Oid

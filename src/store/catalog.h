@@ -33,6 +33,7 @@ typedef struct Sequence
 extern void					catalog_install(void);
 extern const Catalog	   *catalog_get(void);
 extern CatalogPin			catalog_pin(void);
+extern Oid					catalog_common_owner(void);
 extern Oid					catalog_relation(const char *name);
 extern int64				catalog_next_value(Sequence *sequence);
 extern COMPAT_NORETURN void catalog_report_damage(const char *name);

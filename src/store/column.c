@@ -151,6 +151,14 @@ column_dump(const Column *column, const void *field, bool *absent)
 	pg_unreachable();
 }
 
+/* Is what stands for NULL also a value, which a NOT NULL column can store? */
+static inline bool
+column_has_zero(const Column *column)
+{
+	return column->type == COLUMN_INT4 || column->type == COLUMN_INT8 || column->type == COLUMN_FLOAT8 ||
+		   column->type == COLUMN_DURATION;
+}
+
 /* Fills in one value for each attribute of the table, dropped ones included. */
 void
 column_dump_row(const Table *table, const void *row, Datum *values, bool *nulls)
@@ -167,7 +175,11 @@ column_dump_row(const Table *table, const void *row, Datum *values, bool *nulls)
 
 		values[position] = column_dump(column, (const char *) row + column->offset, &absent);
 		nulls[position] = absent && !attribute->attnotnull;
-		if (absent && attribute->attnotnull && attribute->attlen == -1)
-			catalog_report_damage(table->name);
+		if (absent && attribute->attnotnull && !column_has_zero(column))
+			ereport(ERROR,
+					(errcode(ERRCODE_NOT_NULL_VIOLATION),
+					 errmsg("null value in column \"%s\" of relation \"%s\" violates not-null constraint",
+							column->name, table->name),
+					 errtablecol(table->relation, attribute->attnum)));
 	}
 }

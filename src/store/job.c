@@ -108,7 +108,7 @@ job_insert_all(const List *jobs)
 bool
 job_find(int64 job_id, Job *job)
 {
-	return scan_job(&job_records, job_id, job);
+	return address_find(&job_records, &job_id, job);
 }
 
 /* Tries an address before the index. */
@@ -149,7 +149,7 @@ void
 job_update(Job *job)
 {
 	Assert(job_is_locked(job));
-	row_update(&job_records, job);
+	address_update(&job_records, job);
 }
 
 /* Deletes a finished job with its result and its key. */

@@ -6,20 +6,20 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_extension.h"
+#include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "storage/lock.h"
 #include "utils/inval.h"
 
 #include "store/keylock.h"
 
-/* The class is a catalog, because monitoring queries pass all of pg_locks to pg_describe_object(). */
+/* Monitoring passes pg_locks to pg_describe_object(), which accepts a sub-id in no other class than pg_class. */
 static LOCKTAG
 keylock_tag(KeyLock kind, uint32 key)
 {
 	LOCKTAG tag;
 
-	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, ExtensionRelationId, key, kind);
+	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, RelationRelationId, key, kind);
 	return tag;
 }
 

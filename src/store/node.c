@@ -56,21 +56,14 @@ static const Column columns[] = {
 static Table	nodes = TABLE("nodes", NodeRow, columns, "nodes_pkey", "nodes_node_key_key");
 static Sequence node_keys = {"node_keys"};
 
-/*
- * The remembered address saves the descent of the index.  Under an old snapshot
- * it also saves walking a version for every lease that the node has had.
- */
+/* The roster has an address for every node that asks for work, but only one, which may not be committed yet. */
 bool
 node_find(const char *node_id, NodeRow *node)
 {
 	ItemPointerData address = roster_recall_row(node_id);
-	ScanKeyData		key;
 
-	if (address_read(&nodes, &address, node) && strcmp(node->node_id, node_id) == 0)
-		return true;
-
-	key = scan_key_text(1, node_id);
-	return scan_first(&nodes, 0, &key, 1, node);
+	return (address_read(&nodes, &address, node) && strcmp(node->node_id, node_id) == 0) ||
+		   address_find(&nodes, node_id, node);
 }
 
 /* In the order of keys, from this one on. */
@@ -107,7 +100,7 @@ void
 node_update(NodeRow *node)
 {
 	Assert(node_is_locked(node));
-	row_update(&nodes, node);
+	address_update(&nodes, node);
 	roster_remember_row(node->node_id, node->node_key, node->tid);
 }
 
@@ -126,5 +119,5 @@ node_count_accounts(int limit)
 		"SELECT count(*) FROM (SELECT DISTINCT account FROM fairsched.nodes LIMIT $1) a"};
 	Argument argument = {Int64GetDatum(limit), INT8OID};
 
-	return (int) statement_run(&count, &argument, 1);
+	return (int) statement_run_as(catalog_get()->owner, &count, &argument, 1);
 }

@@ -2,8 +2,8 @@
  * row.c
  *     Inserts, locks, updates and deletes rows.
  *
- * Constraints, all indexes and logical replication are kept right, as by the
- * executor.  Triggers do not fire.
+ * Whatever the executor would do for a write is done here, or logged for the
+ * triggers that change.c fires, or refused by vet.c.
  *
  * Above READ COMMITTED, a row that has changed since the snapshot raises the
  * usual serialization failure.
@@ -25,6 +25,25 @@
 #include "store/row.h"
 #include "store/statement.h"
 #include "store/store.h"
+#include "store/usercode.h"
+#include "store/vet.h"
+
+static inline void
+row_check_write(const Table *table, CmdType command)
+{
+	Assert(store_access() != STORE_READ);
+	if (unlikely(table->relation->trigdesc != NULL || table->relation->rd_rules != NULL))
+		vet_write(table->relation, command);
+	if (command != CMD_INSERT)
+		CheckCmdReplicaIdentity(table->relation, command);
+}
+
+static inline void
+row_record_change(const Table *table, ItemPointer old_tid, ItemPointer new_tid, const List *rechecks)
+{
+	if (unlikely(table->relation->trigdesc != NULL))
+		change_record(store_changes(), table->relation, old_tid, new_tid, rechecks);
+}
 
 /* Puts a row in one of the write slots.  Call in the per-tuple memory context. */
 static TupleTableSlot *
@@ -44,6 +63,7 @@ row_form(Table *table, int slot_number, const void *row)
 
 	column_dump_row(table, row, slot->tts_values, slot->tts_isnull);
 	ExecStoreHeapTuple(heap_form_tuple(state->descriptor, slot->tts_values, slot->tts_isnull), slot, true);
+	slot->tts_tableOid = table->relid;
 
 	/* column_dump_row() has seen to NOT NULL. */
 	if (state->descriptor->constr != NULL && state->descriptor->constr->num_check > 0)
@@ -54,10 +74,13 @@ row_form(Table *table, int slot_number, const void *row)
 static void
 row_insert_batch(Table *table, const ListCell *rows, int count)
 {
-	TableState	 *state = table_use(table);
-	MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(state->estate));
+	TableState	   *state = table_use(table);
+	MemoryContext	caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(state->estate));
+	ExpressionScope scope;
 
-	Assert(store_access() != STORE_READ);
+	row_check_write(table, CMD_INSERT);
+	if (state->has_expressions)
+		usercode_enter(&scope, table->relation, store_is_sweeping());
 	for (int i = 0; i < count; i++)
 		row_form(table, i, lfirst(&rows[i]));
 
@@ -69,12 +92,16 @@ row_insert_batch(Table *table, const ListCell *rows, int count)
 	for (int i = 0; i < count; i++)
 	{
 		TupleTableSlot *slot = state->write_slots[i];
+		List		   *rechecks;
 
 		table_open_indexes_for(table, slot);
-		compat_index_row(state->target, slot, state->estate, false, REINDEX_EVERYTHING);
+		rechecks = compat_index_row(state->target, slot, state->estate, false, REINDEX_EVERYTHING);
+		row_record_change(table, NULL, &slot->tts_tid, rechecks);
 		*(ItemPointer) lfirst(&rows[i]) = slot->tts_tid;
 		ExecClearTuple(slot);
 	}
+	if (state->has_expressions)
+		usercode_leave(&scope);
 	MemoryContextSwitchTo(caller);
 	ResetPerTupleExprContext(state->estate);
 }
@@ -98,9 +125,12 @@ row_insert_all(Table *table, const List *rows)
 	}
 }
 
+/* The conflict is on the primary key alone.  One in a unique index of the admin's is an error. */
 static Statement *
-row_make_insert(const Table *table)
+row_make_insert(Table *table)
 {
+	TupleDesc	   descriptor = table->state->descriptor;
+	Form_pg_index  key = table_index(table, 0)->rd_index;
 	Statement	  *insert = MemoryContextAllocZero(TopMemoryContext, sizeof(Statement));
 	StringInfoData sql;
 
@@ -111,7 +141,11 @@ row_make_insert(const Table *table)
 	appendStringInfoString(&sql, ") VALUES (");
 	for (int i = 0; i < table->ncolumns; i++)
 		appendStringInfo(&sql, "%s$%d", i > 0 ? ", " : "", i + 1);
-	appendStringInfoString(&sql, ") ON CONFLICT DO NOTHING");
+	appendStringInfoString(&sql, ") ON CONFLICT (");
+	for (int i = 0; i < key->indnkeyatts; i++)
+		appendStringInfo(&sql, "%s%s", i > 0 ? ", " : "",
+						 NameStr(TupleDescAttr(descriptor, key->indkey.values[i] - 1)->attname));
+	appendStringInfoString(&sql, ") DO NOTHING");
 	insert->sql = MemoryContextStrdup(TopMemoryContext, sql.data);
 	return insert;
 }
@@ -125,6 +159,7 @@ row_insert_if_new(Table *table, const void *row)
 	bool	   *nulls = palloc(state->descriptor->natts * sizeof(bool));
 	Argument	arguments[TABLE_MAX_COLUMNS];
 
+	row_check_write(table, CMD_INSERT);
 	column_dump_row(table, row, values, nulls);
 	for (int i = 0; i < table->ncolumns; i++)
 	{
@@ -135,7 +170,7 @@ row_insert_if_new(Table *table, const void *row)
 
 	if (table->insert == NULL)
 		table->insert = row_make_insert(table);
-	return statement_run(table->insert, arguments, table->ncolumns) > 0;
+	return statement_run_as(table->relation->rd_rel->relowner, table->insert, arguments, table->ncolumns) > 0;
 }
 
 static void
@@ -153,6 +188,7 @@ row_check_serializable(TM_Result result)
 /*
  * Locks a row's newest version, and reads it again if that is not the one
  * given.  Returns false if it is gone, or locked and the caller will not wait.
+ * As in an UPDATE, the check of a foreign key that points here is not in its way.
  */
 bool
 row_lock(Table *table, void *row, LockWaitPolicy wait)
@@ -166,7 +202,7 @@ row_lock(Table *table, void *row, LockWaitPolicy wait)
 
 	Assert(store_access() != STORE_READ);
 	result = table_tuple_lock(table->relation, &tid, snapshot, slot, GetCurrentCommandId(true),
-							  LockTupleExclusive, wait, flags, &failure);
+							  LockTupleNoKeyExclusive, wait, flags, &failure);
 	row_check_serializable(result);
 	if (result == TM_Ok && failure.traversed)
 	{
@@ -251,18 +287,26 @@ row_update(Table *table, void *row)
 {
 	TableState	   *state = table_use(table);
 	MemoryContext	caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(state->estate));
-	TupleTableSlot *slot = row_form(table, 0, row);
+	ExpressionScope scope;
+	TupleTableSlot *slot;
 	Reindex			reindex;
+	List		   *rechecks = NIL;
 
-	Assert(store_access() != STORE_READ);
-	CheckCmdReplicaIdentity(table->relation, CMD_UPDATE);
+	row_check_write(table, CMD_UPDATE);
+	if (state->has_expressions)
+		usercode_enter(&scope, table->relation, store_is_sweeping());
+	slot = row_form(table, 0, row);
 	reindex = compat_update_row(table->relation, (ItemPointer) row, slot);
 	if (reindex != REINDEX_NOTHING)
 		table_open_indexes_for(table, slot);
 	if (reindex == REINDEX_EVERYTHING)
 		row_index_same_keys(table, slot);
 	if (reindex != REINDEX_NOTHING)
-		compat_index_row(state->target, slot, state->estate, true, reindex);
+		rechecks = compat_index_row(state->target, slot, state->estate, true, reindex);
+	if (state->has_expressions)
+		usercode_leave(&scope);
+
+	row_record_change(table, (ItemPointer) row, &slot->tts_tid, rechecks);
 	*(ItemPointer) row = slot->tts_tid;
 	ExecClearTuple(slot);
 	MemoryContextSwitchTo(caller);
@@ -281,12 +325,13 @@ row_delete(Table *table, const void *row, LockWaitPolicy wait)
 	TM_FailureData	failure;
 	TM_Result		result;
 
-	Assert(store_access() != STORE_READ);
 	table_use(table);
-	CheckCmdReplicaIdentity(table->relation, CMD_DELETE);
+	row_check_write(table, CMD_DELETE);
 	result = table_tuple_delete(table->relation, &tid, GetCurrentCommandId(true), InvalidSnapshot,
 								InvalidSnapshot, wait == LockWaitBlock, &failure, false);
 	if (wait == LockWaitBlock)
 		row_check_serializable(result);
+	if (result == TM_Ok)
+		row_record_change(table, &tid, NULL, NIL);
 	return result == TM_Ok;
 }

@@ -5,12 +5,11 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "miscadmin.h"
-#include "utils/guc.h"
 
 #include "store/catalog.h"
 #include "store/statement.h"
 #include "store/store.h"
+#include "store/usercode.h"
 
 static void
 statement_prepare(Statement *statement, const Argument *arguments, int count)
@@ -57,33 +56,30 @@ statement_execute(Statement *statement, const Argument *arguments, int count)
 
 /*
  * Returns the one bigint that a query selects, or else the number of rows.  Runs
- * as the extension's owner, out of reach of the caller's search_path; an error
- * restores both.  No scan may be open.
+ * as this role, which owns the tables that it uses, and out of reach of the
+ * caller's search_path.  No scan may be open.
+ *
+ * The call's own triggers fire first, so that all see its changes in order.
  */
 int64
-statement_run(Statement *statement, const Argument *arguments, int count)
+statement_run_as(Oid owner, Statement *statement, const Argument *arguments, int count)
 {
-	StoreAccess access = store_access();
-	Oid			caller;
-	int			security;
-	int			nest_level;
-	int64		result;
-
-	store_release();
-	GetUserIdAndSecContext(&caller, &security);
-	SetUserIdAndSecContext(catalog_get()->owner, security | SECURITY_LOCAL_USERID_CHANGE);
-	nest_level = NewGUCNestLevel();
-	set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true,
-					  0, false);
+	StoreCall call = store_suspend();
+	Identity  caller = usercode_become(owner, call.access == STORE_UNATTENDED);
+	int64	  result;
 
 	SPI_connect();
 	result = statement_execute(statement, arguments, count);
 	SPI_finish();
 
-	AtEOXact_GUC(true, nest_level);
-	SetUserIdAndSecContext(caller, security);
-
-	/* A trigger may have called the extension meanwhile. */
-	store_begin(access);
+	usercode_revert(caller);
+	store_resume(call);
 	return result;
+}
+
+/* For a statement that may use any of the tables. */
+int64
+statement_run(Statement *statement, const Argument *arguments, int count)
+{
+	return statement_run_as(catalog_common_owner(), statement, arguments, count);
 }

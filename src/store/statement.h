@@ -21,6 +21,7 @@ typedef struct Argument
 	bool  isnull;
 } Argument;
 
+extern int64 statement_run_as(Oid owner, Statement *statement, const Argument *arguments, int count);
 extern int64 statement_run(Statement *statement, const Argument *arguments, int count);
 
 #endif

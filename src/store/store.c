@@ -1,35 +1,80 @@
 /*
  * store.c
- *     The scope of one call: its open tables and its snapshot.
+ *     The scope of one call: its open tables, its snapshot and its changes.
  *
  * The store calls the table and index access methods directly, because starting
  * the executor would cost more than the work.  Tables are opened and the
  * snapshot is taken on first use, and both last until store_release().  An
  * error releases them through the resource owner, and the next store_begin()
  * forgets them.
+ *
+ * Triggers may make calls of their own, so they run only while this one is
+ * suspended: at its end, and before any SQL that it runs.
  */
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "commands/trigger.h"
 #include "utils/resowner.h"
 #include "utils/snapmgr.h"
 
 #include "store/store.h"
 #include "store/table.h"
+#include "store/usercode.h"
 
-static StoreAccess call_access;
-static Snapshot	   snapshot;
-static bool		   locked_since_snapshot;
+static StoreCall call;
+static Snapshot	 snapshot;
+static bool		 locked_since_snapshot;
+
+/* Deferred triggers would fire at the commit, as the superuser that a worker is. */
+static void
+store_defer_nothing(void)
+{
+	ConstraintsSetStmt all_immediate = {.type = T_ConstraintsSetStmt, .constraints = NIL, .deferred = false};
+
+	AfterTriggerSetState(&all_immediate);
+}
 
 void
 store_begin(StoreAccess access)
 {
-	table_begin_call(access == STORE_READ ? AccessShareLock : RowExclusiveLock);
-	call_access = access;
-	snapshot = NULL;
+	usercode_forbid_reentry();
+	if (access == STORE_UNATTENDED)
+		store_defer_nothing();
+	store_resume((StoreCall){access});
 }
 
-/* Ends a call, or lets go of everything in the middle of one.  No scan may be open. */
+void
+store_end(void)
+{
+	StoreCall ended = store_suspend();
+
+	if (ended.changes.changes != NULL)
+		pfree(ended.changes.changes);
+}
+
+/* Lets go of everything, and fires the triggers of the changes so far.  No scan may be open. */
+StoreCall
+store_suspend(void)
+{
+	StoreCall suspended = call;
+
+	store_release();
+	call.changes = (ChangeLog){0};
+	if (suspended.changes.fired < suspended.changes.count)
+		change_fire_triggers(&suspended.changes, store_is_sweeping(), suspended.access == STORE_UNATTENDED);
+	return suspended;
+}
+
+void
+store_resume(StoreCall suspended)
+{
+	call = suspended;
+	snapshot = NULL;
+	table_begin_call(call.access == STORE_READ ? AccessShareLock : RowExclusiveLock, store_is_sweeping());
+}
+
+/* Closes the tables and gives up the snapshot, in the middle of a call.  No scan may be open. */
 void
 store_release(void)
 {
@@ -40,7 +85,19 @@ store_release(void)
 StoreAccess
 store_access(void)
 {
-	return call_access;
+	return call.access;
+}
+
+bool
+store_is_sweeping(void)
+{
+	return call.access == STORE_SWEEP || call.access == STORE_UNATTENDED;
+}
+
+ChangeLog *
+store_changes(void)
+{
+	return &call.changes;
 }
 
 Snapshot
@@ -95,6 +152,7 @@ store_attempt(bool (*attempt)(void *), void *argument)
 {
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
+	ChangeLog	  before = call.changes;
 	volatile bool succeeded = false;
 
 	store_release();
@@ -117,5 +175,12 @@ store_attempt(bool (*attempt)(void *), void *argument)
 		CurrentResourceOwner = owner;
 	}
 	PG_END_TRY();
+
+	/* The work of any triggers that fired meanwhile has been undone too. */
+	if (!succeeded)
+	{
+		call.changes.count = before.count;
+		call.changes.fired = before.fired;
+	}
 	return succeeded;
 }

@@ -4,8 +4,8 @@
  */
 #include "postgres.h"
 
+#include "store/address.h"
 #include "store/row.h"
-#include "store/scan.h"
 #include "store/store.h"
 #include "store/stream.h"
 #include "store/table.h"
@@ -20,9 +20,7 @@ static Table streams = TABLE("streams", Stream, columns, "streams_pkey");
 bool
 stream_find(const char *name, Stream *stream)
 {
-	ScanKeyData key = scan_key_text(1, name);
-
-	return scan_first(&streams, 0, &key, 1, stream);
+	return address_find(&streams, name, stream);
 }
 
 void
@@ -54,7 +52,7 @@ void
 stream_update(Stream *stream)
 {
 	Assert(stream_is_locked(stream));
-	row_update(&streams, stream);
+	address_update(&streams, stream);
 }
 
 void

@@ -9,13 +9,17 @@
 #include "catalog/pg_type.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
+#include "utils/syscache.h"
 
 #include "compat.h"
 #include "store/catalog.h"
 #include "store/table.h"
+#include "store/usercode.h"
+#include "store/vet.h"
 
 static Table   *tables;
 static LOCKMODE lock_mode;
+static bool		code_runs_as_owner;
 
 static void
 table_invalidate(Datum arg, Oid relid)
@@ -29,6 +33,17 @@ table_invalidate(Datum arg, Oid relid)
 	}
 }
 
+/* A prepared expression may have a function's body inlined, or a domain's constraints. */
+static void
+table_invalidate_expressions(Datum arg, int cache_id, uint32 hash)
+{
+	for (Table *table = tables; table != NULL; table = table->next)
+	{
+		if (table->valid && table->state->has_expressions)
+			table->valid = false;
+	}
+}
+
 static void
 table_enlist(Table *table)
 {
@@ -38,7 +53,11 @@ table_enlist(Table *table)
 			return;
 	}
 	if (tables == NULL)
+	{
 		CacheRegisterRelcacheCallback(table_invalidate, (Datum) 0);
+		CacheRegisterSyscacheCallback(PROCOID, table_invalidate_expressions, (Datum) 0);
+		CacheRegisterSyscacheCallback(CONSTROID, table_invalidate_expressions, (Datum) 0);
+	}
 	table->next = tables;
 	tables = table;
 }
@@ -121,6 +140,8 @@ table_map_indexes(Table *table)
 		state->index_relids[i] = list_nth_oid(relids, i);
 		target->ri_IndexRelationDescs[i] = index_open(state->index_relids[i], lock_mode);
 		target->ri_IndexRelationInfo[i] = BuildIndexInfo(target->ri_IndexRelationDescs[i]);
+		state->has_expressions |= target->ri_IndexRelationInfo[i]->ii_Expressions != NIL ||
+								  target->ri_IndexRelationInfo[i]->ii_Predicate != NIL;
 	}
 	target->ri_NumIndices = count;
 
@@ -133,8 +154,9 @@ table_build_state(Table *table)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CacheMemoryContext, "fairsched table", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
-	TableState	 *state = palloc0(sizeof(TableState));
+	MemoryContext	caller = MemoryContextSwitchTo(context);
+	TableState	   *state = palloc0(sizeof(TableState));
+	ExpressionScope scope;
 
 	if (table->state != NULL)
 		MemoryContextDelete(table->state->context);
@@ -144,13 +166,19 @@ table_build_state(Table *table)
 	/* Set first, so that an invalidation during the work below is not lost. */
 	table->valid = true;
 
+	vet_table(table->relation);
 	state->descriptor = CreateTupleDescCopyConstr(RelationGetDescr(table->relation));
+	state->has_expressions = state->descriptor->constr != NULL && state->descriptor->constr->num_check > 0;
 	table_map_columns(table);
 	state->read_slot = MakeSingleTupleTableSlot(state->descriptor, &TTSOpsBufferHeapTuple);
 	state->estate = CreateExecutorState();
 	state->target = makeNode(ResultRelInfo);
 	InitResultRelInfo(state->target, table->relation, 0, NULL, 0);
+
+	/* Reading an index's expressions evaluates their constant parts. */
+	usercode_enter(&scope, table->relation, code_runs_as_owner);
 	table_map_indexes(table);
+	usercode_leave(&scope);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -261,11 +289,12 @@ table_close_all(void)
 }
 
 /*
- * Begins a call that will open its tables in this mode.  A table still marked
- * open was left by an error, and its slots may point to freed memory.
+ * Begins a call that will open its tables in this mode, and perhaps run their
+ * expressions as the owner.  A table still marked open was left by an error,
+ * and its slots may point to freed memory.
  */
 void
-table_begin_call(LOCKMODE mode)
+table_begin_call(LOCKMODE mode, bool as_owner)
 {
 	for (Table *table = tables; table != NULL; table = table->next)
 	{
@@ -276,4 +305,5 @@ table_begin_call(LOCKMODE mode)
 		table->open_scans = 0;
 	}
 	lock_mode = mode;
+	code_runs_as_owner = as_owner;
 }

@@ -70,6 +70,7 @@ typedef struct TableState
 	int				attributes[TABLE_MAX_COLUMNS]; /* of each column, from 0 */
 	int				indexes[TABLE_MAX_INDEXES];	   /* of each named index, in target */
 	Oid			   *index_relids;				   /* of all indexes, as in target */
+	bool			has_expressions;			   /* in a CHECK constraint or an index */
 	EState		   *estate;
 	ResultRelInfo  *target;
 	TupleTableSlot *read_slot;
@@ -95,7 +96,7 @@ typedef struct Table
 } Table;
 
 extern Oid		   table_column_type(const Column *column);
-extern void		   table_begin_call(LOCKMODE mode);
+extern void		   table_begin_call(LOCKMODE mode, bool as_owner);
 extern TableState *table_use(Table *table);
 extern void		   table_open_indexes_for(Table *table, TupleTableSlot *slot);
 extern Relation	   table_index(Table *table, int index);

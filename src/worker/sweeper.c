@@ -122,7 +122,7 @@ sweeper_begin(void)
 	PushActiveSnapshot(GetTransactionSnapshot());
 	if (catalog_pin() != CATALOG_PINNED)
 		sweeper_leave_unusable();
-	call_begin_writing("the fairsched sweeper");
+	call_begin_unattended("the fairsched sweeper");
 	sweeper_sign_on();
 }
 
