@@ -14,7 +14,6 @@
 #include "store/secret.h"
 #include "store/store.h"
 #include "store/table.h"
-#include "store/usage.h"
 
 #define BY_NODE		1
 #define BY_DEADLINE 2
@@ -234,14 +233,12 @@ lease_log_of_job(int64 job_id)
 	return scan_jobs(&ended_leases, &job_id, 1);
 }
 
-/* Changes the outcome of an ended lease, unless retention has just removed it. */
+/* Changes the outcome of an ended lease, unless retention has just removed it.  For usage_revise_lease(). */
 void
 lease_log_revise(Lease *lease, Outcome outcome, const char *error)
 {
-	bool exists;
+	bool exists = row_lock(&ended_leases, lease, LockWaitBlock);
 
-	usage_count_revised(lease, outcome);
-	exists = row_lock(&ended_leases, lease, LockWaitBlock);
 	lease->outcome = outcome;
 	lease->error = error;
 	if (exists)

@@ -159,14 +159,16 @@ usage_insert_all(const List *deltas)
 	row_insert_all(&usage_deltas, deltas);
 }
 
+/* Gives an ended lease another outcome, in its node's usage and in the log. */
 void
-usage_count_revised(const Lease *lease, Outcome outcome)
+usage_revise_lease(Lease *lease, Outcome outcome, const char *error)
 {
 	UsageDelta *delta = usage_new_delta(usage_begin_tally(lease), outcome, lease->node_id, lease->weight);
 
 	usage_add_outcome(delta, lease->outcome, -1);
 	usage_add_outcome(delta, outcome, 1);
 	row_insert(&usage_deltas, delta);
+	lease_log_revise(lease, outcome, error);
 }
 
 /* The functions below update the totals in no particular order, so one transaction may at a time. */

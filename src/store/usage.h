@@ -13,7 +13,7 @@ extern List *usage_count_ended(List *deltas, NodeRow *node, const Lease *lease);
 extern bool	 usage_tally_is_over(const NodeRow *node, TimestampTz time);
 extern List *usage_close_tally(List *deltas, NodeRow *node);
 extern void	 usage_insert_all(const List *deltas);
-extern void	 usage_count_revised(const Lease *lease, Outcome outcome);
+extern void	 usage_revise_lease(Lease *lease, Outcome outcome, const char *error);
 
 extern bool			 usage_try_lock(void);
 extern TransactionId usage_horizon(void);

@@ -15,6 +15,7 @@
 #include "store/event.h"
 #include "store/store.h"
 #include "store/stream.h"
+#include "store/usage.h"
 
 /* Locks a job and its stream, and deletes its result if it is of the kind asked for. */
 static bool
@@ -94,7 +95,7 @@ redo_reject(int64 job_id, const char *reason)
 
 		if (lease->outcome != OUTCOME_COMPLETED)
 			continue;
-		lease_log_revise(lease, OUTCOME_REJECTED, reason);
+		usage_revise_lease(lease, OUTCOME_REJECTED, reason);
 		redo_record_rejection(lease, reason);
 		job.failed_by = conduct_add_defeated(job.failed_by, lease->node_key);
 		verdicts = conduct_add_verdict(verdicts, lease);

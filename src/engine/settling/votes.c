@@ -11,6 +11,7 @@
 #include "engine/quorum.h"
 #include "engine/settling/conduct.h"
 #include "engine/settling/votes.h"
+#include "store/usage.h"
 
 static bool
 votes_agree(const Answer *a, const Answer *b)
@@ -93,7 +94,7 @@ votes_close(const Job *job, const Votes *votes, JobEnd state, List *verdicts)
 		if (lease == NULL || lease->assignment_id != answer->assignment_id)
 			continue;
 
-		lease_log_revise(lease, votes_outcome(votes, answer, state), NULL);
+		usage_revise_lease(lease, votes_outcome(votes, answer, state), NULL);
 		if (state == JOB_COMPLETED)
 			verdicts = conduct_add_verdict(verdicts, lease);
 	}
