@@ -61,5 +61,5 @@ CREATE TABLE fairsched.log_horizons (
 );
 
 CALL fairsched.describe('TABLE', 'log_horizons', 'Internal: how far retention has come; the latest row holds',
-    'installation', 'Where it ran',
+    'installation', 'Stands for where it ran, and in which minute',
     'complete_since', 'The log may lack leases that were granted before this');

@@ -102,11 +102,13 @@ $$;
 COMMENT ON FUNCTION fairsched.forget_unless_needed IS
     'Internal: forget_rows(), passing over the rows that a user''s constraint or trigger keeps';
 
+/* The key changes every minute, since an update reads all the versions of its row that an old snapshot keeps. */
 CREATE FUNCTION fairsched.note_log_horizon(cutoff timestamptz) RETURNS void
     LANGUAGE plpgsql
 AS $$
 BEGIN
-    INSERT INTO fairsched.log_horizons AS h VALUES (fairsched.installation(), cutoff)
+    INSERT INTO fairsched.log_horizons AS h
+    VALUES (fairsched.installation() # (date_part('epoch', clock_timestamp()) / 60)::integer, cutoff)
     ON CONFLICT (installation) DO UPDATE SET complete_since = cutoff WHERE h.complete_since < cutoff;
 END
 $$;
@@ -220,6 +222,8 @@ BEGIN
     IF merged > 0 THEN
         PERFORM fairsched.note_log_horizon(log_cutoff);
     END IF;
+    DELETE FROM fairsched.log_horizons
+    WHERE complete_since < (SELECT max(complete_since) FROM fairsched.log_horizons);
     RETURN merged + fairsched.forget_usage(batch_size, usage_cutoff);
 END
 $$;

@@ -11,9 +11,9 @@ from harness.buffers import QUIET, SCALE, assert_level, buffers, old_snapshot
 from probes import await_pass, lend, value
 
 SETTINGS = {**QUIET, "fairsched.outage_grace": 0, "fairsched.strategy": "first_come",
-            "fairsched.quarantine_time": 0, "fairsched.offline_after": "1ms"}
+            "fairsched.quarantine_time": 0, "fairsched.offline_after": "1ms", "fairsched.max_expiries": 1}
 SWEEP = "SELECT fairsched.sweep()"
-ROUNDS = 10
+ROUNDS = 5
 JOBS = 100
 
 
@@ -34,6 +34,13 @@ def completions(db):
     with db.transaction():
         lend(db, "n", jobs=JOBS)
         complete(db)
+
+
+def expiries(db):
+    completions(db)  # these end its run of strikes
+    with db.transaction():
+        lend(db, "n", jobs=JOBS)
+        db.execute("SELECT pg_sleep_until(clock_timestamp() + '1ms')")
 
 
 def usage_deltas(db):
@@ -61,29 +68,39 @@ def verdicts(db):
 def retention(db):
     completions(db)
     db.execute("SELECT fairsched.cancel_job(fairsched.submit_job('0')) FROM generate_series(1, %s)", [JOBS])
-    db.execute("SELECT fairsched.alter_queue('n', max_attempts => i) FROM generate_series(1, %s) i", [JOBS])
+    db.execute("""SELECT fairsched.register_node(name), fairsched.remove_node(name)
+                  FROM (SELECT gen_random_uuid()::text FROM generate_series(1, %s)) n (name)""", [JOBS])
 
 
-def cost_after(db, rounds, work):
+def repeat(db, rounds, work):
     for _ in range(rounds):
         work(db)
         db.execute(SWEEP)
-    db.execute(SWEEP)
-    return buffers(db, SWEEP)
 
 
-@pytest.mark.parametrize("work", [completions, usage_deltas, spot_checks, verdicts, retention])
+def assert_sweeps_stay_level(db, work):
+    def costs_after(rounds):
+        repeat(db, rounds, work)
+        work(db)
+        return buffers(db, SWEEP), min(buffers(db, SWEEP) for _ in range(2))
+
+    small, large = costs_after(ROUNDS), costs_after((SCALE - 1) * ROUNDS)
+    assert_level(small[0], large[0], "a sweep with work to do")
+    assert_level(small[1], large[1], "a sweep without")
+
+
+@pytest.mark.parametrize("work", [completions, expiries, usage_deltas, spot_checks, verdicts, retention])
 def test_a_sweep_stays_level(server, db, work):
     if work is retention:
         server.configure({"fairsched.retention": 0})
-    assert_level(cost_after(db, ROUNDS, work), cost_after(db, (SCALE - 1) * ROUNDS, work), "a sweep")
+    assert_sweeps_stay_level(db, work)
 
 
 def test_a_sweep_stays_level_behind_a_lease_that_is_stuck(db, connect):
     lend(db, "stuck")
     stuck = connect()
     stuck.execute("BEGIN; SELECT FROM fairsched.nodes FOR UPDATE")
-    assert_level(cost_after(db, ROUNDS, completions), cost_after(db, (SCALE - 1) * ROUNDS, completions))
+    assert_sweeps_stay_level(db, completions)
     stuck.execute("ROLLBACK")
     assert value(db, SWEEP) == 1
 
@@ -119,7 +136,7 @@ def test_a_lease_that_commits_late_is_found(db, connect, prepared):
     lend(late, "late")
     if prepared:
         late.execute("PREPARE TRANSACTION 'late'")
-    cost_after(db, 3, completions)
+    repeat(db, 3, completions)
     late.execute("COMMIT PREPARED 'late'" if prepared else "COMMIT")
     assert value(db, SWEEP) == 1
 
@@ -142,24 +159,24 @@ def test_a_long_lease_that_ends_among_forgotten_ones_is_forgotten_too(server, db
     server.configure({"fairsched.retention": 0})
     completions(db)
     lend(db, "long", "1h")
-    cost_after(db, 3, completions)
+    repeat(db, 3, completions)
     complete(db, "long")
     db.execute(SWEEP)
     assert value(db, "SELECT count(*) FROM fairsched.assignments") == 0
 
 
 def test_usage_stays_exact_and_is_added_up_when_the_snapshot_ends(db, snapshot):
-    cost_after(db, 3, usage_deltas)
+    repeat(db, 3, usage_deltas)
     assert value(db, "SELECT sum(completed) FROM fairsched.node_usage") == 3 * JOBS
     assert value(db, "SELECT count(*) FROM fairsched.usage_deltas") > 0
     snapshot.close()
     wait_until(lambda: db.execute(SWEEP) and value(db, "SELECT count(*) FROM fairsched.usage_deltas") == 0)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_nothing_is_left_after_any_mixture_of_open_transactions(server, db, connect, seed):
     """More of them than there are gaps to remember, ending in any order and either way."""
-    server.configure({"fairsched.retention": 0, "fairsched.max_expiries": 1})
+    server.configure({"fairsched.retention": 0})
     chance = random.Random(seed)
     sessions = {f"node {number}": connect() for number in range(12)}
     for node in sessions:

@@ -87,3 +87,9 @@ def test_a_pass_costs_no_more_for_more_referenced_jobs(server, db):
     server.configure({"fairsched.retention": 0})
     reference(db, "job_records", "true")
     assert_level(cost_with(300), cost_with(2700), "a sweep")
+
+
+def test_only_the_latest_horizon_of_the_log_is_kept(db):
+    db.execute("INSERT INTO fairsched.log_horizons VALUES (1, '2020-01-02'), (2, '2020-01-01')")
+    db.execute("SELECT fairsched.sweep()")
+    assert db.execute("SELECT installation FROM fairsched.log_horizons").fetchall() == [(1,)]
