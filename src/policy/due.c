@@ -35,7 +35,11 @@ due_add(Activity *sum, const Activity *part)
 	sum->missed_jobs += part->missed_jobs;
 	sum->contested_jobs += part->contested_jobs;
 	sum->contested_known |= part->contested_known;
-	sum->heard |= part->heard;
+	if (!part->heard)
+		return;
+	sum->first_at = sum->heard ? fmin(sum->first_at, part->first_at) : part->first_at;
+	sum->last_at = sum->heard ? fmax(sum->last_at, part->last_at) : part->last_at;
+	sum->heard = true;
 }
 
 /* Takes all that one node did. */
@@ -154,6 +158,46 @@ double
 due_by_weight(const DueClaim *claim, DueLevel level)
 {
 	return claim->claim > 0 ? level.by_weight * claim->claim : claim->work;
+}
+
+/*
+ * Makes the sum of an account's nodes into one claimant.  They are taken to have
+ * overlapped no more than they must, to fit between its first call and its last.
+ */
+void
+due_pool(Activity *account, DueRule rule)
+{
+	double stay = account->present_seconds;
+	double weight;
+
+	if (account->last_at > account->first_at)
+		stay = fmin(stay, account->last_at - account->first_at);
+	account->present_seconds = stay;
+
+	weight = pow(due_weight(account, 0), rule.power);
+	account->weight = rule.max_weight > 0 ? fmin(weight, rule.max_weight) : weight;
+	account->weight_seconds = account->weight * stay;
+}
+
+void
+due_add_claim(DueClaim *sum, const DueClaim *member)
+{
+	sum->claim += member->claim;
+	sum->work += member->work;
+	sum->at_stake += member->at_stake;
+	sum->room += member->room;
+}
+
+/*
+ * A node's part of its account's due.  The line does not share among those
+ * nodes, so an excess is divided by their work, and a shortfall by their room.
+ */
+double
+due_of_member(const DueClaim *member, const DueClaim *members, double due)
+{
+	if (due > members->work && members->room > 0)
+		return member->work + (due - members->work) * member->room / members->room;
+	return members->work > 0 ? due * member->work / members->work : 0;
 }
 
 /* Work is counted as most of the queue's jobs were shared. */

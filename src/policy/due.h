@@ -33,6 +33,8 @@ typedef struct Activity
 	double wanting_seconds;
 	double missed_jobs;
 	double contested_jobs;
+	double first_at; /* the ends of its presence in seconds, if it was heard */
+	double last_at;
 	bool   contested_known;
 	bool   heard;
 } Activity;
@@ -60,6 +62,22 @@ typedef struct DueLevel
 	double by_weight; /* with no such cap */
 } DueLevel;
 
+/* How an account with one standing is weighed. */
+typedef struct DueRule
+{
+	double power;
+	double max_weight; /* 0 for no limit */
+} DueRule;
+
+/* What a node or an account did and was due, over several slices. */
+typedef struct DueSums
+{
+	double work[DUE_MEASURES];
+	double room[DUE_MEASURES];
+	double due[DUE_MEASURES];
+	double due_by_weight[DUE_MEASURES];
+} DueSums;
+
 typedef struct DuePortion
 {
 	double work;
@@ -83,6 +101,10 @@ extern DueClaim due_claim(const DueSlice *slice, const Activity *node, double we
 extern DueLevel due_level(DueClaim *claims, size_t count);
 extern double	due_at_level(const DueClaim *claim, DueLevel level);
 extern double	due_by_weight(const DueClaim *claim, DueLevel level);
+
+extern void	  due_pool(Activity *account, DueRule rule);
+extern void	  due_add_claim(DueClaim *sum, const DueClaim *member);
+extern double due_of_member(const DueClaim *member, const DueClaim *members, double due);
 
 extern DueMeasure  due_measure(const Activity *total);
 extern DueFindings due_judge(double work, double due, double turn);

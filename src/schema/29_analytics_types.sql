@@ -30,7 +30,9 @@ CREATE TYPE fairsched.activity AS (
     wanting_seconds float8,
     missed_jobs     float8,
     contested_jobs  float8,
-    heard           boolean
+    heard           boolean,
+    first_at        timestamptz,
+    last_at         timestamptz
 );
 
 CALL fairsched.describe('TYPE', 'activity', 'Internal: a part of what a node did in a period',
@@ -49,7 +51,9 @@ CALL fairsched.describe('TYPE', 'activity', 'Internal: a part of what a node did
     'wanting_seconds', 'How long it was refused while others were served',
     'missed_jobs', 'Jobs that it asked for and that went to others',
     'contested_jobs', 'As in usage_totals; never prorated, so that it stays an upper bound',
-    'heard', 'The part records presence, if only for an instant');
+    'heard', 'The part records presence, if only for an instant',
+    'first_at', 'The start of that presence',
+    'last_at', 'Its end');
 
 CREATE TYPE fairsched.node_share AS (
     queue           text,

@@ -82,7 +82,8 @@ CREATE FUNCTION fairsched.logged_activity(since timestamptz, until timestamptz) 
 BEGIN ATOMIC
     SELECT fairsched.start_of('1 hour', since), queue, node_id, NULL::text, NULL::float8, 1::float8, cost,
            (strategy = 'weighted_round_robin')::integer::float8,
-           0::float8, 0::float8, 0::float8, 0::float8, 0::float8, 0::float8, NULL::float8, false
+           0::float8, 0::float8, 0::float8, 0::float8, 0::float8, 0::float8, NULL::float8, false,
+           NULL::timestamptz, NULL::timestamptz
     FROM fairsched.ended_leases
     WHERE since < until AND assigned_at >= since AND assigned_at < until;
 END;
@@ -94,7 +95,8 @@ BEGIN ATOMIC
     SELECT period_start, u.queue, n.node_id, n.account, u.weight,
            0::float8, 0::float8, 0::float8, 0::float8, 0::float8,
            present_seconds * present, present_seconds * present * u.weight,
-           wanting_seconds * wanting, missed_jobs * wanting, contested_jobs, true
+           wanting_seconds * wanting, missed_jobs * wanting, contested_jobs, true,
+           GREATEST(first_at, (p).since), LEAST(last_at, (p).until)
     FROM (SELECT queue, node_key, weight, contested_jobs, (p).since AS period_start, first_at, last_at, present_seconds,
                  wanting_from, wanting_until, wanting_seconds, missed_jobs
           FROM fairsched.unsaved_presence()
@@ -126,12 +128,12 @@ BEGIN ATOMIC
     SELECT fairsched.start_of('1 hour', assigned_at), queue, node_id, account, weight, 1, cost,
            (strategy = 'weighted_round_robin')::integer,
            1, GREATEST(fairsched.seconds_between(assigned_at, pg_catalog.statement_timestamp()), 0), 0, 0, 0, 0,
-           NULL, false
+           NULL, false, NULL, NULL
     FROM fairsched.open_leases
     WHERE assigned_at >= (p).since AND assigned_at < (p).until
     UNION ALL
     SELECT hour, queue, node_id, account, weight, whole.jobs, whole.jobs * cost, whole.jobs * round_robin::integer,
-           u.jobs, held_seconds, 0, 0, 0, 0, NULL, false
+           u.jobs, held_seconds, 0, 0, 0, 0, NULL, false, NULL, NULL
     FROM fairsched.unfolded_usage u,
          LATERAL (SELECT fairsched.start_of('1 hour', assigned_at)) h (hour),
          LATERAL (SELECT u.jobs * (assigned_at >= (p).whole_since AND assigned_at < (p).whole_until)::integer)
@@ -139,16 +141,18 @@ BEGIN ATOMIC
     WHERE assigned_at >= fairsched.start_of('1 hour', (p).since) AND hour < (p).until
     UNION ALL
     SELECT period_start, queue, node_id, account, weight, jobs, leased_cost, round_robin, jobs, held_seconds,
-           present_seconds, weight_seconds, wanting_seconds, missed_jobs, contested_jobs, first_at IS NOT NULL
+           present_seconds, weight_seconds, wanting_seconds, missed_jobs, contested_jobs, first_at IS NOT NULL,
+           first_at, last_at
     FROM fairsched.usage_totals
     WHERE daily IN (false, true)        -- leads the index to period_start
       AND period_start >= (p).whole_since AND period_start < (p).whole_until
     UNION ALL
     SELECT period_start, queue, node_id, account, weight, 0, 0, 0, jobs, held_seconds,
            present_seconds * present, weight_seconds * present, wanting_seconds * wanting, missed_jobs * wanting,
-           CASE WHEN present > 0 THEN contested_jobs END, present > 0
+           CASE WHEN present > 0 THEN contested_jobs END, present > 0,
+           GREATEST(first_at, (p).since), LEAST(last_at, (p).until)
     FROM (SELECT period_start, queue, node_id, account, weight, jobs, held_seconds,
-                 present_seconds, weight_seconds, wanting_seconds, missed_jobs, contested_jobs,
+                 present_seconds, weight_seconds, wanting_seconds, missed_jobs, contested_jobs, first_at, last_at,
                  fairsched.part_within(first_at, last_at, (p).since, (p).until) AS present,
                  fairsched.part_within(wanting_from, wanting_until, (p).since, (p).until) AS wanting
           FROM fairsched.usage_totals

@@ -2,14 +2,17 @@
  * How the report writes names, numbers and times.  No format here follows the
  * session's locale, DateStyle or TimeZone.
  */
+CREATE FUNCTION fairsched.report_escape(plain text) RETURNS text
+    LANGUAGE sql IMMUTABLE STRICT
+    RETURN pg_catalog.regexp_replace(
+               pg_catalog.replace(pg_catalog.replace(pg_catalog.replace(plain, '&', '&amp;'), '<', '&lt;'),
+                                  '>', '&gt;'),
+               E'[\\x01-\\x1f\\x7f]', '&#xfffd;', 'g');
+COMMENT ON FUNCTION fairsched.report_escape IS 'Internal: plain text as HTML text';
+
 CREATE FUNCTION fairsched.report_name(name text) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT
-    RETURN '<bdi>'
-           || pg_catalog.regexp_replace(
-                  pg_catalog.replace(pg_catalog.replace(pg_catalog.replace(name, '&', '&amp;'), '<', '&lt;'),
-                                     '>', '&gt;'),
-                  E'[\\x01-\\x1f\\x7f]', '&#xfffd;', 'g')
-           || '</bdi>';
+    RETURN '<bdi>' || fairsched.report_escape(name) || '</bdi>';
 COMMENT ON FUNCTION fairsched.report_name IS
     'Internal: a name as HTML text, which can neither add markup nor reverse what follows it';
 
@@ -48,6 +51,13 @@ CREATE FUNCTION fairsched.report_duration(span interval) RETURNS text
             ORDER BY length DESC
             LIMIT 1);
 COMMENT ON FUNCTION fairsched.report_duration IS 'Internal: a span, rounded to its largest unit';
+
+CREATE FUNCTION fairsched.report_seconds(seconds float8) RETURNS text
+    LANGUAGE sql STABLE
+    RETURN CASE WHEN seconds BETWEEN 0.1 AND 10 THEN fairsched.report_number(seconds, 1) || ' seconds'
+                ELSE fairsched.report_duration(pg_catalog.make_interval(secs => seconds))
+           END;
+COMMENT ON FUNCTION fairsched.report_seconds IS 'Internal: a measured time, to about two digits';
 
 CREATE FUNCTION fairsched.report_verdict(verdict text) RETURNS text
     LANGUAGE sql STABLE

@@ -42,6 +42,18 @@ FROM bars
 $$;
 COMMENT ON FUNCTION fairsched.report_shares IS 'Internal: the chart of share against fair share';
 
+CREATE FUNCTION fairsched.report_favoured(favoured bigint, nodes bigint, share float8, weight float8) RETURNS text
+    LANGUAGE sql STABLE STRICT
+AS $$
+SELECT format('<p>%s of %s, with %s of the weight, did %s of the work.</p>',
+              fairsched.report_count(favoured, 'node'), fairsched.report_number(nodes),
+              fairsched.report_percent(weight), fairsched.report_percent(share))
+       || fairsched.report_table('bars', ARRAY['', '', 'Work', 'Weight'],
+              fairsched.report_bar('Best served', share, weight, 1, true)
+              || fairsched.report_bar('The others', GREATEST(1 - share, 0), 1 - weight, 1, false))
+$$;
+COMMENT ON FUNCTION fairsched.report_favoured IS 'Internal: the work and the weight of a favoured few, beside the rest';
+
 CREATE FUNCTION fairsched.report_tiers(tiers fairsched.tier_share[]) RETURNS text
     LANGUAGE sql STABLE
 AS $$
@@ -128,13 +140,13 @@ WITH axis AS (
     SELECT format('<polyline class="trend" points="%s"/>', string_agg(at, ' ' ORDER BY x)) AS trend,
            string_agg(format('<circle class="%s" r="4" transform="translate(%s)"><title>%s: %s, %s</title></circle>',
                              verdict, at, fairsched.report_time(period_start), fairsched.report_count(jobs, 'job'),
-                             fairsched.report_number(jain_index, 2)), '') AS dots,
+                             fairsched.report_number(jain_by_weight, 2)), '') AS dots,
            string_agg(DISTINCT format('<span class="dot %1$s">%1$s</span>', verdict), ' ') AS legend
-    FROM points, fairsched.report_point(x + width / 2, jain_index) at
+    FROM points, fairsched.report_point(x + width / 2, jain_by_weight) at
     WHERE verdict <> 'too_few_jobs'
 )
 SELECT fairsched.report_panel('history', 'Fairness over time',
-    format('Jain&rsquo;s index in steps of %s; 1 is even. Columns show the jobs, at most %s.',
+    format('Jain&rsquo;s index by weight, in steps of %s; 1 is even. Columns show the jobs, at most %s.',
            fairsched.report_duration(step), fairsched.report_number(most_jobs)),
     fairsched.report_plot('Fairness over time',
         ARRAY[fairsched.report_time(since, pattern), 'UTC', fairsched.report_time(until, pattern)], '{0, 0.5, 1}',

@@ -3,7 +3,7 @@ CREATE FUNCTION fairsched.report_headline(verdict text) RETURNS text
     LANGUAGE sql IMMUTABLE
     RETURN CASE verdict WHEN 'fair' THEN 'Work was shared fairly'
                         WHEN 'unfair' THEN 'Work was not shared fairly'
-                        WHEN 'concentrated' THEN 'A small part of the fleet did most of the work'
+                        WHEN 'concentrated' THEN 'A few did most of the work'
                         WHEN 'too_few_jobs' THEN 'Too few jobs to judge'
                         ELSE 'Nothing happened in this period'
            END;
@@ -16,7 +16,8 @@ SELECT format('%s asked for work, and %s went out. ',
               fairsched.report_count(f.nodes, 'node'), fairsched.report_count(f.jobs, 'job'))
        || CASE f.verdict
               WHEN 'fair' THEN 'The work followed their weights, as far as they were there to take it.'
-              WHEN 'concentrated' THEN 'The busiest did not take its work from the others: they asked for little more.'
+              WHEN 'concentrated' THEN 'The busiest did far more than their weight earned them. The others were '
+                                       'seldom refused: they were busy, or asked for little more.'
               WHEN 'too_few_jobs' THEN 'With so few, luck outweighs any policy.'
               ELSE concat_ws(' ',
                   CASE WHEN f.excess_share > 0 THEN
@@ -40,15 +41,15 @@ CREATE FUNCTION fairsched.report_on_time(steps fairsched.fairness_step[], step i
 AS $$
 SELECT fairsched.report_answer('Were jobs spread evenly over time?', tone, answer, grounds)
 FROM (SELECT count(*) AS judged, count(*) FILTER (WHERE verdict = 'fair') AS fair,
-             count(*) FILTER (WHERE verdict = 'unfair') AS unfair, min(jain_index) AS lowest
+             count(*) FILTER (WHERE verdict = 'unfair') AS unfair, min(jain_by_weight) AS lowest
       FROM unnest(steps) WHERE verdict <> 'too_few_jobs') s,
      format('Sharing was fair in %s of the %s of %s that had enough jobs to judge. '
-            'Jain&rsquo;s index was %s at its lowest.',
+            'Jain&rsquo;s index by weight was %s at its lowest.',
             fair, fairsched.report_count(judged, 'step'), fairsched.report_duration(step),
             fairsched.report_number(lowest, 2)) tally,
      LATERAL (VALUES (1, judged = 0, 'too_few_jobs', 'Too early to say.', 'No step had enough jobs to judge.'),
                      (2, fair = judged, 'fair', 'Yes.', tally),
-                     (3, unfair = 0, 'concentrated', 'No, but not unfairly.', 'At times one node did most. ' || tally),
+                     (3, unfair = 0, 'concentrated', 'No, but not unfairly.', 'At times a few did most. ' || tally),
                      (4, 4 * unfair <= judged, 'concentrated', 'Mostly.', tally),
                      (5, true, 'unfair', 'No.', tally)) cases (rank, applies, tone, answer, grounds)
 WHERE applies
@@ -61,14 +62,16 @@ CREATE FUNCTION fairsched.report_on_monopoly(shares fairsched.node_share[], f fa
     LANGUAGE sql STABLE
 AS $$
 SELECT fairsched.report_answer('Did any node monopolise the work?', tone, answer,
-           format('The busiest, %s, did %s of it and was due %s.', fairsched.report_name(node_id),
-                  fairsched.report_percent(share), fairsched.report_percent(fair_share)))
+           format('The busiest, %s, did %s of it and had %s of the weight.', fairsched.report_name(node_id),
+                  fairsched.report_percent(share),
+                  fairsched.report_percent(due_by_weight * share / NULLIF(work, 0))))
 FROM (SELECT * FROM unnest(shares) ORDER BY share DESC, fair_share DESC, node_id COLLATE "C" LIMIT 1) top,
      LATERAL (VALUES (1, f.verdict = 'too_few_jobs', f.verdict, 'Too early to say.'),
                      (2, f.nodes = 1, 'fair', 'It was alone.'),
                      (3, overserved AND share > 0.5, 'unfair', 'Yes.'),
                      (4, f.verdict = 'unfair' AND f.excess_share > 0.1, 'unfair', 'Some took too much.'),
-                     (5, f.verdict = 'concentrated', f.verdict, 'One did most.'),
+                     (5, f.verdict = 'concentrated', f.verdict,
+                      CASE WHEN share > 0.5 THEN 'One did most.' ELSE 'A few did most.' END),
                      (6, true, 'fair', 'No.')) cases (rank, applies, tone, answer)
 WHERE applies
 ORDER BY rank
@@ -82,22 +85,28 @@ CREATE FUNCTION fairsched.report_on_small_nodes(shares fairsched.node_share[], f
 AS $$
 SELECT fairsched.report_answer('Did small, healthy nodes get their share?', tone, answer,
            CASE WHEN served IS NULL THEN 'None asked for work that went to another.'
-                ELSE format('The %s of capacity %s or less%s got %s of their due, and %s went without.',
+                ELSE format('The %s of capacity %s or less%s got %s of their due%s, and %s went without.',
                             fairsched.report_count(nodes, 'node'), trim_scale(round(capacity::numeric, 2)),
-                            CASE WHEN f.excess_share > 0 THEN ' that took no excess' END,
+                            CASE WHEN f.excess_share > 0 OR f.verdict = 'concentrated' THEN ' that took no excess' END,
                             fairsched.report_percent(served),
+                            CASE WHEN by_weight < 0.75 AND served >= 0.75
+                                 THEN ', but only ' || fairsched.report_percent(by_weight)
+                                      || ' of what their weight alone would earn' END,
                             CASE WHEN starved = 0 THEN 'none' ELSE fairsched.report_number(starved) END)
            END)
 FROM (SELECT count(*) AS nodes, max(capacity) AS capacity, sum(work) / NULLIF(sum(due), 0) AS served,
+             sum(work) / NULLIF(sum(due_by_weight), 0) AS by_weight,
              count(*) FILTER (WHERE starved) AS starved, count(*) FILTER (WHERE neglected) AS neglected
       FROM unnest(shares)
-      WHERE NOT overserved
+      WHERE NOT overserved AND NOT fairsched.is_favoured(share, due_by_weight, surplus)
         AND capacity <= (SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY capacity)
-                         FROM unnest(shares) WHERE NOT overserved)) small,
+                         FROM unnest(shares)
+                         WHERE NOT overserved AND NOT fairsched.is_favoured(share, due_by_weight, surplus))) small,
      LATERAL (VALUES (1, f.verdict = 'too_few_jobs', f.verdict, 'Too early to say.'),
                      (2, served < 0.75, 'unfair', 'No.'),
                      (3, served < 0.9 OR neglected > 0, 'concentrated', 'Mostly.'),
-                     (4, true, 'fair', 'Yes.')) cases (rank, applies, tone, answer)
+                     (4, by_weight < 0.75, 'concentrated', 'As far as they could take it.'),
+                     (5, true, 'fair', 'Yes.')) cases (rank, applies, tone, answer)
 WHERE applies
 ORDER BY rank
 LIMIT 1
@@ -126,8 +135,10 @@ SELECT format(E'<dl class="figures">%s</dl>\n',
 FROM (VALUES (1, 'Jobs', fairsched.report_number(f.jobs)),
              (2, 'Nodes', fairsched.report_number(f.nodes)),
              (3, 'Jain&rsquo;s index <i>1 is even</i>', fairsched.report_number(f.jain_index, 3)),
-             (4, 'Gini <i>0 is even</i>', fairsched.report_number(f.gini, 3)),
-             (5, 'Busiest tenth', fairsched.report_percent(f.top_decile_share)),
-             (6, 'Starved nodes', fairsched.report_number(f.starved_nodes))) figures (rank, label, figure)
+             (4, 'Jain by weight <i>1 is even</i>', fairsched.report_number(f.jain_by_weight, 3)),
+             (5, 'Gini <i>0 is even</i>', fairsched.report_number(f.gini, 3)),
+             (6, 'Concentration <i>10% is even</i>', fairsched.report_percent(f.concentration)),
+             (7, 'Busiest tenth', fairsched.report_percent(f.top_decile_share)),
+             (8, 'Starved nodes', fairsched.report_number(f.starved_nodes))) figures (rank, label, figure)
 $$;
 COMMENT ON FUNCTION fairsched.report_figures IS 'Internal: the strip of a queue''s main figures';

@@ -28,10 +28,16 @@ footer { max-width: 48rem; margin-top: 2rem }
   font-size: .85rem; font-weight: 600; letter-spacing: 0; vertical-align: middle; white-space: nowrap }
 
 .answers, .charts { display: grid; gap: .9rem; grid-template-columns: minmax(0, 1fr) }
-.answer, figure, .figures { padding: 1rem 1.15rem; border: 1px solid var(--rule); border-radius: .6rem;
+.answer, .advice, figure, .figures { padding: 1rem 1.15rem; border: 1px solid var(--rule); border-radius: .6rem;
   background: var(--panel) }
 .answer p { margin-top: .2rem; font-size: .93rem }
 .answer b { color: var(--tone, var(--ink)) }
+.advice { margin-bottom: .9rem; border-left: 4px solid var(--tone) }
+.advice p { max-width: 48rem; margin-top: .2rem; font-size: .93rem }
+.remedy { margin-top: .9rem }
+.remedy h4 { color: var(--tone) }
+.remedy pre { margin-top: .5rem; padding: .5rem .7rem; border-radius: .35rem; background: var(--page);
+  font-size: .85rem; white-space: pre-wrap; overflow-wrap: anywhere }
 .figures { display: grid; grid-template-columns: repeat(2, 1fr); gap: .7rem; margin: .9rem 0 }
 .figures div { display: flex; flex-direction: column-reverse; justify-content: flex-end }
 dd { font-size: 1.45rem; font-weight: 600; line-height: 1.25 }
@@ -39,7 +45,7 @@ dt i::before { content: "\b7\a0" }
 figcaption { margin-bottom: .7rem }
 @media (min-width: 46rem) {
   .answers, .charts { grid-template-columns: repeat(2, minmax(0, 1fr)) }
-  .figures { grid-template-columns: repeat(6, auto) }
+  .figures { grid-template-columns: repeat(4, 1fr) }
   .many .shares { grid-row: span 2 } .many .shares td { padding-block: .2rem }
   .many .tiers, .grants { grid-column: 1 / -1 } }
 

@@ -53,22 +53,41 @@ history_number(const Datum *values, const bool *nulls, int column)
 	return nulls[column] ? 0 : DatumGetFloat8(values[column]);
 }
 
+static double
+history_seconds(const Datum *values, const bool *nulls, int column)
+{
+	return nulls[column] ? 0 : (double) DatumGetTimestampTz(values[column]) / USECS_PER_SEC;
+}
+
+static void
+history_pass_power(HistoryReader *reader, const Datum *values, const bool *nulls)
+{
+	reader->power(reader, history_name(values, nulls, 0), history_number(values, nulls, 1));
+}
+
+static const Oid power_types[] = {TEXTOID, FLOAT8OID};
+
+static const HistoryQuery powers = {
+	"queues", "SELECT queue, account_power FROM fairsched.queues WHERE account_power IS NOT NULL",
+	power_types, lengthof(power_types), history_pass_power};
+
 static void
 history_pass_node(HistoryReader *reader, const Datum *values, const bool *nulls)
 {
 	HistoryNode node = {.node_id = history_name(values, nulls, 0),
 						.account = history_name(values, nulls, 1),
 						.capacity = history_number(values, nulls, 2),
-						.slots = DatumGetInt32(values[3])};
+						.slots = DatumGetInt32(values[3]),
+						.account_max_weight = history_number(values, nulls, 4)};
 
 	reader->node(reader, &node);
 }
 
-static const Oid node_types[] = {TEXTOID, TEXTOID, FLOAT8OID, INT4OID};
+static const Oid node_types[] = {TEXTOID, TEXTOID, FLOAT8OID, INT4OID, FLOAT8OID};
 
-static const HistoryQuery nodes = {"nodes",
-								   "SELECT node_id, account, capacity, max_in_flight FROM fairsched.nodes",
-								   node_types, lengthof(node_types), history_pass_node};
+static const HistoryQuery nodes = {
+	"nodes", "SELECT node_id, account, capacity, max_in_flight, account_max_weight FROM fairsched.nodes",
+	node_types, lengthof(node_types), history_pass_node};
 
 static void
 history_pass_part(HistoryReader *reader, const Datum *values, const bool *nulls)
@@ -89,21 +108,25 @@ history_pass_part(HistoryReader *reader, const Datum *values, const bool *nulls)
 									 .missed_jobs = history_number(values, nulls, 13),
 									 .contested_jobs = history_number(values, nulls, 14),
 									 .contested_known = !nulls[14],
-									 .heard = DatumGetBool(values[15])}};
+									 .heard = DatumGetBool(values[15]),
+									 .first_at = history_seconds(values, nulls, 16),
+									 .last_at = history_seconds(values, nulls, 17)}};
 
 	reader->part(reader, &part);
 }
 
-static const Oid part_types[] = {TIMESTAMPTZOID, TEXTOID,	TEXTOID,   TEXTOID,	  FLOAT8OID, FLOAT8OID,
-								 FLOAT8OID,		 FLOAT8OID, FLOAT8OID, FLOAT8OID, FLOAT8OID, FLOAT8OID,
-								 FLOAT8OID,		 FLOAT8OID, FLOAT8OID, BOOLOID};
+static const Oid part_types[] = {TIMESTAMPTZOID, TEXTOID,		 TEXTOID,		TEXTOID,   FLOAT8OID,
+								 FLOAT8OID,		 FLOAT8OID,		 FLOAT8OID,		FLOAT8OID, FLOAT8OID,
+								 FLOAT8OID,		 FLOAT8OID,		 FLOAT8OID,		FLOAT8OID, FLOAT8OID,
+								 BOOLOID,		 TIMESTAMPTZOID, TIMESTAMPTZOID};
 
 /* In a short period the slice is a constant, and the planner leaves out the sort. */
 static const HistoryQuery parts = {
 	"activity",
 	"SELECT CASE WHEN ($1).by_the_hour THEN period_start ELSE ($1).since END AS slice,"
 	"       queue, node_id, account, weight, jobs, cost, round_robin, timed_jobs, held_seconds,"
-	"       present_seconds, weight_seconds, wanting_seconds, missed_jobs, contested_jobs, heard"
+	"       present_seconds, weight_seconds, wanting_seconds, missed_jobs, contested_jobs, heard,"
+	"       first_at, last_at"
 	" FROM fairsched.activity_in($1)"
 	" WHERE ($1).since < ($1).until AND ($2 IS NULL OR queue = $2)"
 	" ORDER BY slice",
@@ -157,8 +180,9 @@ history_run(const HistoryQuery *query, ParamListInfo parameters, HistoryReader *
 }
 
 /*
- * Passes on every registered node, and then the parts of what nodes did in a
- * fairsched.period, slice by slice.  The queue may be NULL for all.
+ * Passes on each account_power that a queue has of its own, every registered
+ * node, and then the parts of what nodes did in a fairsched.period, slice by
+ * slice.  The queue may be NULL for all.
  */
 void
 history_read(HistoryReader *reader, Datum period, const text *queue)
@@ -172,6 +196,7 @@ history_read(HistoryReader *reader, Datum period, const text *queue)
 		(ParamExternData){PointerGetDatum(queue), queue == NULL, PARAM_FLAG_CONST, TEXTOID};
 
 	SPI_connect();
+	history_run(&powers, NULL, reader);
 	history_run(&nodes, NULL, reader);
 	history_run(&parts, parameters, reader);
 	SPI_finish();

@@ -15,6 +15,7 @@ typedef struct HistoryNode
 	const text *account;
 	double		capacity;
 	int32		slots;
+	double		account_max_weight; /* 0 if the account has none of its own */
 } HistoryNode;
 
 typedef struct HistoryPart
@@ -28,6 +29,7 @@ typedef struct HistoryPart
 
 typedef struct HistoryReader
 {
+	void (*power)(struct HistoryReader *reader, const text *queue, double account_power);
 	void (*node)(struct HistoryReader *reader, const HistoryNode *node);
 	void (*part)(struct HistoryReader *reader, const HistoryPart *part);
 } HistoryReader;

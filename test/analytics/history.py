@@ -49,7 +49,7 @@ def retain(db, log_cutoff, usage_cutoff="-infinity"):
 
 
 def add_work(db, node, jobs, *, since=START, span=HOUR, cost=1, duration=timedelta(milliseconds=10),
-             strategy="balanced", queue="default"):
+             strategy="balanced", queue="default", reason="first_in_line"):
     """Leases at even intervals, all completed."""
     db.execute("""
         WITH leases AS (
@@ -59,7 +59,7 @@ def add_work(db, node, jobs, *, since=START, span=HOUR, cost=1, duration=timedel
                  outcome, strategy, reason, queue, node_id, account)
             SELECT nextval('fairsched.job_ids'), nextval('fairsched.assignment_ids'), at, at + %(duration)s,
                    node_key, 1, gen_random_uuid(), %(cost)s, capacity, 50, 0, 0, '0', 1, false, true,
-                   'completed', %(strategy)s, 'first_in_line', %(queue)s, node_id, account
+                   'completed', %(strategy)s, %(reason)s, %(queue)s, node_id, account
             FROM fairsched.nodes, generate_series(1, %(jobs)s::integer) i,
                  LATERAL (SELECT %(since)s + %(span)s * (i - 0.5) / %(jobs)s) t (at)
             WHERE node_id = %(node)s
@@ -71,7 +71,7 @@ def add_work(db, node, jobs, *, since=START, span=HOUR, cost=1, duration=timedel
                weight, strategy = 'weighted_round_robin', fairsched.seconds_between(assigned_at, ended_at)
         FROM leases""",
                dict(node=node, jobs=jobs, since=since, span=span, cost=cost, duration=duration,
-                    strategy=strategy, queue=queue))
+                    strategy=strategy, queue=queue, reason=reason))
 
 
 def add_presence(db, node, missed, *, since=START, span=HOUR, queue="default"):

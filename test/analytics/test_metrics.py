@@ -8,6 +8,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 import yaml
+from pytest import approx
 
 from harness import CHECKOUT, wait_until
 from history import MINUTE, add_node
@@ -74,6 +75,8 @@ def test_the_exporter_serves_what_the_alerts_need(server, database, db, tmp_path
     assert samples["sql_fairsched_health", "nodes", "healthy"] == 2
     assert samples["sql_fairsched_fairness", "jobs", "default"] == 100
     assert samples["sql_fairsched_fairness", "unfair", "default"] == 1
+    assert samples["sql_fairsched_fairness", "jain_by_weight", "default"] == 0.5
+    assert samples["sql_fairsched_fairness", "concentration", "default"] == approx(0.2, abs=0.01)
     assert samples["sql_fairsched_fairness", "unfair", "idle"] == 0
 
     (group,) = yaml.safe_load((EXAMPLES / "alerts.yml").read_text())["groups"]

@@ -17,6 +17,7 @@ import time
 from collections.abc import Callable, Iterator
 
 import against
+import batches
 import companions
 import expiry
 import large_fleet
@@ -33,7 +34,7 @@ USUAL: list[Measure] = [
     throughput.single, throughput.batch, throughput.combined, throughput.submit, node_clients.graphile,
     throughput.strategies, large_fleet.refusal, throughput.scale, throughput.snapshot, large_fleet.memory,
     latency.latency, latency.wake, large_fleet.heartbeats, large_fleet.scarce, throughput.clients,
-    expiry.expiry, companions.policy, companions.analytics]
+    expiry.expiry, batches.batches, companions.policy, companions.analytics]
 MEASURES: dict[str, Measure] = {measure.__name__: measure for measure in [*USUAL, soak.soak]}
 
 

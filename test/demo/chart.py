@@ -1,10 +1,12 @@
-"""Draws each node's share of the jobs beside its due."""
+"""Draws each node's share of the jobs beside its due, and saves the server's own report."""
 
 import os
 import shutil
 import sys
 import time
+from pathlib import Path
 
+from harness import Connection
 from nodes import Node
 
 BAR_WIDTH = 44
@@ -28,17 +30,25 @@ def jain_index(fleet: list[Node]) -> float:
     return sum(ratios) ** 2 / (len(ratios) * sum(ratio * ratio for ratio in ratios))
 
 
-def draw(fleet: list[Node]) -> list[str]:
+def draw(fleet: list[Node], full_bar: float = FULL_BAR) -> list[str]:
     lines = [f"  {'node':10} {'weight':>6} {'jobs':>4} {'share':>5} {'due':>5}  ( | marks the due )"]
     for node, (share, due) in zip(fleet, shares_and_dues(fleet)):
         lines.append(f"  {node.name:10} {node.weight:6} {node.jobs:4} {share:5.1%} {due:5.1%}  "
-                     + _bar(share, due))
+                     + _bar(share, due, full_bar))
     return lines
 
 
-def _bar(share: float, due: float) -> str:
+def write_report(db: Connection, queue: str, directory: Path) -> Path:
+    [(page,)] = db.execute("SELECT fairsched.report(pg_postmaster_start_time(), now(), %s)", [queue])
+    directory.mkdir(parents=True, exist_ok=True)
+    path = directory / f"{queue}.html"
+    path.write_text(page, encoding="utf-8")
+    return path
+
+
+def _bar(share: float, due: float, full_bar: float) -> str:
     width = max(10, min(BAR_WIDTH, shutil.get_terminal_size().columns - 40))
-    length, mark = (min(width, round(value / FULL_BAR * width)) for value in (share, due))
+    length, mark = (min(width, round(value / full_bar * width)) for value in (share, due))
     bar = (("█" if sys.stdout.encoding == "utf-8" else "#") * length).ljust(mark)
     colour = RED if share > 1.5 * due else YELLOW if share < 0.5 * due else GREEN
     return paint(bar[:mark], colour) + "|" + paint(bar[mark:], colour)

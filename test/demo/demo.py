@@ -1,4 +1,4 @@
-"""Share real work among a fleet under first_come, then under balanced, and check the results."""
+"""Share real work under first_come and then balanced, and batches without and then with patience."""
 
 import argparse
 import contextlib
@@ -11,6 +11,7 @@ from pathlib import Path
 from psycopg.types.json import Jsonb
 
 import chart
+import patience
 import primes
 from harness import CHECKOUT, Connection, Server, processes
 from nodes import Node, Stage, make_fleet
@@ -20,7 +21,7 @@ STRATEGIES = {
     "balanced": "a scarce job is held, briefly, for the node whose turn it is",
 }
 JOBS_PER_SECOND = 50
-PATIENCE = 60  # seconds to wait for the results after the last job was due to be submitted
+GIVE_UP_AFTER = 60  # seconds to wait for the results after the last job was due to be submitted
 SETTINGS = {
     "fairsched.lease_duration": "2s",
     "fairsched.sweep_interval": "200ms",
@@ -73,7 +74,7 @@ def watch(db: Connection, stage: Stage, fleet: list[Node], threads: list[Future[
     """Draw the fleet, and collect the results in order, until all are in."""
     screen = chart.Screen()
     results: list[int] = []
-    deadline = time.monotonic() + jobs / JOBS_PER_SECOND + PATIENCE
+    deadline = time.monotonic() + jobs / JOBS_PER_SECOND + GIVE_UP_AFTER
     while len(results) < jobs:
         time.sleep(0.1)
         for thread in threads:
@@ -90,14 +91,6 @@ def watch(db: Connection, stage: Stage, fleet: list[Node], threads: list[Future[
     return results
 
 
-def write_report(db: Connection, queue: str, directory: Path) -> Path:
-    [(page,)] = db.execute("SELECT fairsched.report(pg_postmaster_start_time(), now(), %s)", [queue])
-    directory.mkdir(parents=True, exist_ok=True)
-    path = directory / f"{queue}.html"
-    path.write_text(page, encoding="utf-8")
-    return path
-
-
 def demonstrate(server: Server, strategy: str, expected: list[int], reports: Path) -> str:
     """Run the fleet under one strategy, and return a line that sums it up."""
     print(f"\n{chart.paint(strategy, chart.BOLD)}: {STRATEGIES[strategy]}", flush=True)
@@ -111,7 +104,7 @@ def demonstrate(server: Server, strategy: str, expected: list[int], reports: Pat
         stage = Stage(queue=strategy, mishaps_at=time.monotonic() + jobs / JOBS_PER_SECOND / 3)
         with running(server, database, stage, fleet, jobs) as threads:
             results = watch(db, stage, fleet, threads, jobs)
-        report = write_report(db, strategy, reports)
+        report = chart.write_report(db, strategy, reports)
 
     if wrong := [index for index in range(jobs) if results[index] != expected[index]]:
         sys.exit(f"{len(wrong)} of {jobs} results differ from the serial computation, from job {wrong[0]}.")
@@ -123,7 +116,7 @@ def demonstrate(server: Server, strategy: str, expected: list[int], reports: Pat
 def summarise(strategy: str, fleet: list[Node]) -> str:
     greedy = [pair for node, pair in zip(fleet, chart.shares_and_dues(fleet)) if "greedy" in node.name]
     share, due = (sum(column) for column in zip(*greedy))
-    return (f"{strategy:10}  the greedy nodes took {share:3.0%} and were due {due:.0%}; "
+    return (f"{strategy:11}  the greedy nodes took {share:3.0%} and were due {due:.0%}; "
             f"Jain's index {chart.jain_index(fleet):.2f}")
 
 
@@ -141,6 +134,8 @@ def main() -> None:
     expected = primes.count_serially(arguments.jobs)
     with Server(SETTINGS) as server:
         summaries = [demonstrate(server, strategy, expected, arguments.reports) for strategy in STRATEGIES]
+        print("", patience.INTRODUCTION, sep="\n", flush=True)
+        summaries += [patience.demonstrate(server, case, arguments.reports) for case in patience.CASES]
     print("", *summaries, "Jain's index is 1 when every node gets exactly its due.", sep="\n")
 
 

@@ -46,10 +46,12 @@ jobs:
       - name: fairsched_fairness
         help: How fairly each queue shared its work in the last hour
         labels: [queue]
-        values: [nodes, jobs, jain_index, gini, top_node_share, starved_nodes, unfair, concentrated]
+        values: [nodes, jobs, jain_index, jain_by_weight, gini, concentration, top_node_share, starved_nodes,
+                 unfair, concentrated]
         query: |
           SELECT queue, COALESCE(nodes, 0) AS nodes, COALESCE(jobs, 0) AS jobs,
                  COALESCE(jain_index, 'NaN') AS jain_index, COALESCE(gini, 'NaN') AS gini,
+                 COALESCE(jain_by_weight, 'NaN') AS jain_by_weight, COALESCE(concentration, 'NaN') AS concentration,
                  COALESCE(top_node_share, 0) AS top_node_share, COALESCE(starved_nodes, 0) AS starved_nodes,
                  (verdict IS NOT DISTINCT FROM 'unfair')::integer AS unfair,
                  (verdict IS NOT DISTINCT FROM 'concentrated')::integer AS concentrated

@@ -7,6 +7,9 @@
  * is shared out before the next begins, so memory follows the number of nodes
  * and not the length of the period.  Only the end shows what a queue's work is
  * to be counted in, so dues are kept in both measures.
+ *
+ * A pool of an account's nodes claims as one, and its due is then divided among
+ * them.
  */
 #include "postgres.h"
 
@@ -16,8 +19,9 @@
 
 #include "bounds.h"
 #include "compat.h"
-#include "engine/analytics/name_map.h"
 #include "engine/analytics/dues.h"
+#include "engine/analytics/name_map.h"
+#include "engine/analytics/pools.h"
 #include "store/history.h"
 
 typedef struct DuesNode
@@ -44,18 +48,15 @@ typedef struct DuesEntry
 	const DuesQueue *queue;
 	const text		*node_id;
 	DuesNode		 node;
+	Pool			*pool; /* NULL if it claims by itself */
 
 	/* Over the closed slices. */
-	bool   listed;
-	double jobs;
-	double cost;
-	double greatest_weight;
-	double weight_seconds;
-	double present_seconds;
-	double wanting_seconds;
-	double room[DUE_MEASURES];
-	double due[DUE_MEASURES];
-	double due_by_weight[DUE_MEASURES];
+	bool	listed;
+	double	greatest_weight;
+	double	weight_seconds;
+	double	present_seconds;
+	double	wanting_seconds;
+	DueSums sums;
 } DuesEntry;
 
 struct Dues
@@ -64,6 +65,7 @@ struct Dues
 	MemoryContext context;
 	NameMap		 *nodes;
 	NameMap		 *queues;
+	Pools		 *pools;
 	TimestampTz	  slice;  /* the one that is open */
 	List		 *active; /* the queues with a part in it */
 	List		 *listed; /* the entries that had jobs or were heard */
@@ -84,6 +86,14 @@ dues_add_node(HistoryReader *reader, const HistoryNode *row)
 	DuesNode *node = name_map_add(dues->nodes, row->node_id, NULL);
 
 	*node = (DuesNode){dues_keep(dues, row->account), row->capacity, row->slots};
+	if (row->account_max_weight > 0)
+		pools_set_max_weight(dues->pools, row->account, row->account_max_weight);
+}
+
+static void
+dues_add_power(HistoryReader *reader, const text *queue, double account_power)
+{
+	pools_set_power(((Dues *) reader)->pools, queue, account_power);
 }
 
 static DuesQueue *
@@ -127,28 +137,83 @@ dues_claim(const DuesEntry *entry, const DueSlice *slice, DueMeasure measure)
 	return due_claim(slice, &entry->open, weight, entry->node.slots, measure);
 }
 
-static void
-dues_share_out(const List *entries, const DueSlice *slice, DueMeasure measure)
+static DueClaim
+dues_pool_claim(const Pool *pool, const DueSlice *slice, DueMeasure measure)
+{
+	DueClaim claim = pool->members;
+
+	claim.claim = due_claim(slice, &pool->open, pool->open.weight, 0, measure).claim;
+	return claim;
+}
+
+static DueLevel
+dues_find_level(const List *entries, const List *pools, const DueSlice *slice, DueMeasure measure)
 {
 	DueClaim *claims = palloc(list_length(entries) * sizeof(DueClaim));
+	int		  count = 0;
 	ListCell *cell;
 	DueLevel  level;
 
-	CHECK_FOR_INTERRUPTS();
+	foreach(cell, pools)
+		((Pool *) lfirst(cell))->members = (DueClaim){0};
 	foreach(cell, entries)
-		claims[foreach_current_index(cell)] = dues_claim(lfirst(cell), slice, measure);
-	level = due_level(claims, list_length(entries));
-	pfree(claims);
+	{
+		const DuesEntry *entry = lfirst(cell);
+		DueClaim		 claim = dues_claim(entry, slice, measure);
 
+		if (entry->pool != NULL)
+			due_add_claim(&entry->pool->members, &claim);
+		else
+			claims[count++] = claim;
+	}
+	foreach(cell, pools)
+		claims[count++] = dues_pool_claim(lfirst(cell), slice, measure);
+
+	level = due_level(claims, count);
+	pfree(claims);
+	return level;
+}
+
+static void
+dues_credit(DueSums *sums, DueMeasure measure, const DueClaim *claim, double due, double by_weight)
+{
+	sums->work[measure] += claim->work;
+	sums->room[measure] += claim->room;
+	sums->due[measure] += due;
+	sums->due_by_weight[measure] += by_weight;
+}
+
+static void
+dues_share_out(const List *entries, const List *pools, const DueSlice *slice, DueMeasure measure)
+{
+	DueLevel  level = dues_find_level(entries, pools, slice, measure);
+	ListCell *cell;
+
+	CHECK_FOR_INTERRUPTS();
 	foreach(cell, entries)
 	{
 		DuesEntry *entry = lfirst(cell);
+		Pool	  *pool = entry->pool;
 		DueClaim   claim = dues_claim(entry, slice, measure);
+		DueClaim   whole = pool != NULL ? dues_pool_claim(pool, slice, measure) : claim;
+		double	   due = due_at_level(&whole, level);
+		double	   by_weight = due_by_weight(&whole, level);
 
-		entry->room[measure] += claim.room;
-		entry->due[measure] += due_at_level(&claim, level);
-		entry->due_by_weight[measure] += due_by_weight(&claim, level);
+		if (pool != NULL)
+		{
+			due = due_of_member(&claim, &pool->members, due);
+			by_weight = pool->members.claim > 0 ? by_weight * claim.claim / pool->members.claim : claim.work;
+			dues_credit(&pool->sums, measure, &claim, due, by_weight);
+		}
+		dues_credit(&entry->sums, measure, &claim, due, by_weight);
 	}
+}
+
+/* A removed node of which only the log tells is an account by itself. */
+static const text *
+dues_account(const DuesEntry *entry)
+{
+	return entry->node.account != NULL ? entry->node.account : entry->node_id;
 }
 
 static void
@@ -157,14 +222,31 @@ dues_close_entry(Dues *dues, DuesEntry *entry)
 	double weight = due_weight(&entry->open, entry->node.capacity);
 
 	if (!entry->listed)
+	{
 		dues->listed = lappend(dues->listed, entry);
+		entry->pool = pools_find(dues->pools, entry->queue->name, dues_account(entry));
+	}
 	entry->listed = true;
-	entry->jobs += entry->open.jobs;
-	entry->cost += entry->open.cost;
 	entry->greatest_weight = Max(entry->greatest_weight, weight);
 	entry->weight_seconds += entry->open.weight_seconds;
 	entry->present_seconds += entry->open.present_seconds;
 	entry->wanting_seconds += entry->open.wanting_seconds;
+}
+
+/* Returns the list of active pools, with the entry's in it. */
+static List *
+dues_join_pool(List *pools, const DuesEntry *entry)
+{
+	Pool *pool = entry->pool;
+
+	if (!pool->active)
+	{
+		pools = lappend(pools, pool);
+		pool->active = true;
+		pool->open = (Activity){0};
+	}
+	due_add(&pool->open, &entry->open);
+	return pools;
 }
 
 static void
@@ -172,6 +254,7 @@ dues_close_queue(Dues *dues, DuesQueue *queue)
 {
 	DueSlice  slice = {0};
 	List	 *present = NIL;
+	List	 *pools = NIL;
 	ListCell *cell;
 
 	foreach(cell, queue->active)
@@ -182,14 +265,26 @@ dues_close_queue(Dues *dues, DuesQueue *queue)
 		if (entry->open.jobs <= 0 && !entry->open.heard)
 			continue;
 		present = lappend(present, entry);
-		due_add_node(&slice, &entry->open);
 		dues_close_entry(dues, entry);
+		if (entry->pool != NULL)
+			pools = dues_join_pool(pools, entry);
+		else
+			due_add_node(&slice, &entry->open);
+	}
+	foreach(cell, pools)
+	{
+		Pool *pool = lfirst(cell);
+
+		due_pool(&pool->open, pool->rule);
+		due_add_node(&slice, &pool->open);
+		pool->active = false;
 	}
 
 	due_add(&queue->total, &slice.total);
-	dues_share_out(present, &slice, DUE_BY_COST);
-	dues_share_out(present, &slice, DUE_BY_COUNT);
+	dues_share_out(present, pools, &slice, DUE_BY_COST);
+	dues_share_out(present, pools, &slice, DUE_BY_COUNT);
 	list_free(present);
+	list_free(pools);
 
 	foreach(cell, queue->active)
 		((DuesEntry *) lfirst(cell))->active = false;
@@ -244,14 +339,27 @@ dues_compile(Datum period, const text *queue)
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	Dues		 *dues = palloc(sizeof(Dues));
 
-	*dues = (Dues){.reader = {dues_add_node, dues_add_part},
+	*dues = (Dues){.reader = {dues_add_power, dues_add_node, dues_add_part},
 				   .context = context,
 				   .nodes = name_map_create(sizeof(DuesNode)),
-				   .queues = name_map_create(sizeof(DuesQueue))};
+				   .queues = name_map_create(sizeof(DuesQueue)),
+				   .pools = pools_create()};
 	history_read(&dues->reader, period, queue);
 	dues_close_slice(dues);
 	MemoryContextSwitchTo(caller);
 	return dues;
+}
+
+/* A node of a pool has the pool's findings, and a part of its surplus. */
+static void
+dues_judge(NodeShare *share, const DuesEntry *entry, DueMeasure measure, double turn)
+{
+	const DueSums *sums = entry->pool != NULL ? &entry->pool->sums : &entry->sums;
+	DuePortion	   portion = {sums->work[measure], sums->due_by_weight[measure]};
+
+	share->findings = due_judge(portion.work, sums->due[measure], turn);
+	if (portion.work > 0)
+		share->surplus = due_surplus(portion, sums->work[DUE_BY_COUNT], turn) * (share->work / portion.work);
 }
 
 /* Returns false after the last share.  Its texts last as long as the dues. */
@@ -272,24 +380,23 @@ dues_next(Dues *dues, NodeShare *share)
 
 	*share = (NodeShare){.queue = entry->queue->name,
 						 .node_id = entry->node_id,
-						 .account = entry->node.account ? entry->node.account : entry->node_id,
+						 .account = dues_account(entry),
 						 .weight = entry->weight_seconds > 0 ? entry->weight_seconds / entry->present_seconds
 															 : entry->greatest_weight,
-						 .jobs = (int64) entry->jobs,
-						 .work = measure == DUE_BY_COUNT ? entry->jobs : entry->cost,
-						 .due = entry->due[measure],
-						 .due_by_weight = entry->due_by_weight[measure],
+						 .jobs = (int64) entry->sums.work[DUE_BY_COUNT],
+						 .work = entry->sums.work[measure],
+						 .due = entry->sums.due[measure],
+						 .due_by_weight = entry->sums.due_by_weight[measure],
+						 .pooled = entry->pool != NULL,
 						 .present_seconds = entry->present_seconds,
 						 .wanting_seconds = entry->wanting_seconds};
 	share->capacity = entry->node.capacity > 0 ? entry->node.capacity : share->weight;
-	share->could_take = share->work + entry->room[measure];
+	share->could_take = share->work + entry->sums.room[measure];
 	if (all_work > 0)
 	{
 		share->share = share->work / all_work;
 		share->fair_share = share->due / all_work;
-		share->findings = due_judge(share->work, share->due, all_work / total->jobs);
-		share->surplus =
-			due_surplus((DuePortion){share->work, share->due_by_weight}, entry->jobs, all_work / total->jobs);
+		dues_judge(share, entry, measure, all_work / total->jobs);
 	}
 	return true;
 }

@@ -3,3 +3,4 @@ ALTER TYPE fairsched.node_share
     ADD ATTRIBUTE due_by_weight float8, ADD ATTRIBUTE surplus float8, ADD ATTRIBUTE pooled boolean;
 ALTER TYPE fairsched.fairness ADD ATTRIBUTE jain_by_weight float8, ADD ATTRIBUTE concentration float8;
 ALTER TYPE fairsched.fairness_step ADD ATTRIBUTE jain_by_weight float8, ADD ATTRIBUTE concentration float8;
+ALTER TYPE fairsched.activity ADD ATTRIBUTE first_at timestamptz, ADD ATTRIBUTE last_at timestamptz;

@@ -40,11 +40,12 @@ CREATE FUNCTION fairsched.report_findings(p fairsched.period, f fairsched.fairne
     LANGUAGE plpgsql STABLE
 AS $$
 DECLARE
-    busy   record := fairsched.report_busy_span(p, f.queue);
-    step   interval := fairsched.report_step(busy.until - busy.since, f);
-    steps  fairsched.fairness_step[] := ARRAY(
+    parties fairsched.node_share[] := fairsched.parties_of(shares);
+    busy    record := fairsched.report_busy_span(p, f.queue);
+    step    interval := fairsched.report_step(busy.until - busy.since, f);
+    steps   fairsched.fairness_step[] := ARRAY(
         SELECT s FROM fairsched.fairness_over_time(busy.since, busy.until, f.queue, step) s WHERE s.jobs > 0);
-    grants fairsched.assignments[] := ARRAY(
+    grants  fairsched.assignments[] := ARRAY(
         SELECT a FROM fairsched.assignments a
         WHERE a.queue = f.queue AND a.assigned_at >= busy.since AND a.assigned_at < busy.until
         ORDER BY a.assigned_at DESC LIMIT 1000);
@@ -53,14 +54,18 @@ BEGIN
     step := GREATEST(step, (SELECT min(period_end - period_start) FROM unnest(steps)));
 
     RETURN concat(
+        CASE WHEN cardinality(parties) < cardinality(shares)
+             THEN '<p class="grounds">Nodes that share one standing are judged together, and shown as one under '
+                  'their account&rsquo;s name.</p>' END,
+        CASE WHEN f.verdict <> 'too_few_jobs' THEN fairsched.report_advice(p, f, shares, parties) END,
         '<div class="answers">',
-        fairsched.report_on_time(steps, step), fairsched.report_on_monopoly(shares, f),
-        fairsched.report_on_small_nodes(shares, f), fairsched.report_on_reasons(grants),
+        fairsched.report_on_time(steps, step), fairsched.report_on_monopoly(parties, f),
+        fairsched.report_on_small_nodes(parties, f), fairsched.report_on_reasons(grants),
         '</div>', fairsched.report_figures(f),
-        format('<div class="charts %s">', CASE WHEN f.nodes > 12 THEN 'many' ELSE 'few' END),
-        fairsched.report_shares(shares), fairsched.report_lorenz(shares), fairsched.report_history(steps, step),
+        format('<div class="charts %s">', CASE WHEN cardinality(parties) > 12 THEN 'many' ELSE 'few' END),
+        fairsched.report_shares(parties), fairsched.report_lorenz(parties), fairsched.report_history(steps, step),
         fairsched.report_tiers(ARRAY(SELECT t FROM fairsched.tiers_of(shares) t)),
-        fairsched.report_extremes(shares, 'over', 1), fairsched.report_extremes(shares, 'under', -1),
+        fairsched.report_extremes(parties, 'over', 1), fairsched.report_extremes(parties, 'under', -1),
         fairsched.report_grants(grants), '</div>');
 END
 $$;
@@ -112,7 +117,8 @@ CREATE FUNCTION fairsched.report_page(scope text, verdict text, body text) RETUR
 <header><p>Fairness report &middot; %3$s</p><h1>%1$s %4$s</h1></header>
 <main>%5$s</main>
 <footer>Work is the cost of the jobs that a node leased, or their number under weighted round robin. A node&rsquo;s
-due follows its weight and the time that it was there, and never exceeds what it asked for and had room for. With
+due follows its weight and the time that it was there, and never exceeds what it asked for and had room for. Jain
+by weight and the concentration, which is the work of the best-served tenth of the weight, have no such cap. With
 only a few jobs for each node, the indices look uneven however fair the sharing; the verdict allows for that.</footer>
 </body>
 </html>$html$,
