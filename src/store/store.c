@@ -4,7 +4,7 @@
  *
  * The store calls the table and index access methods directly, because starting
  * the executor would cost more than the work.  Tables are opened and the
- * snapshot is taken on first use, and both last until store_release().  An
+ * snapshot is taken on first use, and both last until the call ends.  An
  * error releases them through the resource owner, and the next store_begin()
  * forgets them.
  *
@@ -25,6 +25,14 @@
 static StoreCall call;
 static Snapshot	 snapshot;
 static bool		 locked_since_snapshot;
+
+/* No scan may be open. */
+static void
+store_close(void)
+{
+	table_close_all(true);
+	store_refresh();
+}
 
 /* Deferred triggers would fire at the commit, as the superuser that a worker is. */
 static void
@@ -53,13 +61,13 @@ store_end(void)
 		pfree(ended.changes.changes);
 }
 
-/* Lets go of everything, and fires the triggers of the changes so far.  No scan may be open. */
+/* Closes everything, and fires the triggers of the changes so far.  No scan may be open. */
 StoreCall
 store_suspend(void)
 {
 	StoreCall suspended = call;
 
-	store_release();
+	store_close();
 	call.changes = (ChangeLog){0};
 	if (suspended.changes.fired < suspended.changes.count)
 		change_fire_triggers(&suspended.changes, store_is_sweeping(), suspended.access == STORE_UNATTENDED);
@@ -74,11 +82,16 @@ store_resume(StoreCall suspended)
 	table_begin_call(call.access == STORE_READ ? AccessShareLock : RowExclusiveLock, store_is_sweeping());
 }
 
-/* Closes the tables and gives up the snapshot, in the middle of a call.  No scan may be open. */
+/*
+ * For a call that has written nothing and is about to sleep.  It gives up its
+ * table locks too, or a fleet of waiting nodes would keep DDL out for ever.  So
+ * the rows that it has read must be read again before they are locked.
+ */
 void
 store_release(void)
 {
-	table_close_all();
+	Assert(!TransactionIdIsValid(GetTopTransactionIdIfAny()));
+	table_close_all(false);
 	store_refresh();
 }
 
@@ -155,14 +168,14 @@ store_attempt(bool (*attempt)(void *), void *argument)
 	ChangeLog	  before = call.changes;
 	volatile bool succeeded = false;
 
-	store_release();
+	store_close();
 	BeginInternalSubTransaction(NULL);
 	MemoryContextSwitchTo(context);
 	PG_TRY();
 	{
 		bool result = attempt(argument);
 
-		store_release();
+		store_close();
 		succeeded = result;
 	}
 	PG_FINALLY();

@@ -254,7 +254,7 @@ table_index(Table *table, int index)
 }
 
 static void
-table_close_indexes(Table *table)
+table_close_indexes(Table *table, LOCKMODE unlock)
 {
 	ResultRelInfo *target = table->state->target;
 
@@ -269,21 +269,23 @@ table_close_indexes(Table *table)
 			compat_index_inserts_done(target->ri_IndexRelationDescs[i], target->ri_IndexRelationInfo[i]);
 			table->valid = false;
 		}
-		index_close(target->ri_IndexRelationDescs[i], NoLock);
+		index_close(target->ri_IndexRelationDescs[i], unlock);
 		target->ri_IndexRelationDescs[i] = NULL;
 	}
 }
 
 void
-table_close_all(void)
+table_close_all(bool keep_locks)
 {
+	LOCKMODE unlock = keep_locks ? NoLock : lock_mode;
+
 	for (Table *table = tables; table != NULL; table = table->next)
 	{
 		if (table->relation == NULL)
 			continue;
 		Assert(table->open_scans == 0);
-		table_close_indexes(table);
-		table_close(table->relation, NoLock);
+		table_close_indexes(table, unlock);
+		table_close(table->relation, unlock);
 		table->relation = NULL;
 	}
 }

@@ -100,6 +100,6 @@ extern void		   table_begin_call(LOCKMODE mode, bool as_owner);
 extern TableState *table_use(Table *table);
 extern void		   table_open_indexes_for(Table *table, TupleTableSlot *slot);
 extern Relation	   table_index(Table *table, int index);
-extern void		   table_close_all(void);
+extern void		   table_close_all(bool keep_locks);
 
 #endif

@@ -8,7 +8,7 @@ from harness import wait_until
 @pytest.fixture
 def tables(db):
     """The names of all the extension's tables."""
-    return [name for (name,) in db.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'fairsched' ORDER BY 1")]
+    return [name for (name,) in db.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'fairsched'")]
 
 
 @pytest.fixture
@@ -19,7 +19,8 @@ def lend(db):
             db.execute("SELECT fairsched.register_node(%s, max_in_flight => 10)", (node,))
             db.execute("SELECT fairsched.create_queue(%s)", (node,))
         db.execute("SELECT fairsched.submit_job('0', %s, lease_duration => %s)", (node, duration))
-        return db.execute("SELECT job_id, lease_id FROM fairsched.lease_next_job(%s, %s)", (node, node)).fetchone()
+        return db.execute("SELECT job_id, lease_id FROM fairsched.lease_next_job(%s, %s)",
+                          (node, node)).fetchone()
 
     return lend
 

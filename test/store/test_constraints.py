@@ -12,7 +12,7 @@ SETTINGS = {"fairsched.sweep_interval": 0, "lock_timeout": "10s"}
 
 SUBMIT = "SELECT fairsched.submit_job('0')"
 PASS_ROW = "CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END'"
-BEFORE_TRIGGER = "CREATE TRIGGER t BEFORE INSERT ON fairsched.job_records FOR EACH ROW EXECUTE FUNCTION pass()"
+BEFORE_TRIGGER = "CREATE TRIGGER t BEFORE INSERT ON fairsched.job_records FOR ROW EXECUTE FUNCTION pass()"
 RULE = "CREATE RULE r AS ON INSERT TO fairsched.job_records DO ALSO NOTIFY jobs"
 
 
@@ -41,8 +41,10 @@ def test_a_foreign_key_from_a_table_is_enforced(db):
                   ALTER TABLE fairsched.nodes ADD FOREIGN KEY (account) REFERENCES customers;
                   ALTER TABLE fairsched.job_records ADD FOREIGN KEY (stream) REFERENCES customers;
                   ALTER TABLE fairsched.ready_jobs ADD FOREIGN KEY (job_id) REFERENCES fairsched.job_records;
-                  SELECT fairsched.register_node('a', account => 'known'), fairsched.submit_job('0', stream => 'known')""")
-    for call in ("register_node('b')", "alter_node('a', account => 'other')", "submit_job('0', stream => 'other')"):
+                  SELECT fairsched.register_node('a', account => 'known');
+                  SELECT fairsched.submit_job('0', stream => 'known')""")
+    for call in ("register_node('b')", "alter_node('a', account => 'other')",
+                 "submit_job('0', stream => 'other')"):
         with pytest.raises(errors.ForeignKeyViolation):
             db.execute(f"SELECT fairsched.{call}")
 
@@ -54,7 +56,8 @@ def test_unique_and_exclusion_constraints_are_enforced(db, constraint, error, ti
     db.execute(f"ALTER TABLE fairsched.nodes ADD {constraint} {timing}")
     db.execute(f"ALTER TABLE fairsched.job_records ADD {constraint.replace('account', 'payload')} {timing}")
     db.execute("SELECT fairsched.register_node('a'), fairsched.register_node('b')")
-    for call in ("register_node('c', account => 'a')", "alter_node('b', account => 'a')", "submit_jobs('{1,2,1}')"):
+    for call in ("register_node('c', account => 'a')", "alter_node('b', account => 'a')",
+                 "submit_jobs('{1,2,1}')"):
         with pytest.raises(error):
             db.execute(f"SELECT fairsched.{call}")
 
@@ -85,7 +88,7 @@ def test_a_check_follows_a_change_of_its_function(db):
 
 
 def test_a_check_may_not_call_fairsched(db):
-    db.execute("ALTER TABLE fairsched.job_records ADD CONSTRAINT c CHECK (cost = 1 OR fairsched.submit_job('0') > 0)")
+    db.execute("ALTER TABLE fairsched.job_records ADD CHECK (cost = 1 OR fairsched.submit_job('0') > 0)")
     with db.transaction():
         with pytest.raises(errors.FeatureNotSupported, match="cannot call fairsched"), db.transaction():
             db.execute("SELECT fairsched.submit_job('0', cost => 2)")
@@ -117,11 +120,13 @@ def test_those_from_an_earlier_version_refuse_writes_until_disabled(db, ddl, dis
     ("ALTER TABLE {0} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY",
      "ALTER TABLE {0} NO FORCE ROW LEVEL SECURITY", "row-level security"),
     ("CREATE TABLE child () INHERITS ({0})", "DROP TABLE child", "child tables"),
-    ("CREATE TABLE parent (LIKE {0}) PARTITION BY LIST (copy); ALTER TABLE parent ATTACH PARTITION {0} FOR VALUES IN (9)",
+    ("CREATE TABLE parent (LIKE {0}) PARTITION BY LIST (copy);"
+     "ALTER TABLE parent ATTACH PARTITION {0} FOR VALUES IN (9)",
      "ALTER TABLE parent DETACH PARTITION {0}", "partitioned table"),
-    ("ALTER TABLE {0} ADD extra bigint GENERATED ALWAYS AS (job_id + 1) STORED", "ALTER TABLE {0} DROP extra", "generated"),
-    ("ALTER TABLE {0} ALTER place ADD GENERATED ALWAYS AS IDENTITY", "ALTER TABLE {0} ALTER place DROP IDENTITY",
-     "generated"),
+    ("ALTER TABLE {0} ADD extra bigint GENERATED ALWAYS AS (job_id + 1) STORED",
+     "ALTER TABLE {0} DROP extra", "generated"),
+    ("ALTER TABLE {0} ALTER place ADD GENERATED ALWAYS AS IDENTITY",
+     "ALTER TABLE {0} ALTER place DROP IDENTITY", "generated"),
 ])
 def test_other_changes_refuse_calls_until_undone(db, change, undo, complaint):
     db.execute(SUBMIT + "; DELETE FROM fairsched.ready_jobs")
@@ -134,7 +139,8 @@ def test_other_changes_refuse_calls_until_undone(db, change, undo, complaint):
 
 def test_a_publication_needs_a_replica_identity(db, lend):
     _, lease = lend("a")
-    db.execute("ALTER TABLE fairsched.open_leases REPLICA IDENTITY NOTHING; CREATE PUBLICATION p FOR ALL TABLES")
+    db.execute("ALTER TABLE fairsched.open_leases REPLICA IDENTITY NOTHING")
+    db.execute("CREATE PUBLICATION p FOR ALL TABLES")
     with pytest.raises(errors.ObjectNotInPrerequisiteState, match="replica identity"):
         db.execute("SELECT fairsched.complete_job(%s)", (lease,))
 
@@ -146,6 +152,6 @@ def test_a_table_with_too_many_columns_does_not_compile(server, columns, compile
                  static const Column columns[{columns}];
                  Table table = TABLE("t", int, columns, "t_pkey");"""
     headers = subprocess.check_output([os.environ["PG_CONFIG"], "--includedir-server"], text=True).strip()
-    result = subprocess.run(["gcc", "-fsyntax-only", "-D_GNU_SOURCE", "-xc", f"-I{headers}", f"-I{CHECKOUT}/src", "-"],
-                            input=source, text=True, capture_output=True)
+    command = ["gcc", "-fsyntax-only", "-D_GNU_SOURCE", "-xc", f"-I{headers}", f"-I{CHECKOUT}/src", "-"]
+    result = subprocess.run(command, input=source, text=True, capture_output=True)
     assert (result.returncode == 0, "raise TABLE_MAX_COLUMNS" in result.stderr) == (compiles, not compiles)

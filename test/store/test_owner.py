@@ -23,17 +23,21 @@ BEGIN
 END $$;
 CREATE FUNCTION pure(place text, anyelement) RETURNS boolean IMMUTABLE LANGUAGE plpgsql AS
     'BEGIN RETURN public.tell(place); END';
-CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM public.tell(TG_NAME); RETURN NULL; END';
+CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS
+    'BEGIN PERFORM public.tell(TG_NAME); RETURN NULL; END';
 
 ALTER TABLE fairsched.ended_leases ADD CHECK (tell('check'));
-CREATE INDEX ON fairsched.ended_leases (pure('expression', job_id)) WHERE pure('predicate', job_id) AND pure('constant', 0);
-CREATE TRIGGER after_row AFTER INSERT ON fairsched.ended_leases FOR EACH ROW WHEN (tell('when')) EXECUTE FUNCTION tell();
+CREATE INDEX ON fairsched.ended_leases (pure('expression', job_id))
+    WHERE pure('predicate', job_id) AND pure('constant', 0);
+CREATE TRIGGER after_row AFTER INSERT ON fairsched.ended_leases
+    FOR EACH ROW WHEN (tell('when')) EXECUTE FUNCTION tell();
 CREATE CONSTRAINT TRIGGER deferred AFTER INSERT ON fairsched.ended_leases INITIALLY DEFERRED
     FOR EACH ROW EXECUTE FUNCTION tell();
 CREATE CONSTRAINT TRIGGER from_sql AFTER DELETE ON fairsched.usage_deltas INITIALLY DEFERRED
     FOR EACH ROW EXECUTE FUNCTION tell()"""
 
 EXPRESSIONS = ("check", "expression", "predicate", "constant")
+TRIGGERS = ("when", "after_row")
 
 
 @pytest.fixture
@@ -41,8 +45,13 @@ def keeper(server, db):
     """The extension's owner, who is no longer a superuser."""
     name = server.create_role(f"keeper_of_{db.info.dbname}")
     db.execute(f"""DROP EXTENSION fairsched; DROP SCHEMA IF EXISTS fairsched; ALTER ROLE {name} SUPERUSER;
-                   SET ROLE {name}; CREATE EXTENSION fairsched; {TELLTALE}; RESET ROLE; ALTER ROLE {name} NOSUPERUSER""")
+                   SET ROLE {name}; CREATE EXTENSION fairsched; {TELLTALE};
+                   RESET ROLE; ALTER ROLE {name} NOSUPERUSER""")
     return name
+
+
+def told(role, restricted, *places):
+    return {f"{place} as {role}, restricted {restricted}" for place in places}
 
 
 def told_since(server, start):
@@ -54,18 +63,16 @@ def test_the_sweeper_runs_it_as_the_owner_security_restricted(server, keeper, le
     start = len(server.log())
     server.configure({"fairsched.sweep_interval": "50ms"})
     wait_for("EXISTS (TABLE fairsched.usage_totals)")
-    assert told_since(server, start) == {f"{place} as {keeper}, restricted t"
-                                         for place in (*EXPRESSIONS, "when", "after_row", "deferred", "from_sql")}
+    assert told_since(server, start) == told(keeper, "t", *EXPRESSIONS, *TRIGGERS, "deferred", "from_sql")
 
 
-def test_a_sweep_by_hand_runs_it_as_the_owner_and_leaves_the_session_as_it_was(server, db, keeper, lend, wait_for):
+def test_a_sweep_by_hand_runs_it_as_the_owner_for_a_while(server, db, keeper, lend, wait_for):
     lend("a", "1s")
     start = len(server.log())
     with db.transaction():
         wait_for("fairsched.sweep() = 1")
         assert db.execute("SELECT current_user, current_schema").fetchone() == ("postgres", "public")
-        assert told_since(server, start) == {*(f"{place} as {keeper}, restricted t" for place in EXPRESSIONS),
-                                             *(f"{place} as {keeper}, restricted f" for place in ("when", "after_row"))}
+        assert told_since(server, start) == told(keeper, "t", *EXPRESSIONS) | told(keeper, "f", *TRIGGERS)
 
 
 def test_a_call_runs_it_as_the_caller(server, db, connect, keeper):
@@ -74,13 +81,13 @@ def test_a_call_runs_it_as_the_caller(server, db, connect, keeper):
     db.execute("SELECT fairsched.submit_job('0')")
     start = len(server.log())
     node.execute("SELECT fairsched.complete_job(lease_id) FROM fairsched.lease_next_job('a')")
-    assert told_since(server, start) == {f"{place} as volunteer, restricted f"
-                                         for place in (*EXPRESSIONS, "when", "after_row", "deferred")}
+    assert told_since(server, start) == told("volunteer", "f", *EXPRESSIONS, *TRIGGERS, "deferred")
 
 
 def test_the_owner_of_one_table_does_not_get_the_rights_of_the_others(server, db):
     lesser = server.create_role("lesser")
-    db.execute(f"GRANT USAGE ON SCHEMA fairsched TO {lesser}; ALTER TABLE fairsched.streams OWNER TO {lesser}")
+    db.execute(f"GRANT USAGE ON SCHEMA fairsched TO {lesser}")
+    db.execute(f"ALTER TABLE fairsched.streams OWNER TO {lesser}")
     db.execute("ALTER TABLE fairsched.streams ADD CHECK (next_index > 0 OR current_user = 'lesser')")
     db.execute("SELECT fairsched.submit_job('0', stream => 's')")
     with pytest.raises(errors.ObjectNotInPrerequisiteState, match="different owners"):

@@ -10,8 +10,8 @@ import pytest
 
 from harness import wait_until
 
-SETTINGS = {"fairsched.sweep_interval": "50ms", "fairsched.retry_backoff": "10ms", "fairsched.strategy": "first_come",
-            "fairsched.retention": -1}
+SETTINGS = {"fairsched.sweep_interval": "50ms", "fairsched.retry_backoff": "10ms",
+            "fairsched.strategy": "first_come", "fairsched.retention": -1}
 
 # Shows what each table should hold: rows come and go with a count of 1 and -1.
 LEDGER = """
@@ -25,6 +25,7 @@ END $$"""
 DIFFERENCES = """SELECT line, sum(count) FROM (SELECT line, count FROM ledger WHERE relation = '{0}'
                                                UNION ALL SELECT t::text, -1 FROM fairsched.{0} t) lines
                  GROUP BY line HAVING sum(count) <> 0"""
+COMPLETED = "SELECT job_id FROM fairsched.jobs WHERE state = 'completed' AND result = payload ORDER BY 1"
 FILES = "SELECT relfilenode FROM pg_class WHERE relnamespace = 'fairsched'::regnamespace AND relkind = 'r'"
 
 
@@ -49,7 +50,8 @@ def submit(connection, stop):
     for i in itertools.takewhile(lambda _: not stop.wait(0.01), itertools.count()):
         jobs += connection.execute(
             "SELECT fairsched.submit_job(to_jsonb(%s), stream => %s, idempotency_key => %s, quorum => %s, "
-            "max_attempts => 100)", (i, f"s{i % 3}" if i % 2 else None, str(i), 2 if i % 5 == 0 else 1)).fetchone()
+            "max_attempts => 100)",
+            (i, f"s{i % 3}" if i % 2 else None, str(i), 2 if i % 5 == 0 else 1)).fetchone()
     return jobs
 
 
@@ -57,7 +59,8 @@ def work(connection, name, stop):
     connection.execute("SELECT fairsched.register_node(%s)", (name,))
     while not stop.is_set():
         for lease, payload, attempt in connection.execute(
-                "SELECT lease_id, payload, attempt FROM fairsched.lease_next_job(%s, wait => '20ms')", (name,)).fetchall():
+                "SELECT lease_id, payload, attempt FROM fairsched.lease_next_job(%s, wait => '20ms')",
+                (name,)).fetchall():
             connection.execute("SELECT FROM fairsched.heartbeat(%s)", (name,))
             if payload % 7 == 0 and attempt == 1:
                 connection.execute("SELECT fairsched.fail_job(%s, 'once')", (lease,))
@@ -73,18 +76,18 @@ def test_nothing_is_lost_under_load(server, database, db, connect, tables):
     files = set(db.execute(FILES))
     submitted, done = threading.Event(), threading.Event()
     node_role = server.create_role("volunteer", "fairsched_node")
+    app_role = server.create_role("app", "fairsched_submitter")
 
     with ThreadPoolExecutor(4) as pool:
         try:
-            submitter = pool.submit(submit, connect(server.create_role("app", "fairsched_submitter")), submitted)
+            submitter = pool.submit(submit, connect(app_role), submitted)
             nodes = [pool.submit(work, connect(node_role), name, done) for name in "abc"]
-            wait_until(lambda: db.execute("TABLE fairsched.job_results LIMIT 1").rowcount, "the load to begin")
+            wait_until(lambda: db.execute("TABLE fairsched.job_results LIMIT 1").rowcount, "a result")
             finish_repack(start_repack(server, database))
             submitted.set()
             jobs = submitter.result()
-            completed = "SELECT job_id FROM fairsched.jobs WHERE state = 'completed' AND result = payload ORDER BY 1"
             wait_until(lambda: any(node.done() for node in nodes) or
-                       [job for (job,) in db.execute(completed)] == jobs, "every job to complete")
+                       [job for (job,) in db.execute(COMPLETED)] == jobs, "every job to complete")
         finally:
             submitted.set()
             done.set()
@@ -92,7 +95,8 @@ def test_nothing_is_lost_under_load(server, database, db, connect, tables):
         node.result()
 
     assert not files & set(db.execute(FILES))
-    assert {table: db.execute(DIFFERENCES.format(table)).fetchall() for table in tables} == dict.fromkeys(tables, [])
+    for table in tables:
+        assert db.execute(DIFFERENCES.format(table)).fetchall() == [], table
     assert db.execute("SELECT * FROM fairsched.check_invariants()").fetchall() == []
     assert db.execute("SELECT sum(completed) FROM fairsched.node_usage").fetchone() == db.execute(
         "SELECT count(*) FROM fairsched.assignments WHERE outcome = 'completed'").fetchone()
@@ -106,7 +110,8 @@ def test_a_trigger_that_calls_fairsched_does_not_overtake_it(server, database, d
                   CREATE TRIGGER t AFTER INSERT ON fairsched.job_results EXECUTE FUNCTION lease_again();
                   CREATE FUNCTION gate(text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS $$
                   BEGIN
-                      PERFORM pg_advisory_xact_lock(1) WHERE current_setting('application_name') = 'pg_repack';
+                      PERFORM pg_advisory_xact_lock(1)
+                      WHERE current_setting('application_name') = 'pg_repack';
                       RETURN $1;
                   END $$;
                   CREATE INDEX ON fairsched.nodes (gate(node_id));

@@ -21,7 +21,8 @@ SET search_path = fairsched;
 SELECT register_node(n, max_in_flight => 300) FROM unnest('{a,b,c}'::text[]) n;
 SELECT create_queue('q'), alter_queue('default', max_attempts => 9), create_queue('gone'), drop_queue('gone');
 SELECT count(*) FROM submit_jobs(array_fill('1'::jsonb, '{200}'), stream => 's');
-SELECT submit_job('2', idempotency_key => 'k'), submit_job('3', run_at => now() + '1h'), submit_job('4', 'q', quorum => 2);
+SELECT submit_job('2', idempotency_key => 'k'), submit_job('3', run_at => now() + '1h');
+SELECT submit_job('4', 'q', quorum => 2);
 CREATE TEMP TABLE held AS SELECT * FROM lease_jobs('a', 201);
 SELECT count(*) FROM heartbeat('a');
 SELECT fail_job(lease_id, 'no') FROM held WHERE job_id = 200;
@@ -49,12 +50,14 @@ def seen(db, columns):
 
 def assert_replay_gives_the_table(db, table):
     rows = []
-    for old, new in db.execute("SELECT old::text, new::text FROM seen WHERE relation = %s ORDER BY n", (table,)):
+    changes = db.execute("SELECT old::text, new::text FROM seen WHERE relation = %s ORDER BY n", (table,))
+    for old, new in changes:
         if old is not None:
             rows.remove(old)
         if new is not None:
             rows.append(new)
-    assert sorted(rows) == sorted(row for (row,) in db.execute(f"SELECT to_jsonb(t)::text FROM fairsched.{table} t"))
+    stored = db.execute(f"SELECT to_jsonb(t)::text FROM fairsched.{table} t")
+    assert sorted(rows) == sorted(row for (row,) in stored)
 
 
 def test_row_triggers_see_every_change_in_order(db, tables):
@@ -80,7 +83,8 @@ def test_a_sweep_reports_a_row_before_its_own_sql_deletes_it(db, lend, wait_for)
 def test_a_cancellation_that_starts_again_reports_each_change_once(db, connect, tables, wait_for):
     for table in tables:
         watch(db, table)
-    db.execute("SELECT fairsched.register_node('a'), fairsched.register_node('b'), fairsched.submit_job('0', quorum => 2)")
+    db.execute("SELECT fairsched.register_node('a'), fairsched.register_node('b')")
+    db.execute("SELECT fairsched.submit_job('0', quorum => 2)")
     db.execute("SELECT FROM fairsched.lease_next_job('a')")
     (lease,) = db.execute("SELECT lease_id FROM fairsched.lease_next_job('b')").fetchone()
 
@@ -98,7 +102,8 @@ def test_a_cancellation_that_starts_again_reports_each_change_once(db, connect, 
 def test_a_statement_trigger_fires_once_for_a_call_with_its_transition_tables(db):
     db.execute("""CREATE FUNCTION count_rows() RETURNS trigger LANGUAGE plpgsql AS $$
                   BEGIN
-                      INSERT INTO seen (relation, op, new) SELECT TG_TABLE_NAME, TG_OP, to_jsonb(count(*)) FROM rows;
+                      INSERT INTO seen (relation, op, new)
+                      SELECT TG_TABLE_NAME, TG_OP, to_jsonb(count(*)) FROM rows;
                       RETURN NULL;
                   END $$""")
     watch(db, "ready_jobs", "INSERT", "REFERENCING NEW TABLE rows", "i", "count_rows")
@@ -108,32 +113,36 @@ def test_a_statement_trigger_fires_once_for_a_call_with_its_transition_tables(db
     db.execute("SELECT fairsched.register_node('a', max_in_flight => 10)")
     db.execute("SELECT FROM fairsched.submit_jobs(array_fill('1'::jsonb, '{300}'))")
     db.execute("SELECT FROM fairsched.lease_jobs('a', 7)")
-    assert seen(db, "relation, op, new") == [("ready_jobs", "INSERT", 300), ("ready_jobs", "DELETE", 7), ("nodes", "UPDATE", 1)]
+    assert seen(db, "relation, op, new") == [
+        ("ready_jobs", "INSERT", 300), ("ready_jobs", "DELETE", 7), ("nodes", "UPDATE", 1)]
 
 
 def test_when_and_update_of_choose_among_updates(db, lend):
     lend("a")
     watch(db, "nodes", "UPDATE OF disabled", name="by_column")
     watch(db, "nodes", "UPDATE OF disabled", "FOR EACH STATEMENT", "by_statement")
-    watch(db, "nodes", "UPDATE", "FOR EACH ROW WHEN (OLD.in_flight = 2 AND NEW.in_flight = 3)", "by_condition")
+    watch(db, "nodes", "UPDATE", "FOR EACH ROW WHEN (OLD.in_flight = 2 AND NEW.in_flight = 3)",
+          "by_condition")
     watch(db, "nodes", "UPDATE OF disabled_reason", name="by_long_text")
 
     for _ in range(3):
         lend("a")
     assert seen(db, "trigger") == [("by_condition",)]
-    db.execute("SELECT fairsched.disable_node('a', (SELECT string_agg(md5(i::text), '') FROM generate_series(1, 200) i))")
+    db.execute("SELECT fairsched.disable_node('a', string_agg(md5(i::text), '')) "
+               "FROM generate_series(1, 200) i")
     db.execute("SELECT fairsched.alter_node('a', capacity => 2)")
     assert seen(db, "trigger")[1:] == [("by_column",), ("by_long_text",), ("by_statement",)]
 
 
-@pytest.mark.parametrize("role, fired", [("origin", ["always", "origin"]), ("replica", ["always", "replica"])])
-def test_session_replication_role_chooses_the_triggers(db, role, fired):
-    for name, state in {"origin": "ENABLE", "replica": "ENABLE REPLICA", "always": "ENABLE ALWAYS", "never": "DISABLE"}.items():
+@pytest.mark.parametrize("role", ["origin", "replica"])
+def test_session_replication_role_chooses_the_triggers(db, role):
+    states = {"origin": "ENABLE", "replica": "ENABLE REPLICA", "always": "ENABLE ALWAYS", "never": "DISABLE"}
+    for name, state in states.items():
         watch(db, "job_records", name=name)
         db.execute(f"ALTER TABLE fairsched.job_records {state} TRIGGER {name}")
     db.execute(f"SET session_replication_role = {role}")
     db.execute("SELECT fairsched.submit_job('0')")
-    assert [name for (name,) in seen(db, "trigger")] == fired
+    assert [name for (name,) in seen(db, "trigger")] == ["always", role]
 
 
 def test_a_trigger_may_call_fairsched(db):
@@ -145,16 +154,19 @@ def test_a_trigger_may_call_fairsched(db):
                       EXCEPTION WHEN undefined_object THEN
                       END;
                       PERFORM fairsched.submit_job(to_jsonb(NEW.job_id + 100), stream => 's');
-                      PERFORM fairsched.complete_job(lease_id) FROM fairsched.lease_next_job('a') WHERE payload = '3';
+                      PERFORM fairsched.complete_job(lease_id) FROM fairsched.lease_next_job('a')
+                      WHERE payload = '3';
                       RETURN NULL;
                   END $$""")
     watch(db, "job_results", "INSERT", function="follow_up")
     db.execute("SELECT fairsched.register_node('a', max_in_flight => 10)")
     db.execute("SELECT FROM fairsched.submit_jobs('{1,2,3}', stream => 's')")
-    db.execute("SELECT FROM fairsched.complete_jobs(ARRAY(SELECT lease_id FROM fairsched.lease_jobs('a', 2)))")
+    db.execute("SELECT FROM fairsched.complete_jobs("
+               "ARRAY(SELECT lease_id FROM fairsched.lease_jobs('a', 2)))")
 
     assert db.execute("SELECT payload, state FROM fairsched.jobs ORDER BY stream_index").fetchall() == [
-        (1, "completed"), (2, "completed"), (3, "completed"), (101, "leased"), (103, "leased"), (102, "ready")]
+        (1, "completed"), (2, "completed"), (3, "completed"),
+        (101, "leased"), (103, "leased"), (102, "ready")]
     assert db.execute("SELECT in_flight FROM fairsched.nodes").fetchall() == [(2,)]
 
 

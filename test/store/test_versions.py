@@ -80,19 +80,22 @@ def test_a_job_is_found_as_cheaply_after_many_setbacks(db, kept):
     db.execute("SELECT fairsched.submit_job('0')")
 
     def cost_after(retries):
-        db.execute("SELECT fairsched.cancel_job(1), fairsched.retry_job(1) FROM generate_series(1, %s)", (retries,))
+        db.execute("SELECT fairsched.cancel_job(1), fairsched.retry_job(1) FROM generate_series(1, %s)",
+                   (retries,))
         before = fetched()
         db.execute("SELECT fairsched.retry_job(1)")
         return fetched() - before
 
     def fetched():
         db.execute("SELECT pg_stat_force_next_flush()")
-        return db.execute("SELECT pg_stat_get_blocks_fetched('fairsched.job_records'::regclass)").fetchone()[0]
+        ((blocks,),) = db.execute("SELECT pg_stat_get_blocks_fetched('fairsched.job_records'::regclass)")
+        return blocks
 
     assert_level(cost_after(100), cost_after(900))
 
 
-@pytest.mark.parametrize("rewrite", ["VACUUM FULL fairsched.streams", "CLUSTER fairsched.streams USING backwards"])
+@pytest.mark.parametrize("rewrite", ["VACUUM FULL fairsched.streams",
+                                     "CLUSTER fairsched.streams USING backwards"])
 def test_a_remembered_address_survives_a_rewrite(db, connect, rewrite):
     each = "SELECT fairsched.submit_job(to_jsonb(i), stream => i::text) FROM generate_series(1, 300) i"
     db.execute("CREATE INDEX backwards ON fairsched.streams (stream DESC)")
