@@ -193,10 +193,10 @@ leasing_return_explanation(FunctionCallInfo fcinfo, const Explanation *explanati
 {
 	bool  no_turn = !explanation->has_turn;
 	bool  nulls[8] = {[3] = no_turn, [4] = no_turn, [5] = no_turn};
-	Datum values[] = {BoolGetDatum(explanation->would_lease),	  CStringGetTextDatum(explanation->reason),
-					  Float8GetDatum(explanation->weight),		  Float8GetDatum(explanation->turn.standing),
-					  Int64GetDatum(explanation->turn.ahead + 1), Int64GetDatum(explanation->turn.owed),
-					  clock_interval(explanation->retry_after),	  rows_text(explanation->detail, &nulls[7])};
+	Datum values[] = {BoolGetDatum(explanation->would_lease),	 CStringGetTextDatum(explanation->reason),
+					  Float8GetDatum(explanation->weight),		 Float8GetDatum(explanation->standing),
+					  Int64GetDatum(explanation->place_in_line), Int64GetDatum(explanation->owed_ahead),
+					  clock_interval(explanation->retry_after),	 rows_text(explanation->detail, &nulls[7])};
 
 	return rows_single(fcinfo, values, nulls, lengthof(values));
 }

@@ -11,7 +11,9 @@
 #include "policy/health.h"
 #include "policy/weight.h"
 #include "settings.h"
+#include "shared/board.h"
 #include "shared/instance.h"
+#include "shared/roster.h"
 #include "shared/seat.h"
 
 static Datum
@@ -54,12 +56,8 @@ SQL_FUNCTION(node_last_seen, v1)
 
 SQL_FUNCTION(line_length, v1)
 {
-	BoardId board;
-
 	call_use_shared_memory();
-	board = board_find(PG_GETARG_INT32(0));
-	board_tidy(board, CLOCK_NEVER, GetCurrentTimestamp());
-	PG_RETURN_INT64(board_line_length(board));
+	PG_RETURN_INT64(board_line_length(board_find(PG_GETARG_INT32(0)), GetCurrentTimestamp()));
 }
 
 SQL_FUNCTION(last_sweep_at, v1)

@@ -1,6 +1,6 @@
 /*
  * copies.c
- *     Puts copies of jobs in a queue, and makes scheduled ones ready.
+ *     Puts copies of jobs in a queue, and takes them out.
  *
  * A job keeps its place for life, so whatever comes back goes ahead of newer
  * jobs, and a job's copies can always be found by its row.
@@ -87,29 +87,4 @@ copies_withdraw(int32 queue_key, Position job, LockWaitPolicy wait)
 			withdrawn += copy_delete(state, lfirst(cell), wait);
 	}
 	return withdrawn;
-}
-
-Promotion
-copies_promote(int32 queue_key, int limit, TimestampTz now)
-{
-	Promotion promotion = {0, BACKLOG_END, CLOCK_NEVER};
-	List	 *promoted = NIL;
-	RowScan	  scan;
-	Copy	  copy;
-
-	copy_scan_scheduled(&scan, queue_key);
-	while (promotion.count < limit && scan_next(&scan, &copy))
-	{
-		promotion.next_due = Min(promotion.next_due, copy.ready_at);
-		if (copy.ready_at > now)
-			break;
-		if (scan.doomed || !copy_delete(COPY_SCHEDULED, &copy, LockWaitSkip))
-			continue;
-		promoted = lappend(promoted, memcpy(palloc(sizeof(Copy)), &copy, sizeof(Copy)));
-		promotion.lowest = backlog_earlier(promotion.lowest, (Position){copy.place, copy.job_id});
-		promotion.count++;
-	}
-	scan_end(&scan);
-	copy_insert_all(COPY_READY, promoted);
-	return promotion;
 }

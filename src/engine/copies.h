@@ -1,6 +1,6 @@
 /*
  * copies.h
- *     Puts copies of jobs in a queue, and makes scheduled ones ready.
+ *     Puts copies of jobs in a queue, and takes them out.
  */
 #ifndef FAIRSCHED_COPIES_H
 #define FAIRSCHED_COPIES_H
@@ -8,17 +8,9 @@
 #include "store/copy.h"
 #include "store/job.h"
 
-typedef struct Promotion
-{
-	int			count;
-	Position	lowest;	  /* of those promoted */
-	TimestampTz next_due; /* of the first copy seen, if none was promoted */
-} Promotion;
-
-extern void		 copies_add_first(const List *jobs, int32 queue_key, TimestampTz ready_at, TimestampTz now);
-extern void		 copies_add(Job *job, int32 queue_key, int count, TimestampTz ready_at, TimestampTz now);
-extern int		 copies_count(int32 queue_key, Position job);
-extern int		 copies_withdraw(int32 queue_key, Position job, LockWaitPolicy wait);
-extern Promotion copies_promote(int32 queue_key, int limit, TimestampTz now);
+extern void copies_add_first(const List *jobs, int32 queue_key, TimestampTz ready_at, TimestampTz now);
+extern void copies_add(Job *job, int32 queue_key, int count, TimestampTz ready_at, TimestampTz now);
+extern int	copies_count(int32 queue_key, Position job);
+extern int	copies_withdraw(int32 queue_key, Position job, LockWaitPolicy wait);
 
 #endif

@@ -5,11 +5,12 @@
 #include "postgres.h"
 
 #include "engine/nodes.h"
+#include "engine/queues.h"
 #include "engine/rights.h"
 #include "policy/weight.h"
 #include "settings.h"
+#include "shared/roster.h"
 #include "shared/seat.h"
-#include "store/queue.h"
 #include "store/store.h"
 
 static void
@@ -90,13 +91,19 @@ nodes_asker(const NodeRow *node, TimestampTz now)
 						   health_slots(nodes_health(node, now), node->max_in_flight) - node->in_flight};
 }
 
+/* Notes a call from the node, and finds or makes its seat at the queue, which may be NULL. */
+SeatRef
+nodes_seat(const NodeRow *node, const Queue *queue, TimestampTz now)
+{
+	return roster_hear(node->node_id, node->node_key, node->tid, queue == NULL ? 0 : queues_board(queue),
+					   now);
+}
+
 /* Notes that a node is at work on a queue's jobs, and returns their mean cost. */
 double
 nodes_touch(const NodeRow *node, const char *queue_name, TimestampTz now)
 {
-	const Queue *queue = queue_find(queue_name);
-	BoardId		 board = queue == NULL ? 0 : board_open(queue->queue_key, queue->queue);
-	SeatRef		 seat = roster_hear(node->node_id, node->node_key, node->tid, board, now);
+	SeatRef seat = nodes_seat(node, queue_find(queue_name), now);
 
 	return seat_touch(&seat, weight_of(settings_policy(), node->capacity, node->reputation), now);
 }

@@ -7,7 +7,9 @@
 
 #include "policy/health.h"
 #include "policy/turn.h"
+#include "shared/ids.h"
 #include "store/node.h"
+#include "store/queue.h"
 
 extern NodeRow *nodes_fetch(const char *node_id);
 extern void		nodes_lock(NodeRow *node);
@@ -17,6 +19,7 @@ extern Health	 nodes_health(const NodeRow *node, TimestampTz now);
 extern TurnAsker nodes_asker(const NodeRow *node, TimestampTz now);
 extern TurnWork	 nodes_work(const NodeRow *node);
 extern void		 nodes_set_work(NodeRow *node, const TurnWork *work);
+extern SeatRef	 nodes_seat(const NodeRow *node, const Queue *queue, TimestampTz now);
 extern double	 nodes_touch(const NodeRow *node, const char *queue, TimestampTz now);
 
 #endif

@@ -4,8 +4,12 @@
  */
 #include "postgres.h"
 
+#include "utils/inval.h"
+
 #include "engine/queues.h"
 #include "settings.h"
+#include "shared/board.h"
+#include "shared/notice.h"
 #include "store/copy.h"
 #include "store/lease.h"
 #include "store/store.h"
@@ -34,6 +38,28 @@ queues_policy(const char *name)
 	const Queue *queue = queue_find(name);
 
 	return queue == NULL ? settings_policy() : &queue->policy;
+}
+
+/*
+ * The queue's board, made if need be; 0 if there is no room.  Whoever drops a
+ * queue frees its board after telling other backends.  So either that frees a
+ * new board too, or its maker has been told by the time that it looks.
+ */
+BoardId
+queues_board(const Queue *queue)
+{
+	BoardId		 board = board_find(queue->queue_key);
+	const Queue *current;
+
+	if (board != 0 || (board = board_open(queue->queue_key, queue->queue, &queue->policy)) == 0)
+		return board;
+
+	AcceptInvalidationMessages();
+	current = queue_find(queue->queue);
+	if (current != NULL && current->queue_key == queue->queue_key)
+		return board;
+	board_free(board);
+	return 0;
 }
 
 static QueueRow *
@@ -69,13 +95,14 @@ queues_create(QueueRow *queue)
 		ereport(ERROR,
 				(errcode(ERRCODE_DUPLICATE_OBJECT), errmsg("queue \"%s\" already exists", queue->queue),
 				 errhint("Use fairsched.alter_queue() to change it.")));
+	notice_post(queue->queue_key, NOTICE_CREATED);
 }
 
 static void
 queues_save(QueueRow *queue)
 {
 	queue_update(queue);
-	backlog_note_settings(queue->queue_key);
+	notice_post(queue->queue_key, NOTICE_ALTERED);
 }
 
 void
@@ -129,5 +156,5 @@ queues_drop(const char *name)
 						errhint("Let them finish, or cancel them.")));
 
 	queue_delete(queue);
-	board_free(board_find(queue->queue_key));
+	notice_post(queue->queue_key, NOTICE_DROPPED);
 }

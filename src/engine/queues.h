@@ -5,6 +5,7 @@
 #ifndef FAIRSCHED_QUEUES_H
 #define FAIRSCHED_QUEUES_H
 
+#include "shared/ids.h"
 #include "store/queue.h"
 
 /* An option that is NULL in `set`, and not reset, stays as it is. */
@@ -17,6 +18,7 @@ typedef struct QueueChange
 extern Queue		*queues_fetch(const char *name);
 extern Queue		*queues_fetch_to_add(const char *name);
 extern const Policy *queues_policy(const char *name);
+extern BoardId		 queues_board(const Queue *queue);
 extern void			 queues_create(QueueRow *row);
 extern void			 queues_alter(const QueueChange *change);
 extern void			 queues_set_paused(const char *name, bool paused);

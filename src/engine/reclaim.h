@@ -5,7 +5,7 @@
 #ifndef FAIRSCHED_RECLAIM_H
 #define FAIRSCHED_RECLAIM_H
 
-#include "shared/progress.h"
+#include "shared/sweep_state.h"
 
 /* One pass over the overdue leases.  Begins as all zeros. */
 typedef struct Reclaim

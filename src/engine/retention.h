@@ -5,7 +5,7 @@
 #ifndef FAIRSCHED_RETENTION_H
 #define FAIRSCHED_RETENTION_H
 
-#include "shared/progress.h"
+#include "shared/sweep_state.h"
 
 extern bool retention_forget(Retained kind, SweepMarks *marks, TimestampTz cutoff);
 extern void retention_hurry(SweepMarks *marks);

@@ -12,7 +12,7 @@
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
-#include "engine/copies.h"
+#include "engine/leasing/promotion.h"
 #include "engine/retention.h"
 #include "engine/settling/conduct.h"
 #include "engine/settling/requeue.h"
@@ -60,13 +60,7 @@ sweep_check_deadlines(Sweep *sweep)
 static bool
 sweep_promote(Sweep *sweep)
 {
-	List	 *queues = queue_list();
-	int		  room = PROMOTE_BATCH;
-	ListCell *cell;
-
-	foreach(cell, queues)
-		room -= copies_promote(((Queue *) lfirst(cell))->queue_key, room, GetCurrentTimestamp()).count;
-	return room == 0;
+	return promotion_sweep(PROMOTE_BATCH) == PROMOTE_BATCH;
 }
 
 /* Time in which the server was down does not count. */

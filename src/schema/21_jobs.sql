@@ -105,7 +105,7 @@ CREATE TABLE fairsched.scheduled_jobs (
     record    tid,
     PRIMARY KEY (job_id, copy)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off);
-CREATE INDEX scheduled_jobs_due ON fairsched.scheduled_jobs (queue_key, ready_at);
+CREATE INDEX scheduled_jobs_due ON fairsched.scheduled_jobs (queue_key, ready_at, job_id);
 
 CALL fairsched.describe('TABLE', 'scheduled_jobs', 'Internal: the copies that wait for run_at or a backoff',
     'queue_key', 'The queue',

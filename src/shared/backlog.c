@@ -3,45 +3,52 @@
  *     Hints that spare a request from searching a queue's rows.
  *
  * The front of a queue's index is all dead entries, and under an old snapshot
- * they cannot even be marked so.  The board remembers where the live ones start,
- * which also lets a request to an empty queue read nothing at all.
+ * they cannot even be marked so.  The board remembers the spans that hold the live
+ * ones, which also lets a request to an empty queue read nothing at all.
  *
- * The start must never pass a job that someone can lease.  So:
+ * The spans must never leave out a job that someone can lease.  So:
  *
- * - A transaction that adds jobs lowers the start, and moves the version, after
- *   its commit is visible and before the commit returns.
- * - A reader takes the hint first and its snapshot second, and raises the start
- *   to the first row that it sees, if the version has not moved.  It may not if
- *   its snapshot is older than the hint, or hides rows that its own transaction
- *   has deleted; it then keeps a start of its own until the transaction ends.
+ * - A transaction that adds jobs widens them, and moves the version, after its
+ *   commit is visible and before the commit returns.
+ * - A reader takes the hint first and its snapshot second, and drops what lies
+ *   before the first row that it sees, if the version has not moved.  It may not
+ *   if its snapshot is older than the hint, or hides rows that its own transaction
+ *   has deleted; it then keeps hints of its own until the transaction ends.
  * - Rows can come by other roads: COMMIT PREPARED, a restore, a subscription.
  *   Once a second, one reader ignores the hints.
  *
- * The time of the next scheduled job is kept in the same way.
+ * The first scheduled job is kept in the same way.
  */
 #include "postgres.h"
 
 #include "access/xact.h"
 #include "utils/memutils.h"
 
+#include "shared/backlog.h"
+#include "shared/board.h"
 #include "shared/layout.h"
 
-/* Commits that race with a count put the estimate out by a few. */
-#define ESTIMATE_SLACK 64
+/* Commits that race with a count put it out by a few. */
+#define COUNT_SLACK 64
+
+/* Under an old snapshot, verifying reads every dead row.  It gets one part in this many of the time. */
+#define VERIFY_PART 100
 
 /* What this transaction has done to one queue. */
 typedef struct Effects
 {
 	int32			 queue_key;
-	Position		 lowest_added;
-	TimestampTz		 earliest_due;
+	Spans			 added;
+	Spans			 added_lately; /* since it last took a hint */
+	Position		 first_scheduled;
 	int64			 ready_change;
 	bool			 removed;
 	bool			 partly_undone;
 	SubTransactionId last_subtransaction;
 
-	/* Its own start, good while the version stands. */
-	Position	own_start;
+	/* Its own hints, good while the version stands. */
+	Spans		own_ready;
+	Position	own_due;
 	uint32		own_version;
 	TimestampTz own_until;
 } Effects;
@@ -71,8 +78,7 @@ backlog_touch(int32 queue_key)
 		MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
 
 		effects = palloc(sizeof(Effects));
-		*effects =
-			(Effects){.queue_key = queue_key, .lowest_added = BACKLOG_END, .earliest_due = CLOCK_NEVER};
+		*effects = (Effects){.queue_key = queue_key, .first_scheduled = POSITION_END};
 		effects_list = lappend(effects_list, effects);
 		MemoryContextSwitchTo(caller);
 	}
@@ -85,17 +91,20 @@ backlog_note_ready(int32 queue_key, Position position)
 {
 	Effects *effects = backlog_touch(queue_key);
 
-	effects->lowest_added = backlog_earlier(effects->lowest_added, position);
-	effects->own_start = backlog_earlier(effects->own_start, position);
+	spans_add(&effects->added, (Span){position, position});
+	spans_add(&effects->added_lately, (Span){position, position});
+	if (effects->own_until != 0)
+		spans_add(&effects->own_ready, (Span){position, position});
 	effects->ready_change++;
 }
 
 void
-backlog_note_scheduled(int32 queue_key, TimestampTz due)
+backlog_note_scheduled(int32 queue_key, Position due)
 {
 	Effects *effects = backlog_touch(queue_key);
 
-	effects->earliest_due = Min(effects->earliest_due, due);
+	effects->first_scheduled = position_earlier(effects->first_scheduled, due);
+	effects->own_due = position_earlier(effects->own_due, due);
 }
 
 void
@@ -107,140 +116,183 @@ backlog_note_removed(int32 queue_key, bool ready)
 	effects->ready_change -= ready;
 }
 
-/* Has the queue's waiters look again after the commit. */
-void
-backlog_note_settings(int32 queue_key)
-{
-	backlog_touch(queue_key);
-}
-
 static void
-backlog_add_own(BacklogHint *hint, const Effects *effects, TimestampTz now)
+backlog_add_own(BacklogHint *hint, Effects *effects, TimestampTz now)
 {
-	hint->start = backlog_earlier(hint->start, effects->lowest_added);
-	hint->next_due = Min(hint->next_due, effects->earliest_due);
-	if (hint->estimate != BACKLOG_UNKNOWN)
-		hint->estimate = Max(hint->estimate + effects->ready_change, 0);
-
+	effects->added_lately.count = 0;
+	hint->count += effects->ready_change;
 	if (effects->removed && effects->own_version == hint->version && now < effects->own_until)
 	{
-		hint->start = effects->own_start;
-		hint->verifying = false;
+		hint->ready = effects->own_ready;
+		hint->first_due = effects->own_due;
 		hint->trusted_until = effects->own_until;
+		return;
 	}
+	spans_add_all(&hint->ready, &effects->added);
+	hint->first_due = position_earlier(hint->first_due, effects->first_scheduled);
 }
 
-/* Call before taking the snapshot that the rows will be read with, if they will. */
-BacklogHint
-backlog_recall(BoardId board_id, int32 queue_key, bool will_read, TimestampTz now)
+static bool
+backlog_needs_verifying(const Backlog *backlog, TimestampTz now)
 {
-	const Effects *effects = backlog_find_effects(queue_key);
-	Board		  *board = board_lock(board_id, LW_EXCLUSIVE);
-	BacklogHint	   hint = {BACKLOG_BEGINNING, DT_NOBEGIN, BACKLOG_UNKNOWN, .board = board_id,
-						   .queue_key = queue_key};
-	Backlog		  *backlog;
+	return now - backlog->verified_at >= Max(backlog->verify_every, BACKLOG_VERIFY_EVERY) ||
+		   backlog->verified_at - now >= BACKLOG_VERIFY_EVERY;
+}
 
-	if (board == NULL)
+/* Call before taking the snapshot that the rows will be read with. */
+BacklogHint
+backlog_recall(Board *board, int32 queue_key, BacklogUse use, TimestampTz now)
+{
+	Effects	   *effects = backlog_find_effects(queue_key);
+	BacklogHint hint = {SPANS_ALL, POSITION_BEGINNING, .queue_key = queue_key};
+	Backlog	   *backlog;
+
+	/* Only what a serializable transaction really reads is guarded by its predicate locks. */
+	if (board == NULL || IsolationIsSerializable())
 		return hint;
 
+	Assert(LWLockHeldByMeInMode(&board->lock, LW_EXCLUSIVE));
 	backlog = &board->backlog;
-	hint.teaches = will_read && !IsolationUsesXactSnapshot() && (effects == NULL || !effects->removed);
-	hint.verifying = now - backlog->verified_at >= BACKLOG_VERIFY_EVERY ||
-					 backlog->verified_at - now >= BACKLOG_VERIFY_EVERY;
-	if (!hint.verifying)
+	hint.teaches =
+		use != BACKLOG_TO_EXPLAIN && !IsolationUsesXactSnapshot() && (effects == NULL || !effects->removed);
+	if (use == BACKLOG_TO_PROMOTE || !backlog_needs_verifying(backlog, now))
 	{
-		hint.start = backlog->start;
-		hint.next_due = backlog->next_due;
+		hint.ready = backlog->ready;
+		hint.first_due = backlog->first_due;
 	}
 	else if (hint.teaches)
+	{
+		hint.verifying = true;
 		backlog->verified_at = now;
-	hint.estimate = backlog->estimate;
+	}
+	hint.drift = (int64) pg_atomic_read_u64(&backlog->drift);
+	hint.count = backlog->counted + hint.drift;
+	hint.counted_all = backlog->counted_all;
 	hint.version = backlog->version;
-	hint.changes = board->changes;
-	hint.trusted_until = now + BACKLOG_VERIFY_EVERY;
-	board_unlock(board);
+	hint.trusted_until = now + Max(backlog->verify_every, BACKLOG_VERIFY_EVERY);
 
 	if (effects != NULL)
 		backlog_add_own(&hint, effects, now);
 	return hint;
 }
 
-/* The first scheduled job that the reader saw is due then. */
-void
-backlog_learn_due(const BacklogHint *hint, TimestampTz next_due)
+/* What a transaction that has removed rows may not tell others, it can still use itself. */
+static void
+backlog_learn_own(Effects *effects, const BacklogHint *hint, const BacklogLesson *lesson)
 {
-	Board *board = hint->teaches ? board_lock(hint->board, LW_EXCLUSIVE) : NULL;
-
-	if (board == NULL)
-		return;
-	if (next_due < board->backlog.next_due)
-	{
-		board->backlog.next_due = next_due;
-		board->backlog.version++;
-	}
-	else if (board->backlog.version == hint->version)
-		board->backlog.next_due = next_due;
-	board_unlock(board);
-}
-
-/* The reader saw this many ready rows from hint->start on, the first at this position. */
-void
-backlog_learn_ready(const BacklogHint *hint, Position first, int64 seen, bool saw_all)
-{
-	Effects *effects = backlog_find_effects(hint->queue_key);
-	bool	 saw_own = effects != NULL && backlog_precedes(effects->lowest_added, BACKLOG_END);
-	Board	*board;
-	Backlog *backlog;
-
-	if (effects != NULL && hint->board != 0)
-	{
-		effects->own_start = first;
-		effects->own_version = hint->version;
-		effects->own_until = hint->trusted_until;
-	}
-	if (!hint->teaches || (board = board_lock(hint->board, LW_EXCLUSIVE)) == NULL)
-		return;
-
-	backlog = &board->backlog;
-	if (saw_all && !saw_own && backlog->version == hint->version)
-		backlog->estimate = seen;
-	else if (!saw_own && seen > hint->estimate + ESTIMATE_SLACK && backlog->version == hint->version)
-		backlog->estimate = BACKLOG_UNKNOWN;
-
-	if (hint->verifying && backlog_precedes(first, backlog->start))
-	{
-		backlog->start = first;
-		backlog->version++;
-		waiter_stir(board);
-	}
-	else if (backlog->version == hint->version && backlog_precedes(backlog->start, first))
-		backlog->start = first;
-	board_unlock(board);
+	effects->own_ready = hint->ready;
+	if (lesson->read_ready)
+		spans_drop_before(&effects->own_ready, lesson->first_ready);
+	spans_add_all(&effects->own_ready, &effects->added_lately);
+	effects->own_due = lesson->read_scheduled ? lesson->first_due : hint->first_due;
+	effects->own_version = hint->version;
+	effects->own_until = hint->trusted_until;
 }
 
 static void
-backlog_publish(const Effects *effects, bool prepared)
+backlog_learn_count(Backlog *backlog, const BacklogHint *hint, const BacklogLesson *lesson)
 {
-	Board	*board = board_lock(board_find(effects->queue_key), LW_EXCLUSIVE);
-	Backlog *backlog;
-	bool added = backlog_precedes(effects->lowest_added, BACKLOG_END) || effects->earliest_due != CLOCK_NEVER;
+	if (lesson->counted_all || lesson->count > hint->count + (hint->counted_all ? COUNT_SLACK : 0))
+	{
+		backlog->counted = lesson->count - hint->drift;
+		backlog->counted_all = lesson->counted_all;
+	}
+}
+
+/* A reader that ignored the hints has seen where the rows begin, but not where they end. */
+static void
+backlog_learn_verified(Board *board, const BacklogLesson *lesson)
+{
+	Backlog *backlog = &board->backlog;
+
+	backlog->verify_every = lesson->verified_in * VERIFY_PART;
+	if (position_precedes(lesson->first_due, backlog->first_due))
+	{
+		backlog->first_due = lesson->first_due;
+		backlog->version++;
+	}
+	if (position_precedes(lesson->first_ready, POSITION_END))
+	{
+		if (!spans_contain(&backlog->ready, lesson->first_ready))
+			board_stir(board);
+		spans_add(&backlog->ready, (Span){lesson->first_ready, POSITION_END});
+		backlog->version++;
+	}
+}
+
+void
+backlog_learn(Board *board, const BacklogHint *hint, const BacklogLesson *lesson)
+{
+	Effects *effects = backlog_find_effects(hint->queue_key);
+	Backlog *backlog = &board->backlog;
+
+	Assert(LWLockHeldByMeInMode(&board->lock, LW_EXCLUSIVE));
+	if (effects != NULL)
+		backlog_learn_own(effects, hint, lesson);
+	if (!hint->teaches)
+		return;
+
+	if (backlog->version == hint->version)
+	{
+		if (lesson->read_scheduled)
+			backlog->first_due = position_later(backlog->first_due, lesson->first_due);
+		if (lesson->read_ready)
+			spans_drop_before(&backlog->ready, lesson->first_ready);
+		if (effects == NULL || effects->added.count == 0)
+			backlog_learn_count(backlog, hint, lesson);
+	}
+	if (hint->verifying)
+		backlog_learn_verified(board, lesson);
+}
+
+BacklogHint
+backlog_lock_and_recall(BoardId board_id, int32 queue_key, TimestampTz now)
+{
+	Board	   *board = board_lock(board_id, LW_EXCLUSIVE);
+	BacklogHint hint = backlog_recall(board, queue_key, BACKLOG_TO_PROMOTE, now);
+
+	if (board != NULL)
+		board_unlock(board);
+	return hint;
+}
+
+void
+backlog_lock_and_learn(BoardId board_id, const BacklogHint *hint, const BacklogLesson *lesson)
+{
+	Board *board = board_lock(board_id, LW_EXCLUSIVE);
 
 	if (board == NULL)
 		return;
+	backlog_learn(board, hint, lesson);
+	board_unlock(board);
+}
 
+/* A transaction that only took jobs needs no lock: its grants have stirred the waiters already. */
+static void
+backlog_publish(const Effects *effects, bool prepared)
+{
+	BoardId	 id = board_find(effects->queue_key);
+	bool	 added = effects->added.count > 0 || position_precedes(effects->first_scheduled, POSITION_END);
+	bool	 uncertain = prepared || effects->partly_undone;
+	Board	*board = added || uncertain ? board_lock(id, LW_EXCLUSIVE) : board_peek(id);
+	Backlog *backlog;
+
+	if (board == NULL)
+		return;
 	backlog = &board->backlog;
-	backlog->start = backlog_earlier(backlog->start, effects->lowest_added);
-	backlog->next_due = Min(backlog->next_due, effects->earliest_due);
-	backlog->version += added;
+	pg_atomic_fetch_add_u64(&backlog->drift, effects->ready_change);
+	if (!added && !uncertain)
+		return;
 
-	if (prepared || effects->partly_undone)
-		backlog->estimate = BACKLOG_UNKNOWN;
-	else if (backlog->estimate != BACKLOG_UNKNOWN)
-		backlog->estimate = Max(backlog->estimate + effects->ready_change, 0);
-
-	/* A grant has stirred the waiters already. */
-	if (added || !effects->removed)
-		waiter_stir(board);
+	spans_add_all(&backlog->ready, &effects->added);
+	backlog->first_due = position_earlier(backlog->first_due, effects->first_scheduled);
+	backlog->version++;
+	if (uncertain)
+	{
+		backlog->counted = -(int64) pg_atomic_read_u64(&backlog->drift);
+		backlog->counted_all = false;
+	}
+	board_stir(board);
 	board_unlock(board);
 }
 
@@ -254,7 +306,7 @@ backlog_commit(bool prepared)
 	effects_list = NIL;
 }
 
-/* Jobs that were taken are ready again.  A start that is too low does no harm. */
+/* Jobs that were taken are ready again.  Hints that cover too much do no harm. */
 void
 backlog_abort(SubTransactionId subtransaction)
 {
@@ -271,7 +323,7 @@ backlog_abort(SubTransactionId subtransaction)
 		effects->own_until = 0;
 		if (effects->removed && (board = board_lock(board_find(effects->queue_key), LW_EXCLUSIVE)) != NULL)
 		{
-			waiter_stir(board);
+			board_stir(board);
 			board_unlock(board);
 		}
 	}

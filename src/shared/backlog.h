@@ -5,58 +5,65 @@
 #ifndef FAIRSCHED_BACKLOG_H
 #define FAIRSCHED_BACKLOG_H
 
-#include "shared/board.h"
+#include "clock.h"
+#include "policy/spans.h"
+#include "shared/ids.h"
 
-/* A point in the order of ready jobs. */
-typedef struct Position
-{
-	int64 place;
-	int64 job_id;
-} Position;
-
-#define BACKLOG_BEGINNING ((Position){PG_INT64_MIN, 0})
-#define BACKLOG_END		  ((Position){PG_INT64_MAX, 0})
-#define BACKLOG_UNKNOWN	  (-1)
-
-/* A hint that has been lost is made good within this time. */
+/* A hint that has been lost is made good within this time, unless reading the rows is very slow. */
 #define BACKLOG_VERIFY_EVERY USECS_PER_SEC
+
+typedef enum BacklogUse
+{
+	BACKLOG_TO_LEASE,
+	BACKLOG_TO_EXPLAIN, /* it teaches nothing */
+	BACKLOG_TO_PROMOTE	/* it never verifies */
+} BacklogUse;
 
 typedef struct BacklogHint
 {
-	Position	start;	   /* no job is ready before it */
-	TimestampTz next_due;  /* nor is one scheduled before this */
-	int64		estimate;  /* of the ready jobs */
-	uint32		changes;   /* for waiter_rank() */
-	bool		verifying; /* the hints are ignored this once */
-	bool		teaches;   /* what this reader sees may improve them */
-	int32		queue_key;
+	Spans	 ready;		  /* no job is ready outside these */
+	Position first_due;	  /* nor is one scheduled before this, whose place is a time */
+	int64	 count;		  /* of the ready jobs: at least this many, */
+	bool	 counted_all; /* or about this many */
+	bool	 verifying;	  /* the hints are ignored this once, and the rows should be counted */
 
 	/* Private. */
-	BoardId		board;
+	bool		teaches;
+	int32		queue_key;
 	uint32		version;
+	int64		drift;
 	TimestampTz trusted_until;
 } BacklogHint;
 
+/* What a reader saw, going by a hint.  All zeros is nothing. */
+typedef struct BacklogLesson
+{
+	bool	 read_ready;
+	Position first_ready;
+	int64	 count; /* of ready rows, even those that others are taking */
+	bool	 counted_all;
+	bool	 read_scheduled;
+	Position first_due;
+	Duration verified_in;
+} BacklogLesson;
+
 static inline bool
-backlog_precedes(Position a, Position b)
+backlog_has_due(const BacklogHint *hint, TimestampTz now)
 {
-	return a.place < b.place || (a.place == b.place && a.job_id < b.job_id);
+	return hint->first_due.place <= now;
 }
 
-static inline Position
-backlog_earlier(Position a, Position b)
-{
-	return backlog_precedes(a, b) ? a : b;
-}
+/* For src/shared.  The board of a recall may be NULL. */
+extern BacklogHint backlog_recall(Board *board, int32 queue_key, BacklogUse use, TimestampTz now);
+extern void		   backlog_learn(Board *board, const BacklogHint *hint, const BacklogLesson *lesson);
 
-extern BacklogHint backlog_recall(BoardId board, int32 queue_key, bool will_read, TimestampTz now);
-extern void		   backlog_learn_due(const BacklogHint *hint, TimestampTz next_due);
-extern void		   backlog_learn_ready(const BacklogHint *hint, Position first, int64 seen, bool saw_all);
+/* The same, for a caller that is not a node's visit. */
+extern BacklogHint backlog_lock_and_recall(BoardId board_id, int32 queue_key, TimestampTz now);
+extern void backlog_lock_and_learn(BoardId board_id, const BacklogHint *hint, const BacklogLesson *lesson);
 
 extern void backlog_note_ready(int32 queue_key, Position position);
-extern void backlog_note_scheduled(int32 queue_key, TimestampTz due);
+extern void backlog_note_scheduled(int32 queue_key, Position due);
 extern void backlog_note_removed(int32 queue_key, bool ready);
-extern void backlog_note_settings(int32 queue_key);
 
 extern void backlog_commit(bool prepared);
 extern void backlog_abort(SubTransactionId subtransaction);

@@ -8,19 +8,20 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "storage/spin.h"
+#include "storage/latch.h"
+#include "storage/proc.h"
 
 #include "settings.h"
+#include "shared/board.h"
+#include "shared/instance.h"
 #include "shared/layout.h"
-
-/* A few microseconds. */
-#define LOCK_TRIES 100
 
 /* Lapses applied in one hold of the lock. */
 #define TIDY_BATCH 16
 
-/* Frees the boards of queues whose creation was rolled back, among others. */
-#define IDLE_BOARD_LIFE USECS_PER_DAY
+/* A board that nobody uses is freed after this long, or sooner when there is no room for another. */
+#define IDLE_LIFE		  USECS_PER_DAY
+#define CROWDED_IDLE_LIFE (10 * USECS_PER_MINUTE)
 
 /* Where this backend last found each queue's board. */
 static BoardId found[64];
@@ -31,17 +32,11 @@ board_slot(BoardId id)
 	return &shared.boards[id % settings.max_queues];
 }
 
-/* A hold is over far sooner than a backend can be put to sleep and woken, and LWLocks do not spin. */
-static void
-board_acquire(LWLock *lock, LWLockMode mode)
+/* Without its lock, so only for what is atomic and may be lost.  NULL if the board has gone. */
+Board *
+board_peek(BoardId id)
 {
-	for (int tries = 0; tries < LOCK_TRIES; tries++)
-	{
-		if (LWLockConditionalAcquire(lock, mode))
-			return;
-		SPIN_DELAY();
-	}
-	LWLockAcquire(lock, mode);
+	return id != 0 && board_slot(id)->id == id ? board_slot(id) : NULL;
 }
 
 /* NULL if the board has gone. */
@@ -52,7 +47,7 @@ board_lock(BoardId id, LWLockMode mode)
 
 	if (id == 0)
 		return NULL;
-	board_acquire(&board->lock, mode);
+	LWLockAcquire(&board->lock, mode);
 	if (board->id == id)
 		return board;
 	LWLockRelease(&board->lock);
@@ -68,8 +63,48 @@ board_unlock(Board *board)
 TurnContext
 board_context(Board *board, LineId seat, TimestampTz now)
 {
-	return (TurnContext){settings_policy(), &board->turns, shared.places,
-						 shared.members,	seat,		   clock_seconds(now)};
+	Assert(LWLockHeldByMe(&board->lock));
+	return (TurnContext){&board->policy, &board->turns, shared.places,
+						 shared.members, seat,			clock_seconds(now)};
+}
+
+/* The heap has its greatest element first. */
+static int
+board_compare_waiters(const pairingheap_node *a, const pairingheap_node *b, void *arg)
+{
+	const Waiter *first = pairingheap_const_container(Waiter, link, a);
+	const Waiter *second = pairingheap_const_container(Waiter, link, b);
+
+	if (first->key != second->key)
+		return first->key < second->key ? 1 : -1;
+	return first->arrival < second->arrival ? 1 : -1;
+}
+
+Waiter *
+board_first_waiter(Board *board)
+{
+	Assert(LWLockHeldByMe(&board->lock));
+	if (pairingheap_is_empty(&board->waiters))
+		return NULL;
+	return pairingheap_container(Waiter, link, pairingheap_first(&board->waiters));
+}
+
+void
+board_wake(int backend)
+{
+	SetLatch(&ProcGlobal->allProcs[backend].procLatch);
+}
+
+/* Something has happened that may let a waiter through. */
+void
+board_stir(Board *board)
+{
+	const Waiter *first = board_first_waiter(board);
+
+	Assert(LWLockHeldByMeInMode(&board->lock, LW_EXCLUSIVE));
+	board->changes++;
+	if (first != NULL)
+		board_wake(first->backend);
 }
 
 static bool
@@ -81,6 +116,7 @@ board_serves(const Board *board, int32 queue_key)
 static BoardId
 board_search(int32 queue_key)
 {
+	Assert(LWLockHeldByMe(shared.registry_lock));
 	for (int i = 0; i < shared.control->boards_ever_used; i++)
 	{
 		if (board_serves(&shared.boards[i], queue_key))
@@ -109,9 +145,10 @@ board_take_slot(void)
 {
 	Board *board;
 
+	Assert(LWLockHeldByMeInMode(shared.registry_lock, LW_EXCLUSIVE));
 	for (int i = 0; i < shared.control->boards_ever_used; i++)
 	{
-		if (shared.boards[i].id == 0)
+		if (shared.boards[i].id == 0 || !instance_exists(shared.boards[i].instance))
 			return &shared.boards[i];
 	}
 	if (shared.control->boards_ever_used == settings.max_queues)
@@ -124,7 +161,7 @@ board_take_slot(void)
 }
 
 static BoardId
-board_create(int32 queue_key, const char *name)
+board_create(int32 queue_key, const char *name, const Policy *policy)
 {
 	Board *board = board_take_slot();
 
@@ -135,8 +172,12 @@ board_create(int32 queue_key, const char *name)
 	memset(&board->id, 0, sizeof(Board) - offsetof(Board, id));
 	board->instance = instance_current();
 	board->queue_key = queue_key;
-	board->backlog = (Backlog){BACKLOG_BEGINNING, DT_NOBEGIN, BACKLOG_UNKNOWN, 0, GetCurrentTimestamp()};
-	waiter_init_board(board);
+	board->used_at = GetCurrentTimestamp();
+	board->policy = *policy;
+	board->backlog =
+		(Backlog){.ready = SPANS_ALL, .first_due = POSITION_BEGINNING, .verified_at = board->used_at};
+	pg_atomic_init_u64(&board->backlog.drift, 0);
+	board->waiters.ph_compare = board_compare_waiters;
 	strlcpy(board->name, name, sizeof(board->name));
 	board->id = layout_next_id(&board->uses, (int) (board - shared.boards), settings.max_queues);
 	LWLockRelease(&board->lock);
@@ -145,7 +186,7 @@ board_create(int32 queue_key, const char *name)
 
 /* Finds the queue's board, or makes one if there is room. */
 BoardId
-board_open(int32 queue_key, const char *name)
+board_open(int32 queue_key, const char *name, const Policy *policy)
 {
 	BoardId id = board_find(queue_key);
 
@@ -155,7 +196,7 @@ board_open(int32 queue_key, const char *name)
 	LWLockAcquire(shared.registry_lock, LW_EXCLUSIVE);
 	id = board_search(queue_key);
 	if (id == 0 && instance_exists(instance_current()))
-		id = board_create(queue_key, name);
+		id = board_create(queue_key, name, policy);
 	LWLockRelease(shared.registry_lock);
 
 	if (id == 0 && pg_atomic_test_set_flag(&shared.control->warned_of_queues))
@@ -166,100 +207,110 @@ board_open(int32 queue_key, const char *name)
 	return id;
 }
 
-/* The caller holds the registry lock.  The launcher frees the board's seats later. */
-static void
-board_retire(BoardId id)
-{
-	Board *board = board_lock(id, LW_EXCLUSIVE);
-
-	if (board == NULL)
-		return;
-	board->id = 0;
-	board_unlock(board);
-}
-
+/* Its waiters look again.  Its seats are freed later. */
 void
 board_free(BoardId id)
 {
+	Board *board;
+
 	LWLockAcquire(shared.registry_lock, LW_EXCLUSIVE);
-	board_retire(id);
+	if ((board = board_lock(id, LW_EXCLUSIVE)) != NULL)
+	{
+		for (; board_first_waiter(board) != NULL; pairingheap_remove_first(&board->waiters))
+			board_wake(board_first_waiter(board)->backend);
+		board->id = 0;
+		board_unlock(board);
+	}
 	LWLockRelease(shared.registry_lock);
 }
 
-/* The caller holds the registry lock. */
-void
-board_free_all(InstanceId instance)
+/*
+ * Applies every lapse that is due.  ready_since is CLOCK_NEVER if no job is
+ * ready.  When there are many it lets others have the lock in between, and
+ * returns NULL, unlocked, if the board went meanwhile.
+ */
+Board *
+board_tidy(Board *board, TimestampTz ready_since, TimestampTz now)
 {
-	for (int i = 0; i < shared.control->boards_ever_used; i++)
-	{
-		if (shared.boards[i].instance == instance)
-			board_retire(shared.boards[i].id);
-	}
-}
+	BoardId id = board->id;
 
-/* Applies every lapse that is due, a few at a time.  ready_since is CLOCK_NEVER if no job is ready. */
-void
-board_tidy(BoardId id, TimestampTz ready_since, TimestampTz now)
-{
-	bool   more = true;
-	Board *board;
-
-	while (more && (board = board_lock(id, LW_EXCLUSIVE)) != NULL)
+	do
 	{
 		TurnContext context = board_context(board, LINE_NONE, now);
 		int64		length = turn_line_length(&board->turns);
+		bool more = turn_tidy(&context, ready_since == CLOCK_NEVER ? INFINITY : clock_seconds(ready_since),
+							  TIDY_BATCH);
 
-		more = turn_tidy(&context, ready_since == CLOCK_NEVER ? INFINITY : clock_seconds(ready_since),
-						 TIDY_BATCH);
 		if (turn_line_length(&board->turns) < length)
-			waiter_stir(board);
+			board_stir(board);
+		if (!more)
+			break;
 		board_unlock(board);
 		CHECK_FOR_INTERRUPTS();
-	}
+	} while ((board = board_lock(id, LW_EXCLUSIVE)) != NULL);
+	return board;
 }
 
-/* Keeps lapses from piling up for the request that finds the next job. */
-void
-board_tidy_all(void)
-{
-	TimestampTz now = GetCurrentTimestamp();
-
-	for (int i = 0;; i++)
-	{
-		BoardId id = 0;
-		Board  *board;
-		bool	past_the_end;
-		bool	idle;
-
-		LWLockAcquire(shared.registry_lock, LW_SHARED);
-		past_the_end = i >= shared.control->boards_ever_used;
-		if (!past_the_end)
-			id = shared.boards[i].id;
-		LWLockRelease(shared.registry_lock);
-		if (past_the_end)
-			return;
-		if ((board = board_lock(id, LW_SHARED)) == NULL)
-			continue;
-
-		idle = now - board->backlog.verified_at > IDLE_BOARD_LIFE &&
-			   presence_online(settings_policy(), &board->presence, clock_seconds(now)) == 0;
-		board_unlock(board);
-		if (idle)
-			board_free(id);
-		else
-			board_tidy(id, CLOCK_NEVER, now);
-	}
-}
-
+/* Of the nodes whose places have not lapsed. */
 int64
-board_line_length(BoardId id)
+board_line_length(BoardId id, TimestampTz now)
 {
-	Board *board = board_lock(id, LW_SHARED);
+	Board *board = board_lock(id, LW_EXCLUSIVE);
 	int64  length;
 
-	if (board == NULL)
+	if (board == NULL || (board = board_tidy(board, CLOCK_NEVER, now)) == NULL)
 		return 0;
 	length = turn_line_length(&board->turns);
 	board_unlock(board);
 	return length;
+}
+
+/* Of the ids in use. */
+static List *
+board_list(void)
+{
+	BoardId *ids = palloc(settings.max_queues * sizeof(BoardId));
+	List	*list = NIL;
+	int		 count;
+
+	LWLockAcquire(shared.registry_lock, LW_SHARED);
+	count = shared.control->boards_ever_used;
+	for (int i = 0; i < count; i++)
+		ids[i] = shared.boards[i].id;
+	LWLockRelease(shared.registry_lock);
+
+	for (int i = 0; i < count; i++)
+		list = ids[i] == 0 ? list : lappend_oid(list, ids[i]);
+	pfree(ids);
+	return list;
+}
+
+/*
+ * Keeps lapses from piling up for the request that finds the next job.  Also
+ * frees the boards of queues that went by a road which tells nobody, such as a
+ * subscription.
+ */
+void
+board_tidy_all(void)
+{
+	TimestampTz now = GetCurrentTimestamp();
+	List	   *ids = board_list();
+	Duration	life = list_length(ids) < settings.max_queues ? IDLE_LIFE : CROWDED_IDLE_LIFE;
+	ListCell   *cell;
+
+	foreach(cell, ids)
+	{
+		Board *board = board_lock(lfirst_oid(cell), LW_EXCLUSIVE);
+		bool   unused;
+
+		if (board == NULL || (board = board_tidy(board, CLOCK_NEVER, now)) == NULL)
+			continue;
+		unused = !instance_exists(board->instance) ||
+				 (now - board->used_at > life &&
+				  presence_online(&board->policy, &board->presence, clock_seconds(now)) == 0);
+		board_unlock(board);
+		if (unused)
+			board_free(lfirst_oid(cell));
+	}
+	list_free(ids);
 }

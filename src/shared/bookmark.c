@@ -2,56 +2,57 @@
  * bookmark.c
  *     How far an account has passed the jobs that it may not have.
  *
- * Few accounts can each fill the front of a queue, so a board has few bookmarks.
+ * Only an account that is barred from a queue's first job needs one, and a job bars
+ * little more than LIMIT_QUORUM accounts.  They are kept apart from the boards, so
+ * that a queue without a board has them too.  Losing one costs time, and no job.
  */
 #include "postgres.h"
 
 #include "common/hashfn.h"
 
+#include "shared/bookmark.h"
+#include "shared/instance.h"
 #include "shared/layout.h"
 
-static uint32
-bookmark_owner(const char *account)
-{
-	return (uint32) hash_bytes_extended((const unsigned char *) account, (int) strlen(account),
-										shared.control->hash_seed);
-}
+/* The slots among which a bookmark may be. */
+#define WAYS 8
 
-/* The owner's own, or else the one that expires first. */
+/* The owner's own slot, or else the one that was left longest ago. */
 static Bookmark *
-bookmark_slot(Board *board, uint32 owner)
+bookmark_slot(uint64 owner)
 {
-	Bookmark *slot = &board->bookmarks[0];
+	Bookmark *first = &shared.bookmarks[owner % (BOOKMARKS / WAYS) * WAYS];
+	Bookmark *slot = first;
 
-	for (int i = 1; i < BOARD_BOOKMARKS && slot->owner != owner; i++)
+	Assert(LWLockHeldByMe(shared.bookmark_lock));
+	for (int i = 1; i < WAYS && slot->owner != owner; i++)
 	{
-		if (board->bookmarks[i].owner == owner || board->bookmarks[i].expires_at < slot->expires_at)
-			slot = &board->bookmarks[i];
+		if (first[i].owner == owner || first[i].left_at < slot->left_at)
+			slot = &first[i];
 	}
 	return slot;
 }
 
+/* If the account has none, returns false and a new one at the beginning. */
 bool
-bookmark_find(BoardId board_id, const char *account, TimestampTz now, Bookmark *found)
+bookmark_find(int32 queue_key, const char *account, Bookmark *found)
 {
-	uint32 owner = bookmark_owner(account);
-	Board *board = board_lock(board_id, LW_SHARED);
+	uint64 seed = shared.control->hash_seed ^ ((uint64) instance_current() << 32 | (uint32) queue_key);
+	uint64 owner = hash_bytes_extended((const unsigned char *) account, (int) strlen(account), seed);
 
-	if (board == NULL)
-		return false;
-	*found = *bookmark_slot(board, owner);
-	board_unlock(board);
-	return found->owner == owner && now < found->expires_at;
+	LWLockAcquire(shared.bookmark_lock, LW_SHARED);
+	*found = *bookmark_slot(owner);
+	LWLockRelease(shared.bookmark_lock);
+	if (found->owner == owner)
+		return true;
+	*found = (Bookmark){owner, 0, POSITION_BEGINNING, POSITION_BEGINNING};
+	return false;
 }
 
 void
-bookmark_leave(BoardId board_id, const char *account, Bookmark bookmark)
+bookmark_leave(const Bookmark *bookmark)
 {
-	Board *board;
-
-	bookmark.owner = bookmark_owner(account);
-	if ((board = board_lock(board_id, LW_EXCLUSIVE)) == NULL)
-		return;
-	*bookmark_slot(board, bookmark.owner) = bookmark;
-	board_unlock(board);
+	LWLockAcquire(shared.bookmark_lock, LW_EXCLUSIVE);
+	*bookmark_slot(bookmark->owner) = *bookmark;
+	LWLockRelease(shared.bookmark_lock);
 }

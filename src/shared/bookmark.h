@@ -5,17 +5,18 @@
 #ifndef FAIRSCHED_BOOKMARK_H
 #define FAIRSCHED_BOOKMARK_H
 
-#include "shared/backlog.h"
+#include "clock.h"
+#include "policy/spans.h"
 
 typedef struct Bookmark
 {
-	Position	position;
-	TimestampTz expires_at;
-	uint32		passed; /* jobs before it */
-	uint32		owner;	/* a hash of the account */
+	uint64		owner;
+	TimestampTz left_at;
+	Position	unpassed;  /* the account was barred from the jobs before this */
+	Position	unchecked; /* where it goes on looking among those, in case that has changed */
 } Bookmark;
 
-extern bool bookmark_find(BoardId board_id, const char *account, TimestampTz now, Bookmark *found);
-extern void bookmark_leave(BoardId board_id, const char *account, Bookmark bookmark);
+extern bool bookmark_find(int32 queue_key, const char *account, Bookmark *found);
+extern void bookmark_leave(const Bookmark *bookmark);
 
 #endif

@@ -19,6 +19,8 @@
  */
 #include "postgres.h"
 
+#include "shared/gaps.h"
+#include "shared/instance.h"
 #include "shared/layout.h"
 
 static GapList *
@@ -29,26 +31,6 @@ gaps_of(GapIndex index)
 	if (index == GAPS_NONE || !instance_exists(instance))
 		return NULL;
 	return &shared.instances[instance % MAX_INSTANCES].gaps[index];
-}
-
-/* Empties the gaps of a slot for its next instance. */
-void
-gaps_reset(Instance *instance, bool first_use)
-{
-	for (int i = 0; i < GAP_INDEXES; i++)
-	{
-		GapList *list = &instance->gaps[i];
-
-		if (first_use)
-		{
-			SpinLockInit(&list->lock);
-			pg_atomic_init_u64(&list->reach, (uint64) PG_INT64_MIN);
-		}
-		SpinLockAcquire(&list->lock);
-		list->count = 0;
-		list->survey++;
-		SpinLockRelease(&list->lock);
-	}
 }
 
 static double

@@ -5,25 +5,7 @@
 #ifndef FAIRSCHED_GAPS_H
 #define FAIRSCHED_GAPS_H
 
-/* The indexes whose gaps are kept.  The key is the first column, a bigint or a timestamp. */
-typedef enum GapIndex
-{
-	GAPS_NONE,
-	GAPS_DEADLINES,
-	GAPS_SPOT_CHECKS,
-	GAPS_VERDICTS,
-	GAPS_ENDED_LEASES,
-	GAPS_RESULTS,
-	GAPS_EVENTS,
-	GAP_INDEXES
-} GapIndex;
-
-/* Both ends belong to it. */
-typedef struct Gap
-{
-	int64 low;
-	int64 high;
-} Gap;
+#include "shared/sweep_state.h"
 
 /* One scan's right to add the gaps that it finds. */
 typedef struct GapSurvey

@@ -11,6 +11,7 @@
 
 #include "miscadmin.h"
 
+#include "shared/instance.h"
 #include "shared/layout.h"
 
 /* The launcher shows a sign of life every second.  This long without one is an outage. */
@@ -44,10 +45,10 @@ instance_find(Oid database)
 	return NULL;
 }
 
+/* Its boards and nodes are freed later. */
 static void
 instance_free(Instance *instance)
 {
-	board_free_all(instance->id);
 	instance->id = 0;
 	instance->database = InvalidOid;
 }
@@ -85,6 +86,26 @@ instance_read_clock(void)
 	return now;
 }
 
+/* Empties the gaps of a slot for its next instance. */
+static void
+instance_reset_gaps(Instance *instance, bool first_use)
+{
+	for (int i = 0; i < GAP_INDEXES; i++)
+	{
+		GapList *list = &instance->gaps[i];
+
+		if (first_use)
+		{
+			SpinLockInit(&list->lock);
+			pg_atomic_init_u64(&list->reach, (uint64) PG_INT64_MIN);
+		}
+		SpinLockAcquire(&list->lock);
+		list->count = 0;
+		list->survey++;
+		SpinLockRelease(&list->lock);
+	}
+}
+
 static Instance *
 instance_create(Oid extension)
 {
@@ -105,7 +126,7 @@ instance_create(Oid extension)
 	instance->since = instance_read_clock();
 	instance->sweeps = (SweepRecord){.round_ended_at = instance->since};
 	instance->marks = (SweepMarks){0};
-	gaps_reset(instance, first_use);
+	instance_reset_gaps(instance, first_use);
 	instance->id = layout_next_id(&instance->uses, (int) (instance - shared.instances), MAX_INSTANCES);
 	return instance;
 }
@@ -255,7 +276,6 @@ instance_list(void)
 	return list;
 }
 
-/* The launcher frees the instance's nodes later. */
 void
 instance_forget(Oid database)
 {

@@ -8,21 +8,8 @@
 #include "nodes/pg_list.h"
 
 #include "clock.h"
-#include "shared/progress.h"
-
-/* 0 is none. */
-typedef uint32 InstanceId;
-
-/* What one sweeper of a database leaves for the launcher and for the next. */
-typedef struct SweepRecord
-{
-	int			  pid; /* of the sweeper at work, or 0 */
-	TimestampTz	  swept_at;
-	TimestampTz	  idle_until; /* unless the tables change first */
-	TimestampTz	  round_ended_at;
-	SweepRound	  round;
-	IndexPosition reclaim_after; /* where an unfinished pass got to */
-} SweepRecord;
+#include "shared/ids.h"
+#include "shared/sweep_state.h"
 
 typedef struct InstanceStatus
 {

@@ -12,12 +12,10 @@
  *                      seats, places and members
  *     pool lock        the free entries and seats
  *     a spinlock       the gaps of one index
+ *     bookmark lock    the bookmarks; no other is held with it
  *
  * Locks are taken in that order.  Nothing that can raise an error or wait runs
  * while one is held.
- *
- * An id of an instance or a board names a slot and one use of it.  Backends keep
- * ids, not pointers, and check them once they hold the lock.
  */
 #ifndef FAIRSCHED_LAYOUT_H
 #define FAIRSCHED_LAYOUT_H
@@ -26,33 +24,20 @@
 #include "port/atomics.h"
 #include "storage/itemptr.h"
 #include "storage/lwlock.h"
-#include "storage/spin.h"
 
 #include "bounds.h"
+#include "clock.h"
 #include "policy/presence.h"
 #include "policy/share.h"
+#include "policy/spans.h"
 #include "policy/turn.h"
-#include "shared/bookmark.h"
-#include "shared/gaps.h"
-#include "shared/instance.h"
-#include "shared/roster.h"
+#include "shared/ids.h"
+#include "shared/sweep_state.h"
 
-#define MAX_INSTANCES	1024
-#define MAX_GAPS		8
-#define ROSTER_LOCKS	64
-#define BOARD_BOOKMARKS 8
-#define LOCATOR_SLOTS	65536
-
-/* The gaps of one index, in no order; see gaps.c. */
-typedef struct GapList
-{
-	pg_atomic_uint64 reach; /* no gap, and no survey, goes beyond this key */
-	slock_t			 lock;
-	int				 count;
-	uint32			 survey;	   /* the number of the latest */
-	int64			 lowest_added; /* since it began */
-	Gap				 gaps[MAX_GAPS];
-} GapList;
+#define MAX_INSTANCES 1024
+#define ROSTER_LOCKS  64
+#define LOCATOR_SLOTS 65536
+#define BOOKMARKS	  16384
 
 /* The extension in one database. */
 typedef struct Instance
@@ -71,15 +56,18 @@ typedef struct Instance
 /* Hints about a queue's rows; see backlog.c. */
 typedef struct Backlog
 {
-	Position	start;
-	TimestampTz next_due;
-	int64		estimate;
-	uint32		version; /* moves when start or next_due may have been lowered */
-	TimestampTz verified_at;
+	Spans			 ready;
+	Position		 first_due;
+	uint32			 version; /* moves when either may have widened */
+	bool			 counted_all;
+	int64			 counted; /* with the drift, the number of ready jobs or a lower bound */
+	pg_atomic_uint64 drift;	  /* what commits have added and taken; needs no lock */
+	TimestampTz		 verified_at;
+	Duration		 verify_every;
 } Backlog;
 
 /* One queue. */
-typedef struct Board
+struct Board
 {
 	LWLock		  lock;
 	uint32		  uses;
@@ -87,15 +75,16 @@ typedef struct Board
 	InstanceId	  instance;
 	int32		  queue_key;
 	uint32		  changes; /* moves when a waiter might now be served */
+	TimestampTz	  used_at;
+	Policy		  policy; /* as its latest request saw it */
 	Backlog		  backlog;
 	TurnQueue	  turns;
 	PresenceQueue presence;
 	ShareLoad	  load;
 	pairingheap	  waiters;
 	uint64		  waiters_ever;
-	Bookmark	  bookmarks[BOARD_BOOKMARKS];
 	char		  name[LIMIT_NAME_BYTES + 1];
-} Board;
+};
 
 /* One node. */
 typedef struct RosterEntry
@@ -158,6 +147,7 @@ typedef struct Shared
 {
 	Control			 *control;
 	Instance		 *instances;
+	struct Bookmark	 *bookmarks;
 	Board			 *boards;
 	uint32			 *buckets;
 	RosterEntry		 *entries;
@@ -169,6 +159,7 @@ typedef struct Shared
 	pg_atomic_uint64 *locations;	 /* see locator.c */
 	LWLock			 *registry_lock;
 	LWLock			 *pool_lock;
+	LWLock			 *bookmark_lock;
 	LWLockPadded	 *roster_locks;
 } Shared;
 
@@ -181,22 +172,5 @@ layout_next_id(uint32 *uses, int index, int slots)
 	*uses = *uses % (PG_UINT32_MAX / slots - 1) + 1;
 	return *uses * slots + index;
 }
-
-/* board.c */
-extern Board	  *board_lock(BoardId id, LWLockMode mode);
-extern void		   board_unlock(Board *board);
-extern TurnContext board_context(Board *board, LineId seat, TimestampTz now);
-extern void		   board_free_all(InstanceId instance);
-
-/* gaps.c */
-extern void gaps_reset(Instance *instance, bool first_use);
-
-/* seat.c */
-extern Board *seat_lock(const SeatRef *seat, TurnContext *context, TimestampTz now);
-extern void	  seat_hear(Board *board, const TurnContext *context, double lapse_after);
-
-/* waiter.c */
-extern void waiter_init_board(Board *board);
-extern void waiter_stir(Board *board);
 
 #endif

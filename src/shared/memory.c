@@ -12,6 +12,7 @@
 #include "storage/shmem.h"
 
 #include "settings.h"
+#include "shared/bookmark.h"
 #include "shared/layout.h"
 #include "shared/memory.h"
 
@@ -44,6 +45,7 @@ memory_lay_out(char *base)
 	shared.waiters = memory_carve(base, &used, MaxBackends, LIMIT_WAIT_QUEUES * sizeof(Waiter));
 	shared.waiting_nodes = memory_carve(base, &used, MaxBackends, sizeof(pg_atomic_uint64));
 	shared.locations = memory_carve(base, &used, LOCATOR_SLOTS, sizeof(pg_atomic_uint64));
+	shared.bookmarks = memory_carve(base, &used, BOOKMARKS, sizeof(Bookmark));
 	shared.buckets = memory_carve(base, &used, settings.max_nodes, sizeof(uint32));
 	shared.entries = memory_carve(base, &used, nodes, sizeof(RosterEntry));
 	shared.seats = memory_carve(base, &used, nodes, sizeof(Seat));
@@ -58,7 +60,7 @@ memory_request(void)
 	if (previous_request_hook != NULL)
 		previous_request_hook();
 	RequestAddinShmemSpace(memory_lay_out(NULL));
-	RequestNamedLWLockTranche(NAME, 2 + ROSTER_LOCKS);
+	RequestNamedLWLockTranche(NAME, 3 + ROSTER_LOCKS);
 }
 
 static void
@@ -67,6 +69,7 @@ memory_initialise(void)
 	Control *control = shared.control;
 
 	memset(control, 0, sizeof(Control));
+	memset(shared.bookmarks, 0, BOOKMARKS * sizeof(Bookmark));
 	memset(shared.buckets, 0, settings.max_nodes * sizeof(uint32));
 
 	/* Nodes choose their names, and must not be able to choose one bucket. */
@@ -97,7 +100,8 @@ memory_start(void)
 	locks = GetNamedLWLockTranche(NAME);
 	shared.registry_lock = &locks[0].lock;
 	shared.pool_lock = &locks[1].lock;
-	shared.roster_locks = &locks[2];
+	shared.bookmark_lock = &locks[2].lock;
+	shared.roster_locks = &locks[3];
 	if (!found)
 		memory_initialise();
 	LWLockRelease(AddinShmemInitLock);

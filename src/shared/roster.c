@@ -11,8 +11,9 @@
 #include "common/hashfn.h"
 #include "miscadmin.h"
 
-#include "prefetch.h"
 #include "settings.h"
+#include "shared/board.h"
+#include "shared/instance.h"
 #include "shared/layout.h"
 #include "shared/roster.h"
 #include "shared/seat.h"
@@ -69,6 +70,7 @@ roster_link(const Bucket *bucket, int32 node_key)
 {
 	uint32 *link = bucket->first;
 
+	Assert(LWLockHeldByMe(bucket->lock));
 	for (; *link != 0; link = &shared.entries[*link].next)
 	{
 		const RosterEntry *entry = &shared.entries[*link];
@@ -200,10 +202,25 @@ roster_free_seat(LineId *link)
 
 		turn_step_out(&context);
 		presence_want(&board->presence, &seat->presence, 0);
-		waiter_stir(board);
+		board_stir(board);
 		board_unlock(board);
 	}
 	roster_pool_return(&shared.control->seat_pool, link);
+}
+
+/* Those at boards that have gone. */
+static void
+roster_free_orphaned_seats(RosterEntry *entry)
+{
+	LineId *link = &entry->first_seat;
+
+	while (*link != LINE_NONE)
+	{
+		if (board_peek(shared.seats[*link].board) == NULL)
+			roster_free_seat(link);
+		else
+			link = &shared.seats[*link].next;
+	}
 }
 
 static void
@@ -216,33 +233,6 @@ roster_free_entry(uint32 *link)
 	roster_pool_return(&shared.control->entry_pool, link);
 }
 
-/* Call a little before roster_recall_row(). */
-void
-roster_prefetch(const char *node_id)
-{
-	prefetch(&shared.buckets[roster_bucket_of(roster_hash(node_id))], sizeof(uint32));
-}
-
-/* These misses overlap with reading the node's row. */
-static void
-roster_prefetch_seat(LineId id)
-{
-	prefetch(&shared.seats[id], sizeof(Seat));
-	prefetch(&shared.members[id], sizeof(TurnMember));
-	prefetch(&shared.places[id], sizeof(LinePlace));
-}
-
-/* These would fall under the board's lock.  Without it the links may be stale, but they are in bounds. */
-static void
-roster_prefetch_neighbours(LineId id)
-{
-	const LinePlace *place = &shared.places[id];
-
-	prefetch(&shared.places[place->parent], sizeof(LinePlace));
-	prefetch(&shared.places[place->child[0]], sizeof(LinePlace));
-	prefetch(&shared.places[place->child[1]], sizeof(LinePlace));
-}
-
 /* A guess, perhaps invalid, at the address of a node's row. */
 ItemPointerData
 roster_recall_row(const char *node_id)
@@ -253,10 +243,7 @@ roster_recall_row(const char *node_id)
 
 	ItemPointerSetInvalid(&row);
 	if (entry != NULL)
-	{
 		row = entry->row;
-		roster_prefetch_seat(entry->first_seat);
-	}
 	LWLockRelease(bucket.lock);
 	return row;
 }
@@ -284,10 +271,11 @@ roster_hear(const char *node_id, int32 node_key, ItemPointerData row, BoardId bo
 	{
 		entry->row = row;
 		entry->last_seen_at = now;
-		if (seat.id == LINE_NONE)
+		if (seat.id == LINE_NONE && board != 0)
+		{
+			roster_free_orphaned_seats(entry);
 			seat.id = roster_add_seat(entry, board);
-		else
-			roster_prefetch_neighbours(seat.id);
+		}
 	}
 	LWLockRelease(bucket.lock);
 
@@ -343,22 +331,6 @@ roster_forget(const char *node_id, int32 node_key)
 	if (*link != 0)
 		roster_free_entry(link);
 	LWLockRelease(bucket.lock);
-}
-
-static void
-roster_free_orphaned_seats(RosterEntry *entry)
-{
-	LineId *link = &entry->first_seat;
-
-	while (*link != LINE_NONE)
-	{
-		BoardId board = shared.seats[*link].board;
-
-		if (shared.boards[board % settings.max_queues].id != board)
-			roster_free_seat(link);
-		else
-			link = &shared.seats[*link].next;
-	}
 }
 
 static void

@@ -7,19 +7,9 @@
 
 #include "storage/itemptr.h"
 
-#include "policy/line.h"
-#include "shared/board.h"
+#include "clock.h"
+#include "shared/ids.h"
 
-/* A node's seat at a board.  Either may be missing, or may go at any moment. */
-typedef struct SeatRef
-{
-	BoardId board;
-	LineId	id;
-	int32	node_key;
-	bool	has_others; /* the node has seats at other boards */
-} SeatRef;
-
-extern void			   roster_prefetch(const char *node_id);
 extern ItemPointerData roster_recall_row(const char *node_id);
 extern void			   roster_remember_row(const char *node_id, int32 node_key, ItemPointerData row);
 

@@ -6,16 +6,10 @@
 #define FAIRSCHED_SEAT_H
 
 #include "bounds.h"
+#include "clock.h"
 #include "policy/presence.h"
 #include "policy/turn.h"
-#include "shared/roster.h"
-
-typedef struct Standing
-{
-	Turn turn;
-	bool tracked;	 /* false without a seat: nothing is then owed to others */
-	bool over_share; /* the turn is then not filled in */
-} Standing;
+#include "shared/ids.h"
 
 /* What a seat has recorded for the analytics. */
 typedef struct SeatPresence
@@ -26,22 +20,21 @@ typedef struct SeatPresence
 	Presence presence;
 } SeatPresence;
 
-/* A request. */
-extern void		seat_ask(const SeatRef *seat, const TurnAsker *asker, int32 jobs, TimestampTz now);
-extern void		seat_done(void);
-extern void		seat_enter(const SeatRef *seat, const TurnAsker *asker, TimestampTz now);
-extern Standing seat_join(const SeatRef *seat, const TurnAsker *asker, TimestampTz now);
-extern Standing seat_peek(const SeatRef *seat, const TurnAsker *asker, TimestampTz now);
-extern bool		seat_hold_is_over(const SeatRef *seat, const Turn *turn, TimestampTz ready_since,
-								  TimestampTz now);
-extern void		seat_withhold(const SeatRef *seat, TimestampTz ready_since, TimestampTz now);
-extern void		seat_grant(const SeatRef *seat, const TurnAsker *asker, double cost, TimestampTz now);
-extern void		seat_step_out(const SeatRef *seat);
-extern void		seat_abort(void);
+/* These take the lock. */
+extern void	  seat_step_out(const SeatRef *seat);
+extern bool	  seat_others_heard(BoardId board_id, const int32 *except, int count, TimestampTz since);
+extern double seat_touch(const SeatRef *seat, double weight, TimestampTz now);
+extern bool	  seat_read_presence(LineId id, bool take, SeatPresence *result);
 
-extern TimestampTz seat_next_change(const SeatRef *seat, TimestampTz ready_since, TimestampTz now);
-extern bool		   seat_others_heard(const SeatRef *seat, const int32 *except, int count, TimestampTz since);
-extern double	   seat_touch(const SeatRef *seat, double weight, TimestampTz now);
-extern bool		   seat_read_presence(LineId id, bool take, SeatPresence *result);
+/* For src/shared.  Those that take a context need one with a seat. */
+extern TurnContext seat_context(Board *board, const SeatRef *seat, TimestampTz now);
+extern Board	  *seat_lock(const SeatRef *seat, TurnContext *context, TimestampTz now);
+extern void		   seat_hear(Board *board, const TurnContext *context, double lapse_after);
+extern void		   seat_note_call(Board *board, const TurnContext *context, double weight);
+extern void		   seat_note_refusal(Board *board, const TurnContext *context);
+extern void seat_note_grant(Board *board, const TurnContext *context, const TurnAsker *asker, double cost);
+extern bool seat_is_over_share(const Board *board, const TurnContext *context);
+extern void seat_leave_line(Board *board, const TurnContext *context);
+extern void seat_stop_asking(Board *board, const TurnContext *context);
 
 #endif

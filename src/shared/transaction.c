@@ -9,14 +9,17 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "utils/resowner.h"
 
 #include "shared/backlog.h"
 #include "shared/instance.h"
-#include "shared/seat.h"
+#include "shared/notice.h"
 #include "shared/transaction.h"
+#include "shared/visit.h"
 #include "shared/waiter.h"
 
 static bool called;
+static bool committed; /* and its invalidations may be yet to be sent */
 
 /* Nothing below runs for a transaction that did not call this. */
 void
@@ -29,7 +32,8 @@ static void
 transaction_undo(SubTransactionId subtransaction)
 {
 	waiter_abort();
-	seat_abort();
+	visit_abort();
+	notice_abort(subtransaction);
 	backlog_abort(subtransaction);
 }
 
@@ -41,6 +45,7 @@ transaction_ended(XactEvent event, void *arg)
 
 	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_PREPARE)
 	{
+		committed = true;
 		backlog_commit(event == XACT_EVENT_PREPARE);
 		if (TransactionIdIsValid(GetTopTransactionIdIfAny()))
 			instance_set_busy(true);
@@ -54,6 +59,17 @@ transaction_ended(XactEvent event, void *arg)
 	called = false;
 }
 
+/* A commit sends its invalidations after its callbacks, and before it releases its locks. */
+static void
+transaction_released(ResourceReleasePhase phase, bool is_commit, bool is_top_level, void *arg)
+{
+	if (committed && phase == RESOURCE_RELEASE_AFTER_LOCKS)
+	{
+		committed = false;
+		notice_commit();
+	}
+}
+
 static void
 transaction_sub_ended(SubXactEvent event, SubTransactionId id, SubTransactionId parent, void *arg)
 {
@@ -65,5 +81,6 @@ void
 transaction_install(void)
 {
 	RegisterXactCallback(transaction_ended, NULL);
+	RegisterResourceReleaseCallback(transaction_released, NULL);
 	RegisterSubXactCallback(transaction_sub_ended, NULL);
 }

@@ -14,10 +14,11 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "storage/latch.h"
 #include "storage/proc.h"
 
 #include "settings.h"
+#include "shared/board.h"
+#include "shared/instance.h"
 #include "shared/layout.h"
 #include "shared/seat.h"
 #include "shared/waiter.h"
@@ -57,49 +58,6 @@ waiter_node_tag(int32 node_key)
 	return (uint64) instance_current() << 32 | (uint32) node_key;
 }
 
-/* The heap has its greatest element first. */
-static int
-waiter_compare(const pairingheap_node *a, const pairingheap_node *b, void *arg)
-{
-	const Waiter *first = pairingheap_const_container(Waiter, link, a);
-	const Waiter *second = pairingheap_const_container(Waiter, link, b);
-
-	if (first->key != second->key)
-		return first->key < second->key ? 1 : -1;
-	return first->arrival < second->arrival ? 1 : -1;
-}
-
-void
-waiter_init_board(Board *board)
-{
-	board->waiters.ph_compare = waiter_compare;
-}
-
-static Waiter *
-waiter_first(Board *board)
-{
-	if (pairingheap_is_empty(&board->waiters))
-		return NULL;
-	return pairingheap_container(Waiter, link, pairingheap_first(&board->waiters));
-}
-
-static void
-waiter_wake(int backend)
-{
-	SetLatch(&ProcGlobal->allProcs[backend].procLatch);
-}
-
-/* Something has happened that may let a waiter through.  The caller holds the board's lock. */
-void
-waiter_stir(Board *board)
-{
-	const Waiter *first = waiter_first(board);
-
-	board->changes++;
-	if (first != NULL)
-		waiter_wake(first->backend);
-}
-
 /* Call before looking for work, so that a change to the node cannot be missed. */
 void
 waiter_begin(int32 node_key)
@@ -111,29 +69,24 @@ waiter_begin(int32 node_key)
 
 /* Tells the policy of the wait, and returns the waiter's key in the heap. */
 static double
-waiter_take_seat(Wait *wait, WaiterRank rank, TimestampTz now)
+waiter_take_seat(Board *board, Wait *wait, WaiterRank rank, TimestampTz now)
 {
-	TurnContext context;
-	Board	   *board = seat_lock(&wait->seat, &context, now);
-	double		key = 0;
+	TurnContext context = seat_context(board, &wait->seat, now);
 
-	if (board != NULL)
-	{
-		if (!wait->begun)
-			turn_wait_begin(&context);
-		wait->begun = true;
+	if (context.id == LINE_NONE)
+		return rank == WAITER_IN_LINE ? 0 : INFINITY;
 
-		/* Unlike a node that polls, it would take any job that comes. */
-		seat_hear(board, &context, INFINITY);
-		if (rank == WAITER_IN_LINE)
-		{
-			presence_want(&board->presence, &shared.seats[wait->seat.id].presence, PG_INT32_MAX);
-			presence_refuse(&board->presence, clock_seconds(now + clock_from_ms(settings.max_wait)));
-		}
-		key = turn_wait_key(&context);
-		board_unlock(board);
-	}
-	return rank == WAITER_IN_LINE ? key : INFINITY;
+	if (!wait->begun)
+		turn_wait_begin(&context);
+	wait->begun = true;
+
+	/* Unlike a node that polls, it would take any job that comes. */
+	seat_hear(board, &context, INFINITY);
+	if (rank != WAITER_IN_LINE)
+		return INFINITY;
+	presence_want(&board->presence, &shared.seats[context.id].presence, PG_INT32_MAX);
+	presence_refuse(&board->presence, clock_seconds(now + clock_from_ms(settings.max_wait)));
+	return turn_wait_key(&context);
 }
 
 /*
@@ -153,11 +106,14 @@ waiter_rank(int position, const SeatRef *seat, WaiterRank rank, uint32 seen, Tim
 
 	if (wait->seat.board == 0)
 		wait->seat = *seat;
-	key = waiter_take_seat(wait, rank, now);
 	if ((board = board_lock(wait->seat.board, LW_EXCLUSIVE)) == NULL)
+	{
+		*wait = (Wait){0};
 		return true;
+	}
 
-	was_first = waiter_first(board);
+	key = waiter_take_seat(board, wait, rank, now);
+	was_first = board_first_waiter(board);
 	if (wait->linked)
 		pairingheap_remove(&board->waiters, &waiter->link);
 	if (!wait->linked || key != waiter->key || rank == WAITER_PASSED_BY)
@@ -170,10 +126,10 @@ waiter_rank(int position, const SeatRef *seat, WaiterRank rank, uint32 seen, Tim
 		pairingheap_add(&board->waiters, &waiter->link);
 
 	/* Two that are passed by must not wake each other for ever. */
-	first = waiter_first(board);
+	first = board_first_waiter(board);
 	if (first != NULL &&
 		(first->seen != board->changes || (was_first == waiter && first != waiter && first->key < INFINITY)))
-		waiter_wake(first->backend);
+		board_wake(first->backend);
 	board_unlock(board);
 	return first == waiter;
 }
@@ -188,10 +144,10 @@ waiter_unlink(int position)
 	wait->linked = false;
 	if (board == NULL)
 		return;
-	was_first = waiter_first(board) == waiter_slot(position);
+	was_first = board_first_waiter(board) == waiter_slot(position);
 	pairingheap_remove(&board->waiters, &waiter_slot(position)->link);
-	if (was_first && waiter_first(board) != NULL)
-		waiter_wake(waiter_first(board)->backend);
+	if (was_first && board_first_waiter(board) != NULL)
+		board_wake(board_first_waiter(board)->backend);
 	board_unlock(board);
 }
 
@@ -284,7 +240,7 @@ waiter_wake_nodes(bool committed)
 		for (int backend = 0; backend < MaxBackends; backend++)
 		{
 			if (waiter_was_noted(pg_atomic_read_u64(&shared.waiting_nodes[backend])))
-				waiter_wake(backend);
+				board_wake(backend);
 		}
 	}
 	noted_count = 0;

@@ -5,7 +5,8 @@
 #ifndef FAIRSCHED_WAITER_H
 #define FAIRSCHED_WAITER_H
 
-#include "shared/roster.h"
+#include "clock.h"
+#include "shared/ids.h"
 
 typedef enum WaiterRank
 {

@@ -8,7 +8,8 @@
 #include "nodes/lockoptions.h"
 #include "storage/itemptr.h"
 
-#include "shared/backlog.h"
+#include "clock.h"
+#include "policy/spans.h"
 #include "store/scan.h"
 
 typedef struct Copy
@@ -28,22 +29,45 @@ typedef enum CopyState
 	COPY_READY
 } CopyState;
 
-/* Must stay in place while it is open. */
+/* The ready copies within some spans, in order.  Must stay in place while it is open. */
 typedef struct ReadyScan
 {
 	RowScan		scan;
+	bool		open;
 	int32		queue_key;
-	Position	start;	  /* of the scan without a bound */
-	bool		glancing; /* which is yet to begin */
+	Spans		left;  /* what follows the part that is open */
+	Position	until; /* the end of that part */
+	int			glance;
+	int64		first_place;
 	ScanKeyData members[2];
 } ReadyScan;
+
+/* The scheduled copies from some time on, soonest first.  Likewise. */
+typedef struct ScheduledScan
+{
+	RowScan		scan;
+	ScanKeyData members[2];
+} ScheduledScan;
+
+static inline Position
+copy_position(const Copy *copy)
+{
+	return (Position){copy->place, copy->job_id};
+}
+
+static inline Position
+copy_due(const Copy *copy)
+{
+	return (Position){copy->ready_at, copy->job_id};
+}
 
 extern void	 copy_insert_all(CopyState state, const List *copies);
 extern bool	 copy_delete(CopyState state, const Copy *copy, LockWaitPolicy wait);
 extern List *copy_list(CopyState state, int32 queue_key, Position job);
 extern bool	 copy_exists(CopyState state, int32 queue_key);
-extern void	 copy_scan_ready(ReadyScan *ready, int32 queue_key, Position start, int wanted);
+extern void	 copy_scan_ready(ReadyScan *ready, int32 queue_key, const Spans *spans, int wanted);
 extern bool	 copy_next_ready(ReadyScan *ready, Copy *copy);
-extern void	 copy_scan_scheduled(RowScan *scan, int32 queue_key);
+extern void	 copy_end_ready(ReadyScan *ready);
+extern void	 copy_scan_scheduled(ScheduledScan *scheduled, int32 queue_key, Position from);
 
 #endif

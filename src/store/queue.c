@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "utils/datum.h"
 #include "utils/hsearch.h"
@@ -136,12 +137,23 @@ queue_find(const char *name)
 {
 	CachedQueue *cached;
 
+	/* A serializable transaction needs a predicate lock on what it relies on. */
+	if (IsolationIsSerializable())
+		queue_read(name, NULL);
+
 	if (cache == NULL || cache_as_of != queues.invalidations)
 		queue_reset_cache();
 	cached = hash_search(cache, name, HASH_FIND, NULL);
 	if (cached == NULL && (cached = queue_load(name)) == NULL)
 		return NULL;
 	return queue_resolve(&cached->row);
+}
+
+/* Moves whenever this backend hears that a queue may have changed. */
+uint64
+queue_changes(void)
+{
+	return queues.invalidations;
 }
 
 /* Of Queue, in the order of names but for the default. */

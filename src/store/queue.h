@@ -36,6 +36,7 @@ typedef struct Queue
 
 extern Queue *queue_find(const char *name);
 extern List	 *queue_list(void);
+extern uint64 queue_changes(void);
 extern void	  queue_guard(int32 queue_key, LOCKMODE mode);
 
 extern QueueRow	 queue_new_row(const char *name);

@@ -8,7 +8,7 @@
 #include "nodes/pg_list.h"
 
 #include "shared/gaps.h"
-#include "shared/progress.h"
+#include "shared/sweep_state.h"
 
 struct Table;
 

@@ -20,6 +20,7 @@
 #include "utils/snapmgr.h"
 
 #include "settings.h"
+#include "shared/board.h"
 #include "shared/instance.h"
 #include "shared/roster.h"
 #include "worker/dismissal.h"

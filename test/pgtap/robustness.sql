@@ -11,7 +11,8 @@ SELECT lease_id FROM lease_next_job('n') \gset
 CREATE TEMP TABLE ordinary (key, value) AS VALUES
     ('node_id', 'n'), ('queue', 'default'), ('stream', 's'), ('queues', '{default}'), ('reset', '{}'),
     ('since', (now() - interval '1 hour')::text), ('wait', '0'), ('create_queue.queue', 'new'),
-    ('drop_queue.queue', 'empty'), ('text', 'x'), ('integer', '1'), ('bigint', '1'), ('double precision', '1'),
+    ('drop_queue.queue', 'empty'), ('strategy', 'balanced'),
+    ('text', 'x'), ('integer', '1'), ('bigint', '1'), ('double precision', '1'),
     ('boolean', 'true'), ('jsonb', '{}'), ('jsonb[]', '{1}'), ('interval', '1 min'), ('regrole', current_user),
     ('timestamp with time zone', now()::text), ('uuid', :'lease_id'), ('uuid[]', ARRAY[:'lease_id']::text);
 

@@ -15,6 +15,7 @@
 #include "engine/settling/settle.h"
 #include "policy/reputation.h"
 #include "settings.h"
+#include "shared/roster.h"
 #include "shared/waiter.h"
 #include "store/store.h"
 #include "store/usage.h"

@@ -5,117 +5,89 @@
 #include "postgres.h"
 
 #include "engine/leasing/explain.h"
+#include "engine/leasing/grant.h"
 #include "engine/nodes.h"
-#include "engine/leasing/obstacle.h"
-#include "engine/leasing/offer.h"
 #include "engine/queues.h"
 #include "engine/rights.h"
-#include "settings.h"
-#include "shared/seat.h"
+#include "shared/board.h"
+#include "shared/roster.h"
 #include "store/answer.h"
 
 /* Idle nodes are advised to ask this often, or less if together they would ask over 10,000 times a second. */
 #define POLL_GAP		  USECS_PER_SEC
 #define POLL_GAP_PER_NODE 100
 
-/* Jobs that are due but still scheduled are counted up to this many. */
-#define COUNT_DUE_AT_MOST 256
-
 typedef struct Inquiry
 {
 	const NodeRow *node;
 	const Queue	  *queue;
 	TimestampTz	   now;
-	SeatRef		   seat;
 	TurnAsker	   asker;
-	Standing	   standing;
+	Visit		   visit;
+	int64		   owed;
 	TimestampTz	   retry_at;
 	const char	  *detail;
 } Inquiry;
 
-/* A real request would first make these ready. */
-static int
-explain_count_due(Inquiry *inquiry)
-{
-	int		due = 0;
-	RowScan scan;
-	Copy	copy;
-
-	copy_scan_scheduled(&scan, inquiry->queue->queue_key);
-	while (due < COUNT_DUE_AT_MOST && scan_next(&scan, &copy))
-	{
-		if (copy.ready_at > inquiry->now)
-		{
-			inquiry->retry_at = copy.ready_at;
-			break;
-		}
-		due++;
-	}
-	scan_end(&scan);
-	return due;
-}
-
+/* The steps of grant_jobs(), for one job that is not taken. */
 static Obstacle
-explain_offer(Inquiry *inquiry, Offer *offer, int due)
+explain_offer(Inquiry *inquiry, JobSource *source)
 {
-	const Candidate *candidate = offer_next(offer);
-	TimestampTz		 ready_at = candidate != NULL ? candidate->copy.ready_at : CLOCK_NEVER;
-	const Turn		*turn = &inquiry->standing.turn;
-	TimestampTz		 next_change;
+	const Offer *offer = source_next(source);
+	TimestampTz	 ready_since = offer != NULL ? offer->copy.ready_at : inquiry->now;
+	TurnDecision decision = grant_decide(&inquiry->visit, source, &inquiry->asker, ready_since, inquiry->now);
 
-	board_tidy(inquiry->seat.board, ready_at, inquiry->now);
-	inquiry->standing = seat_peek(&inquiry->seat, &inquiry->asker, inquiry->now);
+	inquiry->owed = decision.owed;
 
 	/* A node must not learn that a job is being checked while it can still choose its answer. */
-	if (candidate == NULL && due == 0)
-		return offer->bar > BAR_HOLDS_A_COPY || (offer->passed > 0 && rights_of_admin()) ? OBSTACLE_BARRED
-																						 : OBSTACLE_NO_JOBS;
-	if (inquiry->standing.over_share)
+	if (offer == NULL && source->due == 0)
+		return source->bar > BAR_HOLDS_A_COPY || (source->passed > 0 && rights_of_admin()) ? OBSTACLE_BARRED
+																						   : OBSTACLE_NO_JOBS;
+	if (inquiry->visit.over_share)
 		return OBSTACLE_OVER_SHARE;
-	if (offer_count(offer, turn->owed + 1) + due > turn->owed ||
-		seat_hold_is_over(&inquiry->seat, turn, ready_at, inquiry->now))
+	if (turn_is_granted(decision))
 		return OBSTACLE_NONE;
-
-	next_change = seat_next_change(&inquiry->seat, ready_at, inquiry->now);
-	inquiry->retry_at = Min(inquiry->retry_at, next_change);
+	inquiry->retry_at = Min(inquiry->retry_at, clock_micros(decision.retry_at));
 	return OBSTACLE_NOT_YOUR_TURN;
 }
 
 static const char *
-explain_bar(const Offer *offer)
+explain_bar(const JobSource *source)
 {
-	const Job *job = offer->barred_job;
-	int		   needed;
-	int		   accounts;
+	Job job;
+	int needed;
+	int accounts;
 
-	if (offer->bar == BAR_FAILED_IT)
+	if (source->bar == BAR_FAILED_IT)
 		return "the ready jobs are retries that another node should try first";
-	if (offer->bar == BAR_NONE)
+	if (source->bar == BAR_NONE || !job_find(source->barred_job, &job))
 		return "the ready jobs are for other nodes";
 
 	/* Disagreement can call for more accounts than the quorum. */
-	needed = list_length(answer_list(job->job_id)) + list_length(lease_list_of_jobs(&job->job_id, 1)) + 1;
-	needed = Max(needed, job->quorum);
+	needed = list_length(answer_list(job.job_id)) + list_length(lease_list_of_jobs(&job.job_id, 1)) + 1;
+	needed = Max(needed, job.quorum);
 	accounts = node_count_accounts(needed);
 	if (accounts < needed)
 		return psprintf("too few accounts for a quorum: job %lld needs %d, and the nodes have %d",
-						(long long) job->job_id, needed, accounts);
+						(long long) job.job_id, needed, accounts);
 	return "the ready jobs need answers from other accounts for their quorum";
 }
 
 static Obstacle
 explain_jobs(Inquiry *inquiry)
 {
-	int			due = explain_count_due(inquiry);
-	BacklogHint hint = backlog_recall(inquiry->seat.board, inquiry->queue->queue_key, false, inquiry->now);
-	Offer		offer = {inquiry->node, &inquiry->seat, &hint, inquiry->now, 1};
-	Obstacle	obstacle;
+	Visit	 *visit = &inquiry->visit;
+	JobSource source;
+	Obstacle  obstacle;
 
-	offer_open(&offer);
-	obstacle = explain_offer(inquiry, &offer, due);
-	offer_close(&offer, false);
+	visit_begin(visit, &inquiry->asker, 1, inquiry->now);
+	source_open(&source, (Taker){inquiry->node, inquiry->queue, visit->seat.board, inquiry->now},
+				&visit->hint, 1, true);
+	inquiry->retry_at = source.next_due;
+	obstacle = explain_offer(inquiry, &source);
+	source_close(&source);
 	if (obstacle == OBSTACLE_BARRED)
-		inquiry->detail = explain_bar(&offer);
+		inquiry->detail = explain_bar(&source);
 	return obstacle;
 }
 
@@ -133,8 +105,8 @@ explain_unfit(Inquiry *inquiry, Health health)
 static Duration
 explain_retry_after(const Inquiry *inquiry, Obstacle obstacle, Health health)
 {
-	Duration longest = Max(clock_from_ms(settings.max_hold) / 2, USECS_PER_SEC / 10);
-	Duration for_the_line = board_line_length(inquiry->seat.board) * POLL_GAP_PER_NODE;
+	Duration longest = Max(clock_micros(inquiry->queue->policy.max_hold) / 2, USECS_PER_SEC / 10);
+	Duration for_the_line = board_line_length(inquiry->visit.seat.board, inquiry->now) * POLL_GAP_PER_NODE;
 	Duration gap = Min(Max(POLL_GAP, for_the_line), longest);
 
 	if (obstacle == OBSTACLE_NONE)
@@ -166,7 +138,8 @@ explain_request(const char *node_id, const char *queue_name)
 	Health		   health = nodes_health(node, inquiry.now);
 	Obstacle	   obstacle = obstacle_before_asking(node, queue, inquiry.now);
 
-	inquiry.seat = roster_find_seat(node_id, node->node_key, board_find(queue->queue_key));
+	inquiry.visit = (Visit){roster_find_seat(node_id, node->node_key, board_find(queue->queue_key)),
+							queue->queue_key, &queue->policy, .dry_run = true};
 	inquiry.asker = nodes_asker(node, inquiry.now);
 	if (obstacle == OBSTACLE_NONE)
 		obstacle = explain_jobs(&inquiry);
@@ -181,7 +154,9 @@ explain_request(const char *node_id, const char *queue_name)
 						 .reason = obstacle == OBSTACLE_UNFIT ? health_name(health) : reasons[obstacle],
 						 .weight = inquiry.asker.weight,
 						 .has_turn = obstacle < OBSTACLE_OVER_SHARE,
-						 .turn = inquiry.standing.turn,
+						 .standing = inquiry.visit.turn.standing,
+						 .place_in_line = inquiry.visit.turn.ahead + 1,
+						 .owed_ahead = inquiry.owed,
 						 .retry_after = explain_retry_after(&inquiry, obstacle, health),
 						 .detail = inquiry.detail};
 }

@@ -6,7 +6,6 @@
 #define FAIRSCHED_EXPLAIN_H
 
 #include "clock.h"
-#include "policy/turn.h"
 
 typedef struct Explanation
 {
@@ -14,7 +13,9 @@ typedef struct Explanation
 	const char *reason;
 	double		weight;
 	bool		has_turn; /* false if the node would not be in the line */
-	Turn		turn;
+	double		standing;
+	int64		place_in_line;
+	int64		owed_ahead;
 	Duration	retry_after;
 	const char *detail;
 } Explanation;

@@ -5,18 +5,9 @@
 #ifndef FAIRSCHED_GRANT_H
 #define FAIRSCHED_GRANT_H
 
+#include "engine/leasing/lend.h"
 #include "engine/leasing/obstacle.h"
-#include "policy/turn.h"
-#include "shared/roster.h"
-#include "store/job.h"
-#include "store/lease.h"
-
-/* A lease, with what the node needs to know of its job. */
-typedef struct LeasedJob
-{
-	Lease lease;
-	Job	 *job;
-} LeasedJob;
+#include "shared/visit.h"
 
 /* A node's request at one queue. */
 typedef struct Asking
@@ -34,17 +25,17 @@ typedef struct Asking
 /* One look for work, at each of a request's queues in turn. */
 typedef struct Grant
 {
-	NodeRow	   *node;
+	Lending		lending;
 	int			max_jobs;
 	TimestampTz now;
 	bool		node_locked;
-	List	   *leased;
-	List	   *unwritten; /* of their leases */
 	bool		has_other_seats;
 } Grant;
 
-extern int	grant_wanted(const Grant *grant, const TurnAsker *asker);
-extern void grant_from_queue(Grant *grant, Asking *asking);
-extern void grant_finish(Grant *grant);
+extern int			grant_wanted(const Grant *grant, const TurnAsker *asker);
+extern TurnDecision grant_decide(Visit *visit, JobSource *source, const TurnAsker *asker,
+								 TimestampTz ready_since, TimestampTz now);
+extern void			grant_from_queue(Grant *grant, Asking *asking);
+extern void			grant_finish(Grant *grant);
 
 #endif

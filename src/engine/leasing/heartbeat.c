@@ -8,6 +8,7 @@
 #include "engine/leasing/heartbeat.h"
 #include "engine/nodes.h"
 #include "settings.h"
+#include "shared/roster.h"
 #include "shared/waiter.h"
 
 static int

@@ -23,12 +23,14 @@
 /* How often a waiter looks for itself at a queue that has no board to wake it. */
 #define BOARDLESS_POLL (USECS_PER_SEC / 10)
 
+/* Asks each queue once, in the order of preference, until the request is met. */
 static Grant
-request_look(const Request *request, Asking *askings)
+request_try_queues(const Request *request, Asking *askings)
 {
-	Grant grant = {nodes_fetch(request->node_id), request->max_jobs, GetCurrentTimestamp()};
+	Grant grant = {{nodes_fetch(request->node_id)}, request->max_jobs, GetCurrentTimestamp()};
 
-	for (int i = 0; i < list_length(request->queues) && list_length(grant.leased) < request->max_jobs; i++)
+	for (int i = 0; i < list_length(request->queues) && list_length(grant.lending.leased) < request->max_jobs;
+		 i++)
 		grant_from_queue(&grant, &askings[i]);
 	grant_finish(&grant);
 	return grant;
@@ -46,8 +48,9 @@ static TimestampTz
 request_wait_until(const Request *request, const Grant *grant)
 {
 	TimestampTz until = grant->now + Min(request->wait, clock_from_ms(settings.max_wait));
-	List	   *leases = grant->node->in_flight > 0 ? lease_list_of_node(grant->node->node_key) : NIL;
-	ListCell   *cell;
+	List	   *leases =
+		  grant->lending.node->in_flight > 0 ? lease_list_of_node(grant->lending.node->node_key) : NIL;
+	ListCell *cell;
 
 	foreach(cell, leases)
 	{
@@ -71,13 +74,12 @@ request_rank(Obstacle obstacle)
 static TimestampTz
 request_line_up(const Request *request, const Asking *askings, const Grant *grant)
 {
-	TimestampTz now = grant->now;
-	TimestampTz wake_at = CLOCK_NEVER;
+	const NodeRow *node = grant->lending.node;
+	TimestampTz	   now = grant->now;
+	TimestampTz	   wake_at = CLOCK_NEVER;
 
-	if (grant->node->quarantined_until > now)
-		wake_at = grant->node->quarantined_until;
-	else if (grant->node->cool_until > now && settings.strategy == STRATEGY_BALANCED)
-		wake_at = grant->node->cool_until;
+	if (node->quarantined_until > now)
+		wake_at = node->quarantined_until;
 
 	for (int i = 0; i < list_length(request->queues); i++)
 	{
@@ -85,23 +87,31 @@ request_line_up(const Request *request, const Asking *askings, const Grant *gran
 
 		if (waiter_rank(i, &asking->seat, request_rank(asking->obstacle), asking->changes, now))
 			wake_at = Min(wake_at, Min(asking->retry_at, now + BACKLOG_VERIFY_EVERY));
+		if (node->cool_until > now && queues_policy(asking->queue)->strategy == STRATEGY_BALANCED)
+			wake_at = Min(wake_at, node->cool_until);
 		if (asking->seat.board == 0)
 			wake_at = Min(wake_at, now + BOARDLESS_POLL);
 	}
 	return wake_at;
 }
 
+/*
+ * A queue that was changed after this backend read it may have stirred its
+ * waiters before this one was among them.  It then looks again at once.
+ */
 static void
-request_sleep(TimestampTz until)
+request_sleep(TimestampTz until, uint64 queue_changes_seen)
 {
 	store_release();
-	(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-					 TimestampDifferenceMilliseconds(GetCurrentTimestamp(), until), PG_WAIT_EXTENSION);
-	ResetLatch(MyLatch);
-	CHECK_FOR_INTERRUPTS();
-
-	/* The queues' settings may have changed. */
 	AcceptInvalidationMessages();
+	if (queue_changes() == queue_changes_seen)
+	{
+		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+						 TimestampDifferenceMilliseconds(GetCurrentTimestamp(), until), PG_WAIT_EXTENSION);
+		ResetLatch(MyLatch);
+		AcceptInvalidationMessages();
+	}
+	CHECK_FOR_INTERRUPTS();
 }
 
 /* An error ends the wait too: see shared/transaction.c. */
@@ -120,8 +130,10 @@ request_wait(const Request *request, Asking *askings)
 	store_refresh();
 	for (;;)
 	{
-		grant = request_look(request, askings);
-		if (grant.leased != NIL || !request_may_wait())
+		uint64 queue_changes_seen = queue_changes();
+
+		grant = request_try_queues(request, askings);
+		if (grant.lending.leased != NIL || !request_may_wait())
 			break;
 		if (until == 0)
 			until = request_wait_until(request, &grant);
@@ -129,13 +141,13 @@ request_wait(const Request *request, Asking *askings)
 			break;
 
 		wake_at = request_line_up(request, askings, &grant);
-		request_sleep(Min(until, wake_at));
+		request_sleep(Min(until, wake_at), queue_changes_seen);
 		MemoryContextReset(context);
 	}
-	asker = nodes_asker(grant.node, grant.now);
+	asker = nodes_asker(grant.lending.node, grant.now);
 	waiter_end(Max(grant_wanted(&grant, &asker), 0));
 	MemoryContextSwitchTo(caller);
-	return grant.leased;
+	return grant.lending.leased;
 }
 
 /* Of LeasedJob. */
@@ -155,5 +167,5 @@ request_lease(const Request *request)
 
 	if (request->wait > 0 && request_may_wait())
 		return request_wait(request, askings);
-	return request_look(request, askings).leased;
+	return request_try_queues(request, askings).lending.leased;
 }

@@ -18,6 +18,7 @@
 #include "engine/settling/settle.h"
 #include "policy/backoff.h"
 #include "settings.h"
+#include "shared/roster.h"
 #include "shared/waiter.h"
 #include "store/secret.h"
 #include "store/store.h"

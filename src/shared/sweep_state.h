@@ -1,11 +1,13 @@
 /*
- * progress.h
+ * sweep_state.h
  *     What one pass of the sweeper leaves for the next.  All zeros is the beginning.
  */
-#ifndef FAIRSCHED_PROGRESS_H
-#define FAIRSCHED_PROGRESS_H
+#ifndef FAIRSCHED_SWEEP_STATE_H
+#define FAIRSCHED_SWEEP_STATE_H
 
+#include "port/atomics.h"
 #include "storage/itemptr.h"
+#include "storage/spin.h"
 
 #include "clock.h"
 
@@ -57,5 +59,49 @@ typedef struct SweepMarks
 	TransactionId  added_up_before; /* the next transaction id when the totals were last up to date */
 	DeadlineCheck  deadlines;
 } SweepMarks;
+
+/* What one sweeper of a database leaves for the launcher and for the next. */
+typedef struct SweepRecord
+{
+	int			  pid; /* of the sweeper at work, or 0 */
+	TimestampTz	  swept_at;
+	TimestampTz	  idle_until; /* unless the tables change first */
+	TimestampTz	  round_ended_at;
+	SweepRound	  round;
+	IndexPosition reclaim_after; /* where an unfinished pass got to */
+} SweepRecord;
+
+/* The indexes whose gaps are kept.  The key is the first column, a bigint or a timestamp. */
+typedef enum GapIndex
+{
+	GAPS_NONE,
+	GAPS_DEADLINES,
+	GAPS_SPOT_CHECKS,
+	GAPS_VERDICTS,
+	GAPS_ENDED_LEASES,
+	GAPS_RESULTS,
+	GAPS_EVENTS,
+	GAP_INDEXES
+} GapIndex;
+
+/* Both ends belong to it. */
+typedef struct Gap
+{
+	int64 low;
+	int64 high;
+} Gap;
+
+#define MAX_GAPS 8
+
+/* The gaps of one index, in no order; see gaps.c. */
+typedef struct GapList
+{
+	pg_atomic_uint64 reach; /* no gap, and no survey, goes beyond this key */
+	slock_t			 lock;
+	int				 count;
+	uint32			 survey;	   /* the number of the latest */
+	int64			 lowest_added; /* since it began */
+	Gap				 gaps[MAX_GAPS];
+} GapList;
 
 #endif

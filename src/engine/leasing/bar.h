@@ -1,0 +1,33 @@
+/*
+ * bar.h
+ *     Why a node may not have a particular job.
+ */
+#ifndef FAIRSCHED_BAR_H
+#define FAIRSCHED_BAR_H
+
+#include "shared/ids.h"
+#include "store/job.h"
+#include "store/node.h"
+#include "store/queue.h"
+
+typedef enum Bar
+{
+	BAR_NONE,
+	BAR_HOLDS_A_COPY, /* its account does */
+	BAR_ANSWERED_IT,  /* likewise */
+	BAR_FAILED_IT
+} Bar;
+
+/* Who is asking, and where. */
+typedef struct Taker
+{
+	const NodeRow *node;
+	const Queue	  *queue;
+	BoardId		   board;
+	TimestampTz	   now;
+} Taker;
+
+extern Bar	bar_of(const Taker *taker, const Job *job, TimestampTz ready_since);
+extern bool bar_has_a_copy(const NodeRow *node, const Job *job);
+
+#endif

@@ -1,0 +1,71 @@
+/*
+ * notice.c
+ *     What becomes of a queue's board when the queue is created, changed or dropped.
+ *
+ * Nothing happens before the transaction ends: until then nodes go on asking the
+ * queue as it was, and would make its board again.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "utils/memutils.h"
+
+#include "shared/board.h"
+#include "shared/notice.h"
+
+typedef struct Notice
+{
+	int32			 queue_key;
+	QueueNotice		 kind;
+	SubTransactionId subtransaction;
+} Notice;
+
+/* In the order of posting. */
+static List *notices;
+
+void
+notice_post(int32 queue_key, QueueNotice kind)
+{
+	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
+	Notice		 *notice = palloc(sizeof(Notice));
+
+	*notice = (Notice){queue_key, kind, GetCurrentSubTransactionId()};
+	notices = lappend(notices, notice);
+	MemoryContextSwitchTo(caller);
+}
+
+/* Call once other backends can read the change, or they would act on the queue as it was. */
+void
+notice_commit(void)
+{
+	ListCell *cell;
+
+	foreach(cell, notices)
+	{
+		const Notice *notice = lfirst(cell);
+		BoardId		  id = board_find(notice->queue_key);
+		Board		 *board;
+
+		if (notice->kind == NOTICE_DROPPED)
+			board_free(id);
+		else if ((board = board_lock(id, LW_EXCLUSIVE)) != NULL)
+		{
+			board_stir(board);
+			board_unlock(board);
+		}
+	}
+	notices = NIL;
+}
+
+void
+notice_abort(SubTransactionId subtransaction)
+{
+	while (notices != NIL && ((Notice *) llast(notices))->subtransaction >= subtransaction)
+	{
+		const Notice *notice = llast(notices);
+
+		if (notice->kind == NOTICE_CREATED)
+			board_free(board_find(notice->queue_key));
+		notices = list_delete_last(notices);
+	}
+}

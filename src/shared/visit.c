@@ -1,0 +1,180 @@
+/*
+ * visit.c
+ *     One node's request at one queue, as the board sees it.
+ *
+ * A visit takes the board's lock twice: once to join the line and fetch the hints,
+ * and once to say how it ended.  The rows are read, and the turn is decided, in
+ * between.  If the hints show no job the first hold is the only one.  A batch takes
+ * one more for each further job, since each grant moves the node in the line.
+ */
+#include "postgres.h"
+
+#include "shared/board.h"
+#include "shared/layout.h"
+#include "shared/seat.h"
+#include "shared/visit.h"
+
+/* The visit under way.  If it fails, the node was not refused and has no claim to a place. */
+static SeatRef visiting;
+
+static void
+visit_hear(Board *board, const TurnContext *context, const TurnAsker *asker, int32 jobs)
+{
+	seat_note_call(board, context, asker->weight);
+	presence_want(&board->presence, &shared.seats[context->id].presence, jobs);
+	turn_hear(context);
+}
+
+static void
+visit_enter_empty_line(Board *board, const TurnContext *context, const TurnAsker *asker)
+{
+	turn_enter(context, asker);
+	seat_note_refusal(board, context);
+}
+
+static void
+visit_report_grant(Visit *visit, Board *board, const TurnContext *context)
+{
+	if (visit->granted_cost > 0 && context->id != LINE_NONE)
+		seat_note_grant(board, context, &visit->granted_to, visit->granted_cost);
+	visit->granted_cost = 0;
+}
+
+/* Finds where the node stands once the lapses have been applied, and unlocks the board, which may be NULL. */
+static void
+visit_join_and_unlock(Visit *visit, Board *board, const TurnAsker *asker, TimestampTz ready_since,
+					  TimestampTz now)
+{
+	TurnContext context;
+
+	visit->turn = (Turn){0};
+	visit->tracked = visit->over_share = visit->stale = false;
+	if (board == NULL || (board = board_tidy(board, ready_since, now)) == NULL)
+		return;
+
+	context = seat_context(board, &visit->seat, now);
+	context.policy = visit->policy;
+	visit->tracked = visit->dry_run || context.id != LINE_NONE;
+	visit->over_share = seat_is_over_share(board, &context);
+	if (visit->dry_run)
+		visit->turn = turn_peek(&context, asker);
+	else if (visit->over_share)
+		seat_leave_line(board, &context);
+	else if (visit->tracked)
+		visit->turn = turn_join(&context, asker);
+	visit->turn.tidied = ready_since != CLOCK_NEVER;
+	board_unlock(board);
+}
+
+/* Fetches the hints and the node's turn.  jobs is how many it asks for, or 0 if this request has been heard. */
+void
+visit_begin(Visit *visit, const TurnAsker *asker, int32 jobs, TimestampTz now)
+{
+	Board *board = board_lock(visit->seat.board, LW_EXCLUSIVE);
+
+	visit->hint =
+		backlog_recall(board, visit->queue_key, visit->dry_run ? BACKLOG_TO_EXPLAIN : BACKLOG_TO_LEASE, now);
+	if (board != NULL && !visit->dry_run)
+	{
+		TurnContext context = seat_context(board, &visit->seat, now);
+
+		board->policy = *visit->policy;
+		board->used_at = now;
+		visit->changes = board->changes;
+		visit->idle = visit->hint.ready.count == 0 && !backlog_has_due(&visit->hint, now);
+		if (context.id != LINE_NONE && jobs > 0)
+			visit_hear(board, &context, asker, jobs);
+		if (context.id != LINE_NONE && visit->idle)
+			visit_enter_empty_line(board, &context, asker);
+	}
+
+	if (visit->idle)
+		board_unlock(board);
+	else
+	{
+		if (!visit->dry_run)
+			visiting = visit->seat;
+		visit_join_and_unlock(visit, board, asker, CLOCK_NEVER, now);
+	}
+}
+
+/* Before deciding on the job that became ready at ready_since, when the turn is stale or out of date. */
+void
+visit_join_again(Visit *visit, const TurnAsker *asker, TimestampTz ready_since, TimestampTz now)
+{
+	Board *board = board_lock(visit->seat.board, LW_EXCLUSIVE);
+
+	Assert(!visit->idle);
+	if (board != NULL)
+	{
+		TurnContext context = seat_context(board, &visit->seat, now);
+
+		visit_report_grant(visit, board, &context);
+	}
+	visit_join_and_unlock(visit, board, asker, ready_since, now);
+}
+
+/* The job has been claimed.  The board hears of it with the next hold of the lock. */
+void
+visit_note_grant(Visit *visit, const TurnAsker *asker, double cost)
+{
+	Assert(!visit->dry_run && !visit->stale);
+	visit->granted_to = *asker;
+	visit->granted_cost = cost;
+	visit->stale = true;
+}
+
+/* asker is the node as it is now. */
+void
+visit_end(Visit *visit, VisitEnd end, const TurnAsker *asker, const BacklogLesson *lesson, TimestampTz now)
+{
+	Board	   *board = visit->idle ? NULL : board_lock(visit->seat.board, LW_EXCLUSIVE);
+	TurnContext context;
+
+	Assert(!visit->dry_run);
+	visiting.id = LINE_NONE;
+	if (board == NULL)
+		return;
+
+	backlog_learn(board, &visit->hint, lesson);
+	context = seat_context(board, &visit->seat, now);
+	visit_report_grant(visit, board, &context);
+	if (context.id != LINE_NONE && end == VISIT_NO_JOBS)
+		visit_enter_empty_line(board, &context, asker);
+	else if (context.id != LINE_NONE && end == VISIT_WITHHELD)
+	{
+		turn_withhold(&context, visit->withheld_as, clock_seconds(visit->withheld_since));
+		seat_note_refusal(board, &context);
+	}
+	else if (context.id != LINE_NONE && end == VISIT_BARRED)
+		seat_stop_asking(board, &context);
+	board_unlock(board);
+}
+
+/* The whole visit of a node that may have no job here.  busy is the node if it lacks only a free slot. */
+void
+visit_turn_away(Visit *visit, const TurnAsker *busy, TimestampTz now)
+{
+	Board	   *board = board_lock(visit->seat.board, LW_EXCLUSIVE);
+	TurnContext context;
+
+	if (board == NULL)
+		return;
+	board->used_at = now;
+	visit->changes = board->changes;
+	context = seat_context(board, &visit->seat, now);
+	if (context.id != LINE_NONE)
+	{
+		if (busy != NULL)
+			seat_note_call(board, &context, busy->weight);
+		seat_stop_asking(board, &context);
+	}
+	board_unlock(board);
+}
+
+void
+visit_abort(void)
+{
+	seat_step_out(&visiting);
+	visiting.id = LINE_NONE;
+}
