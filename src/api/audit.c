@@ -11,8 +11,9 @@
 #include "store/event.h"
 
 /*
- * Ends a void function whose first argument is the node or the queue.  The
- * event takes its kind and the names of its details from the SQL definition.
+ * Ends a void function whose first argument is the node or the queue, or else
+ * one of the details.  The event takes its kind and the names of its details
+ * from the SQL definition.
  */
 Datum
 audit_end_call(FunctionCallInfo fcinfo, const char *node_id, const char *queue)
@@ -23,7 +24,7 @@ audit_end_call(FunctionCallInfo fcinfo, const char *node_id, const char *queue)
 					   .queue = queue,
 					   .actor = GetUserNameFromId(GetUserId(), false)};
 
-	for (int i = 1; i < PG_NARGS(); i++)
+	for (int i = node_id != NULL || queue != NULL ? 1 : 0; i < PG_NARGS(); i++)
 	{
 		if (!PG_ARGISNULL(i))
 			event_add(&event, signature.names[i], signature.types[i], PG_GETARG_DATUM(i));

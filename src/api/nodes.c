@@ -28,6 +28,13 @@ SQL_FUNCTION(register_node, v1)
 	PG_RETURN_VOID();
 }
 
+SQL_FUNCTION(unregister_node, v1)
+{
+	fleet_unregister(arg_begin_writing(fcinfo, "unregister_node()", "node_id"));
+	call_end();
+	PG_RETURN_VOID();
+}
+
 SQL_FUNCTION(drain_node, v1)
 {
 	fleet_drain(arg_begin_writing(fcinfo, "drain_node()", "node_id"));

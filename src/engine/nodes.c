@@ -51,7 +51,7 @@ nodes_find(const char *node_id, int32 node_key, NodeRow *node)
 Health
 nodes_health(const NodeRow *node, TimestampTz now)
 {
-	return health_of((HealthFacts){.disabled = node->disabled,
+	return health_of((HealthFacts){.disabled = node->disabled || node->account_disabled,
 								   .unapproved = !node->approved && settings.require_approval,
 								   .quarantined = now < node->quarantined_until,
 								   .draining = node->draining,

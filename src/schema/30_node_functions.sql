@@ -66,6 +66,12 @@ CREATE FUNCTION fairsched.drain_node(node_id text)
 COMMENT ON FUNCTION fairsched.drain_node IS
     'Lends a node nothing more until it registers again';
 
+CREATE FUNCTION fairsched.unregister_node(node_id text)
+    RETURNS void
+    AS 'MODULE_PATHNAME', 'fairsched_unregister_node_v1' LANGUAGE C COST 100;
+COMMENT ON FUNCTION fairsched.unregister_node IS
+    'Gives a node''s leases back and removes it; what was held against it is remembered';
+
 CREATE FUNCTION fairsched.explain_lease(
         node_id text, queue text DEFAULT 'default',
         OUT would_lease boolean, OUT reason text, OUT weight float8, OUT standing float8,
@@ -77,5 +83,5 @@ COMMENT ON FUNCTION fairsched.explain_lease IS
 GRANT EXECUTE ON FUNCTION
     fairsched.register_node, fairsched.lease_next_job, fairsched.lease_jobs, fairsched.heartbeat,
     fairsched.held_leases, fairsched.complete_job, fairsched.complete_jobs, fairsched.fail_job,
-    fairsched.release_job, fairsched.drain_node, fairsched.explain_lease
+    fairsched.release_job, fairsched.drain_node, fairsched.unregister_node, fairsched.explain_lease
     TO fairsched_node;

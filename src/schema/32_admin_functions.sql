@@ -65,6 +65,25 @@ CREATE FUNCTION fairsched.remove_node(node_id text)
 COMMENT ON FUNCTION fairsched.remove_node IS
     'Takes a node''s leases back and forgets it; its history stays';
 
+CREATE FUNCTION fairsched.alter_account(
+        account text, max_nodes integer DEFAULT NULL, max_weight float8 DEFAULT NULL, reset text[] DEFAULT NULL)
+    RETURNS void
+    AS 'MODULE_PATHNAME', 'fairsched_alter_account_v1' LANGUAGE C COST 100;
+COMMENT ON FUNCTION fairsched.alter_account IS
+    'Sets the limits that are given, and returns those named in reset to the settings';
+
+CREATE FUNCTION fairsched.disable_account(account text, reason text DEFAULT NULL, revoke_leases boolean DEFAULT false)
+    RETURNS void
+    AS 'MODULE_PATHNAME', 'fairsched_disable_account_v1' LANGUAGE C COST 100;
+COMMENT ON FUNCTION fairsched.disable_account IS
+    'Lends an account''s nodes nothing, new ones included, and optionally takes their leases back';
+
+CREATE FUNCTION fairsched.enable_account(account text)
+    RETURNS void
+    AS 'MODULE_PATHNAME', 'fairsched_enable_account_v1' LANGUAGE C COST 100;
+COMMENT ON FUNCTION fairsched.enable_account IS
+    'Undoes disable_account';
+
 CREATE FUNCTION fairsched.sweep()
     RETURNS bigint
     AS 'MODULE_PATHNAME', 'fairsched_sweep_v1' LANGUAGE C COST 100;
@@ -74,5 +93,6 @@ COMMENT ON FUNCTION fairsched.sweep IS
 GRANT EXECUTE ON FUNCTION
     fairsched.create_queue, fairsched.alter_queue, fairsched.pause_queue, fairsched.resume_queue,
     fairsched.drop_queue, fairsched.alter_node, fairsched.disable_node, fairsched.enable_node,
-    fairsched.remove_node, fairsched.sweep
+    fairsched.remove_node, fairsched.alter_account, fairsched.disable_account, fairsched.enable_account,
+    fairsched.sweep
     TO fairsched_admin;

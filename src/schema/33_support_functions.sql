@@ -54,6 +54,10 @@ GRANT EXECUTE ON FUNCTION
     fairsched.line_length, fairsched.last_sweep_at, fairsched.unsaved_presence
     TO fairsched_analyst;
 
+/* For my_nodes. */
+GRANT EXECUTE ON FUNCTION fairsched.node_weight, fairsched.decayed, fairsched.node_health, fairsched.node_last_seen
+    TO fairsched_node;
+
 CREATE FUNCTION fairsched.take_presence(first_seat integer, seats integer)
     RETURNS TABLE (queue text, node_key integer, weight float8,
                    first_at timestamptz, last_at timestamptz, present_seconds float8,

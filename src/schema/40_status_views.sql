@@ -1,5 +1,5 @@
 /*
- * The state of jobs, nodes, queues and streams, as it is now.
+ * The state of jobs, nodes, accounts, queues and streams, as it is now.
  *
  * Where one queue or stream has most of the rows, statistics tell the planner
  * that each has, and it would read the whole table for every one.  It expects
@@ -96,27 +96,10 @@ CALL fairsched.describe('VIEW', 'assignments', 'Every lease that was granted, an
     'deadline', 'When it expires, while it is open',
     'error', 'What the node reported, or why its result was rejected');
 
-/* The internal tables' columns mean what the view's do. */
-DO $$
-DECLARE
-    c record;
-BEGIN
-    FOR c IN SELECT t.attrelid::regclass AS relation, t.attname,
-                    pg_catalog.col_description(v.attrelid, v.attnum) AS description
-             FROM pg_catalog.pg_attribute v
-             JOIN pg_catalog.pg_attribute t USING (attname)
-             WHERE v.attrelid = 'fairsched.assignments'::regclass
-               AND t.attrelid IN ('fairsched.open_leases'::regclass, 'fairsched.ended_leases'::regclass)
-    LOOP
-        EXECUTE pg_catalog.format('COMMENT ON COLUMN %s.%I IS %L', c.relation, c.attname, c.description);
-    END LOOP;
-END
-$$;
-
 CREATE VIEW fairsched.node_status AS
 SELECT n.node_id,
-       fairsched.node_health(n.disabled, n.approved, COALESCE(n.quarantined_until, '-infinity'),
-                             n.on_probation, n.draining, n.healthy) AS health,
+       fairsched.node_health(n.disabled OR n.account_disabled, n.approved,
+                             COALESCE(n.quarantined_until, '-infinity'), n.on_probation, n.draining, n.healthy) AS health,
        fairsched.node_weight(n.capacity, n.reputation) AS weight,
        n.in_flight,
        COALESCE(fairsched.decayed(n.recent_jobs_count, n.last_assigned_at), 0) AS recent_jobs_count,
@@ -124,11 +107,16 @@ SELECT n.node_id,
            AS last_seen_at,
        CASE WHEN n.quarantined_until > pg_catalog.clock_timestamp() THEN n.quarantined_until END
            AS quarantined_until,
-       n.disabled_reason,
+       CASE WHEN n.account_disabled
+            THEN (SELECT pg_catalog.concat_ws(': ', 'its account is disabled', a.disabled_reason)
+                  FROM fairsched.accounts a WHERE a.account = n.account)
+            ELSE n.disabled_reason
+       END AS disabled_reason,
        n.account,
        n.capacity,
        n.max_in_flight,
-       n.reputation
+       n.reputation,
+       n.owner
 FROM fairsched.nodes n;
 
 CALL fairsched.describe('VIEW', 'node_status', 'Each node''s health and load',
@@ -139,11 +127,46 @@ CALL fairsched.describe('VIEW', 'node_status', 'Each node''s health and load',
     'recent_jobs_count', 'Jobs leased, halving every half_life',
     'last_seen_at', 'Its last call; after a restart, at least its last lease',
     'quarantined_until', 'The end of its quarantine, while that lasts',
-    'disabled_reason', 'Why an admin disabled it',
+    'disabled_reason', 'Why an admin disabled it or its account',
     'account', 'Who is credited with its work',
     'capacity', 'Its relative size',
     'max_in_flight', 'The most leases that it may hold',
-    'reputation', 'From 0 to 100');
+    'reputation', 'From 0 to 100',
+    'owner', 'The role that registered it');
+
+CREATE VIEW fairsched.my_nodes WITH (security_barrier) AS
+SELECT * FROM fairsched.node_status WHERE pg_catalog.pg_has_role(owner::oid, 'USAGE');
+COMMENT ON VIEW fairsched.my_nodes IS 'The rows of node_status for the nodes that the current user owns';
+
+/* An account's row may hold nothing but the lock of those who joined it. */
+CREATE VIEW fairsched.account_status AS
+SELECT account,
+       pg_catalog.count(reputation) AS nodes,
+       LEAST(pg_catalog.sum(weight),
+             COALESCE(pg_catalog.max(max_weight),
+                      NULLIF(pg_catalog.current_setting('fairsched.max_account_weight', true)::float8, 0))) AS weight,
+       pg_catalog.avg(reputation) AS reputation,
+       pg_catalog.bool_or(disabled) AS disabled,
+       pg_catalog.max(disabled_reason) AS disabled_reason,
+       pg_catalog.max(max_nodes) AS max_nodes,
+       pg_catalog.max(max_weight) AS max_weight
+FROM (SELECT account, 0 AS weight, NULL AS reputation, disabled, disabled_reason, max_nodes, max_weight
+      FROM fairsched.accounts
+      WHERE disabled OR max_nodes IS NOT NULL OR max_weight IS NOT NULL
+      UNION ALL
+      SELECT account, fairsched.node_weight(capacity, reputation), reputation, false, NULL, NULL, NULL
+      FROM fairsched.nodes) parts
+GROUP BY account;
+
+CALL fairsched.describe('VIEW', 'account_status', 'Each account that has a node, or that an admin has limited or disabled',
+    'account', 'The account',
+    'nodes', 'Its registered nodes, whatever their health',
+    'weight', 'The sum of their weights, up to its limit',
+    'reputation', 'The mean of their reputations',
+    'disabled', 'Its nodes are lent nothing',
+    'disabled_reason', 'Why an admin disabled it',
+    'max_nodes', 'Its own limit; NULL means max_account_nodes',
+    'max_weight', 'Its own limit; NULL means max_account_weight');
 
 CREATE VIEW fairsched.queue_status AS
 WITH clock AS (
@@ -225,6 +248,26 @@ CALL fairsched.describe('VIEW', 'sweeper_status', 'Whether expired leases are be
     'overdue_leases', 'Open leases that are past their deadline',
     'oldest_overdue_age', 'How far past it the oldest is');
 
+/* These relations' columns mean what those of the same name in a view do. */
+DO $$
+DECLARE
+    c record;
+BEGIN
+    FOR c IN SELECT t.attrelid::regclass AS relation, t.attname,
+                    pg_catalog.col_description(v.attrelid, v.attnum) AS description
+             FROM (VALUES ('fairsched.open_leases'::regclass, 'fairsched.assignments'::regclass),
+                          ('fairsched.ended_leases', 'fairsched.assignments'),
+                          ('fairsched.my_nodes', 'fairsched.node_status')) pair (target, source)
+             JOIN pg_catalog.pg_attribute t ON t.attrelid = pair.target
+             JOIN pg_catalog.pg_attribute v ON v.attrelid = pair.source AND v.attname = t.attname
+    LOOP
+        EXECUTE pg_catalog.format('COMMENT ON COLUMN %s.%I IS %L', c.relation, c.attname, c.description);
+    END LOOP;
+END
+$$;
+
+GRANT SELECT ON fairsched.my_nodes TO fairsched_node;
 GRANT SELECT ON fairsched.jobs, fairsched.stream_status TO fairsched_submitter, fairsched_analyst;
-GRANT SELECT ON fairsched.assignments, fairsched.node_status, fairsched.queue_status, fairsched.sweeper_status
+GRANT SELECT ON fairsched.assignments, fairsched.node_status, fairsched.account_status, fairsched.queue_status,
+    fairsched.sweeper_status
     TO fairsched_analyst;

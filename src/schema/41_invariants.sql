@@ -42,6 +42,14 @@ FULL JOIN (SELECT node_key, min(node_id) AS node_id, count(*) AS leases
            FROM fairsched.open_leases GROUP BY node_key) l USING (node_key)
 WHERE COALESCE(n.in_flight, 0) <> COALESCE(l.leases, 0)
 UNION ALL
+SELECT 'node and account disagree', format('node %s, account %s', node_id, account)
+FROM fairsched.nodes n
+LEFT JOIN fairsched.accounts a USING (account)
+WHERE n.account_disabled <> COALESCE(a.disabled, false) OR n.account_max_weight IS DISTINCT FROM a.max_weight
+UNION ALL
+SELECT 'node is both registered and former', format('node %s', node_id)
+FROM fairsched.nodes JOIN fairsched.former_nodes USING (node_id)
+UNION ALL
 SELECT 'account has two copies of a job', format('job %s, account %s', job_id, account)
 FROM (SELECT job_id, account FROM fairsched.open_leases
       UNION ALL

@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "storage/lock.h"
@@ -31,6 +32,35 @@ keylock_acquire(KeyLock kind, uint32 key, LOCKMODE mode)
 
 	(void) LockAcquire(&tag, mode, false, false);
 	AcceptInvalidationMessages();
+}
+
+/*
+ * For a kind of which one transaction may want more than the lock table holds.
+ * Past max_locks_per_transaction of them it takes the lock on all instead, with
+ * which those who take single keys conflict through a weaker mode.
+ */
+void
+keylock_acquire_one_of_many(KeyLock kind, KeyLock all, uint32 key, bool alone)
+{
+	static TransactionId counted_in;
+	static int			 keys_held;
+	LOCKTAG				 tag = keylock_tag(kind, key);
+
+	if (counted_in != GetTopTransactionId())
+	{
+		counted_in = GetTopTransactionId();
+		keys_held = 0;
+	}
+
+	if (keys_held >= max_locks_per_xact)
+	{
+		keylock_acquire(all, 0, alone ? ExclusiveLock : ShareLock);
+		return;
+	}
+
+	keylock_acquire(all, 0, alone ? RowExclusiveLock : RowShareLock);
+	if (LockAcquire(&tag, alone ? ExclusiveLock : ShareLock, false, false) == LOCKACQUIRE_OK)
+		keys_held++;
 }
 
 bool

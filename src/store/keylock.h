@@ -12,10 +12,13 @@ typedef enum KeyLock
 {
 	KEYLOCK_QUEUE = 26001,
 	KEYLOCK_CANCELLATION,
+	KEYLOCK_ACCOUNT,
+	KEYLOCK_ALL_ACCOUNTS,
 	KEYLOCK_USAGE
 } KeyLock;
 
 extern void keylock_acquire(KeyLock kind, uint32 key, LOCKMODE mode);
+extern void keylock_acquire_one_of_many(KeyLock kind, KeyLock all, uint32 key, bool alone);
 extern bool keylock_try(KeyLock kind, uint32 key, LOCKMODE mode);
 extern void keylock_release(KeyLock kind, uint32 key, LOCKMODE mode);
 

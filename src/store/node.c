@@ -15,7 +15,8 @@
 #include "store/statement.h"
 #include "store/table.h"
 
-#define BY_KEY 1
+#define BY_KEY	   1
+#define BY_ACCOUNT 2
 
 static const Column columns[] = {
 	COLUMN(NodeRow, node_id, TEXT),
@@ -53,7 +54,7 @@ static const Column columns[] = {
 	COLUMN(NodeRow, account_disabled, BOOL),
 };
 
-static Table	nodes = TABLE("nodes", NodeRow, columns, "nodes_pkey", "nodes_node_key_key");
+static Table	nodes = TABLE("nodes", NodeRow, columns, "nodes_pkey", "nodes_node_key_key", "nodes_account");
 static Sequence node_keys = {"node_keys"};
 
 /* The roster has an address for every node that asks for work, but only one, which may not be committed yet. */
@@ -73,6 +74,30 @@ node_list_from(int32 node_key, int limit)
 	ScanKeyData key = scan_key_int4(1, BTGreaterEqualStrategyNumber, node_key);
 
 	return scan_list(&nodes, BY_KEY, &key, 1, limit);
+}
+
+/* In the order of keys. */
+List *
+node_list_of_account(const char *account, int limit)
+{
+	ScanKeyData key = scan_key_text(1, account);
+
+	return scan_list(&nodes, BY_ACCOUNT, &key, 1, limit);
+}
+
+/* Counts no further than limit. */
+int
+node_count_in_account(const char *account, int limit)
+{
+	ScanKeyData key = scan_key_text(1, account);
+	RowScan		scan;
+	int			count = 0;
+
+	scan_begin(&scan, &nodes, BY_ACCOUNT, &key, 1);
+	while (count < limit && scan_next(&scan, NULL))
+		count++;
+	scan_end(&scan);
+	return count;
 }
 
 /* Returns false if the name is taken. */

@@ -56,6 +56,8 @@ typedef struct NodeRow
 
 extern bool	 node_find(const char *node_id, NodeRow *node);
 extern List *node_list_from(int32 node_key, int limit);
+extern List *node_list_of_account(const char *account, int limit);
+extern int	 node_count_in_account(const char *account, int limit);
 extern bool	 node_insert(NodeRow *node);
 extern bool	 node_lock(NodeRow *node, LockWaitPolicy wait);
 extern bool	 node_is_locked(const NodeRow *node);

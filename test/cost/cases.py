@@ -26,6 +26,7 @@ def _remedy_for(symptom: str) -> str:
 CASES = {
     "SELECT register_node('new')": LEVEL,
     "SELECT register_node('new', account => 'us')": LEVEL,
+    "SELECT register_node('spare', account => 'us')": LEVEL,
     "SELECT register_node('me', capacity => 2)": LEVEL,
     "SELECT * FROM lease_next_job('me')": LEVEL,
     "SELECT * FROM lease_next_job('me', 'flow')": LEVEL,
@@ -39,6 +40,7 @@ CASES = {
     f"SELECT fail_job({HELD})": LEVEL,
     f"SELECT release_job({HELD})": LEVEL,
     "SELECT drain_node('me')": LEVEL,
+    "SELECT unregister_node('spare')": LEVEL,
     "SELECT * FROM explain_lease('me')": LEVEL,
 
     "SELECT submit_job('0')": LEVEL,
@@ -65,6 +67,11 @@ CASES = {
     "SELECT disable_node('me', revoke_leases => true)": {"own leases", "old snapshot"},
     "SELECT enable_node('me')": LEVEL,
     "SELECT remove_node('spare')": LEVEL,
+    "SELECT alter_account('us', max_nodes => 1)": LEVEL,
+    "SELECT alter_account('few', max_weight => 1)": LEVEL,
+    "SELECT alter_account('us', max_weight => 1)": {"nodes", "old snapshot"},
+    "SELECT disable_account('few', revoke_leases => true)": LEVEL,
+    "SELECT enable_account('few')": LEVEL,
     "SELECT sweep()": {"queues", "nodes", "old snapshot"},
     "SELECT count(*) = 0 FROM check_invariants()": {"nodes", *JOBS},
 
@@ -87,6 +94,9 @@ CASES = {
     "SELECT * FROM node_status": {"nodes", "old snapshot"},
     "SELECT * FROM node_status WHERE node_id = 'spare'": LEVEL,
     "SELECT * FROM node_status WHERE account = 'few'": LEVEL,
+    "SELECT * FROM my_nodes WHERE node_id = 'spare'": LEVEL,
+    "SELECT * FROM account_status": {"nodes", "old snapshot"},
+    "SELECT * FROM account_status WHERE account = 'few'": LEVEL,
     "SELECT * FROM nodes WHERE node_id = 'spare'": LEVEL,
     "SELECT * FROM sweeper_status": LEVEL,
     "SELECT * FROM events ORDER BY at DESC LIMIT 3": LEVEL,

@@ -14,16 +14,17 @@ CREATE TEMP TABLE grants (role, name) AS
 SELECT 'fairsched_' || role, unnest(names::name[])
 FROM (VALUES
     ('node', '{register_node, lease_next_job, lease_jobs, heartbeat, held_leases, complete_job, complete_jobs,
-               fail_job, release_job, drain_node, explain_lease}'),
+               fail_job, release_job, drain_node, unregister_node, explain_lease, my_nodes,
+               node_weight, decayed, node_health, node_last_seen}'),
     ('submitter', '{submit_job, submit_jobs, results_in_order, cancel_job, retry_job, reject_result, close_stream,
                     trim_stream, drop_stream, jobs, stream_status, acts_for}'),
     ('analyst', '{distribution_between, fairness_between, tiers_between, accounts_between, fairness_over_time, report,
                   nodes, queues, jobs, assignments, events, node_status, queue_status, stream_status, sweeper_status,
-                  node_usage, node_distribution, tier_distribution, account_distribution, fairness_summary,
+                  account_status, node_usage, node_distribution, tier_distribution, account_distribution, fairness_summary,
                   fairness_history, node_weight, acts_for, decayed, last_sweep_at, line_length, node_health,
                   node_last_seen, start_of, unsaved_presence}'),
     ('admin', '{create_queue, alter_queue, pause_queue, resume_queue, drop_queue, alter_node, disable_node,
-                enable_node, remove_node, sweep, check_invariants}')) AS g (role, names);
+                enable_node, remove_node, alter_account, disable_account, enable_account, sweep, check_invariants}')) AS g (role, names);
 
 -- The arguments are subqueries, or the planner would skip a strict function and its check of rights.
 CREATE TEMP TABLE objects (name, description, statement) AS

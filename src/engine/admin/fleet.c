@@ -10,8 +10,11 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
+#include "engine/admin/admission.h"
 #include "engine/admin/fleet.h"
+#include "engine/admin/legacy.h"
 #include "engine/nodes.h"
+#include "engine/rights.h"
 #include "engine/settling/settle.h"
 #include "policy/reputation.h"
 #include "settings.h"
@@ -53,7 +56,7 @@ fleet_lock(const char *node_id)
 }
 
 /* The node's places were taken on other terms.  It takes new ones when it next asks. */
-static void
+void
 fleet_save(NodeRow *node)
 {
 	node_update(node);
@@ -94,43 +97,108 @@ fleet_declare(NodeRow *node, const Declaration *declaration)
 static bool
 fleet_add(const char *node_id, const Declaration *declaration)
 {
-	NodeRow node = {.node_id = node_id,
-					.account = node_id,
-					.capacity = Min(DEFAULT_CAPACITY, settings.max_declared_capacity),
-					.max_in_flight = Min(DEFAULT_SLOTS, settings.max_declared_slots),
-					.reputation = REPUTATION_START,
-					.registered_at = GetCurrentTimestamp(),
-					.owner = GetUserId(),
-					.healthy = true,
-					.approved = !settings.require_approval,
-					.labels = DirectFunctionCall1(jsonb_in, CStringGetDatum("{}"))};
+	NodeRow		node = {.node_id = node_id,
+						.account = node_id,
+						.capacity = Min(DEFAULT_CAPACITY, settings.max_declared_capacity),
+						.max_in_flight = Min(DEFAULT_SLOTS, settings.max_declared_slots),
+						.reputation = REPUTATION_START,
+						.registered_at = GetCurrentTimestamp(),
+						.owner = GetUserId(),
+						.healthy = true,
+						.approved = !settings.require_approval,
+						.labels = DirectFunctionCall1(jsonb_in, CStringGetDatum("{}"))};
+	FormerNode *former = legacy_of_name(node_id);
+	FormerNode *predecessor;
+	Account		account;
 
+	if (former != NULL)
+		legacy_restore(&node, former);
 	fleet_declare(&node, declaration);
-	return node_insert(&node);
+	if (former != NULL && strcmp(node.account, former->account) != 0)
+		admission_check_leaving(node_id, former->account);
+
+	account = admission_request(node_id, node.account);
+	admission_apply(&node, &account);
+	predecessor = legacy_inherit(&node, former != NULL);
+	if (!node_insert(&node))
+		return false;
+	legacy_settle(node_id, predecessor);
+	return true;
+}
+
+/*
+ * Finds a place in the account that a node is about to move to, if any.  That
+ * comes before the node's lock, in the order in which an admin takes the two.
+ */
+static void
+fleet_prepare_move(const NodeRow *node, const char *account)
+{
+	if (account != NULL && strcmp(account, node->account) != 0)
+		admission_request(node->node_id, account);
+}
+
+/* Asks again, since the node may have changed while it was not locked. */
+static void
+fleet_finish_move(NodeRow *node, const char *old_account)
+{
+	if (strcmp(node->account, old_account) != 0)
+	{
+		Account account = admission_request(node->node_id, node->account);
+
+		admission_apply(node, &account);
+	}
+}
+
+/* Returns false if the node has gone meanwhile. */
+static bool
+fleet_declare_again(NodeRow *node, const Declaration *declaration)
+{
+	const char *old_account;
+
+	rights_require(node->owner, "node", node->node_id);
+	if (node->declared_account == NULL && !node->account_disabled)
+		fleet_prepare_move(node, declaration->account);
+	if (!node_lock(node, LockWaitBlock))
+		return false;
+	store_refresh();
+
+	old_account = node->account;
+	fleet_declare(node, declaration);
+	if (strcmp(node->account, old_account) != 0)
+		admission_check_leaving(node->node_id, old_account);
+	fleet_finish_move(node, old_account);
+	node->draining = false;
+	fleet_save(node);
+	roster_hear(node->node_id, node->node_key, node->tid, 0, GetCurrentTimestamp());
+	return true;
 }
 
 void
 fleet_register(const char *node_id, Declaration declaration)
 {
-	NodeRow	 existing;
-	NodeRow *node;
+	NodeRow node;
 
 	fleet_cap(node_id, &declaration);
-	if (!node_find(node_id, &existing) && fleet_add(node_id, &declaration))
+	if (node_find(node_id, &node) && fleet_declare_again(&node, &declaration))
+		return;
+	if (fleet_add(node_id, &declaration))
 		return;
 
-	node = fleet_lock(node_id);
-	fleet_declare(node, &declaration);
-	node->draining = false;
-	fleet_save(node);
-	roster_hear(node_id, node->node_key, node->tid, 0, GetCurrentTimestamp());
+	/* Another call has added it meanwhile. */
+	fleet_declare_again(fleet_lock(node_id), &declaration);
 }
 
+/* An admin may move a node out of a disabled account, but not into a full one. */
 void
 fleet_override(const char *node_id, const Override *override)
 {
-	NodeRow			  *node = fleet_lock(node_id);
+	NodeRow			  *node = nodes_fetch(node_id);
 	const Declaration *set = &override->set;
+	const char		  *old_account;
+
+	fleet_prepare_move(node, override->reset_account ? node->declared_account : set->account);
+	nodes_lock(node);
+	old_account = node->account;
 
 	OVERRIDE(node->capacity, node->declared_capacity, set->capacity, override->reset_capacity);
 	OVERRIDE(node->max_in_flight, node->declared_slots, set->max_in_flight, override->reset_max_in_flight);
@@ -138,6 +206,7 @@ fleet_override(const char *node_id, const Override *override)
 	OVERRIDE(node->account, node->declared_account, set->account, override->reset_account);
 	if (override->set_reputation)
 		node->reputation = override->reputation;
+	fleet_finish_move(node, old_account);
 	fleet_save(node);
 }
 
@@ -152,16 +221,25 @@ fleet_drain(const char *node_id)
 
 /* The jobs are not at fault, so this is a release. */
 static void
-fleet_revoke(const NodeRow *node)
+fleet_release(const List *nodes, const char *why)
 {
 	Settlement settlement = {0};
-	List	  *leases = lease_list_of_node(node->node_key);
-	ListCell  *cell;
+	ListCell  *node;
+	ListCell  *lease;
 
-	foreach(cell, leases)
-		settle_add(&settlement, lfirst(cell), OUTCOME_RELEASED, (Datum) 0, "revoked by an admin");
+	foreach(node, nodes)
+	{
+		foreach(lease, lease_list_of_node(((const NodeRow *) lfirst(node))->node_key))
+			settle_add(&settlement, lfirst(lease), OUTCOME_RELEASED, (Datum) 0, why);
+	}
 	settle_lock(&settlement, SETTLE_FOR_OTHERS);
 	settle_run(&settlement);
+}
+
+void
+fleet_revoke(const List *nodes)
+{
+	fleet_release(nodes, "revoked by an admin");
 }
 
 void
@@ -173,7 +251,7 @@ fleet_disable(const char *node_id, const char *reason, bool revoke_leases)
 	node->disabled_reason = reason;
 	fleet_save(node);
 	if (revoke_leases)
-		fleet_revoke(node);
+		fleet_revoke(list_make1(node));
 }
 
 void
@@ -191,15 +269,32 @@ fleet_enable(const char *node_id)
 	fleet_save(node);
 }
 
-void
-fleet_remove(const char *node_id)
+/* Deletes a locked node that holds no lease, and returns it as it last was. */
+static NodeRow *
+fleet_delete(const char *node_id)
 {
-	NodeRow *node = fleet_lock(node_id);
+	NodeRow *node = nodes_fetch(node_id);
 
-	fleet_revoke(node);
-	node = nodes_fetch(node_id);
 	usage_insert_all(usage_close_tally(NIL, node));
 	node_delete(node);
 	roster_forget(node_id, node->node_key);
 	waiter_note_node(node->node_key);
+	return node;
+}
+
+/* This is also how an admin clears the record of a node that has unregistered. */
+void
+fleet_remove(const char *node_id)
+{
+	if (former_forget(node_id))
+		return;
+	fleet_revoke(list_make1(fleet_lock(node_id)));
+	fleet_delete(node_id);
+}
+
+void
+fleet_unregister(const char *node_id)
+{
+	fleet_release(list_make1(fleet_lock(node_id)), "its node unregistered");
+	legacy_leave(fleet_delete(node_id));
 }

@@ -5,6 +5,8 @@
 #ifndef FAIRSCHED_FLEET_H
 #define FAIRSCHED_FLEET_H
 
+#include "store/node.h"
+
 /* What a node declares or an admin sets.  Zero is "as it is". */
 typedef struct Declaration
 {
@@ -31,5 +33,10 @@ extern void fleet_drain(const char *node_id);
 extern void fleet_disable(const char *node_id, const char *reason, bool revoke_leases);
 extern void fleet_enable(const char *node_id);
 extern void fleet_remove(const char *node_id);
+extern void fleet_unregister(const char *node_id);
+
+/* For nodes that the caller has locked. */
+extern void fleet_save(NodeRow *node);
+extern void fleet_revoke(const List *nodes);
 
 #endif

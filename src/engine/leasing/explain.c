@@ -11,6 +11,7 @@
 #include "engine/rights.h"
 #include "shared/board.h"
 #include "shared/roster.h"
+#include "store/account.h"
 #include "store/answer.h"
 
 /* Idle nodes are advised to ask this often, or less if together they would ask over 10,000 times a second. */
@@ -96,7 +97,14 @@ explain_unfit(Inquiry *inquiry, Health health)
 {
 	const NodeRow *node = inquiry->node;
 
-	if (health == HEALTH_DISABLED)
+	if (node->account_disabled)
+	{
+		const char *reason = account_read(node->account).disabled_reason;
+
+		inquiry->detail =
+			reason != NULL ? psprintf("its account is disabled: %s", reason) : "its account is disabled";
+	}
+	else if (health == HEALTH_DISABLED)
 		inquiry->detail = node->disabled_reason;
 	else if (health == HEALTH_QUARANTINED)
 		inquiry->detail = psprintf("until %s", timestamptz_to_str(node->quarantined_until));
