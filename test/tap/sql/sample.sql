@@ -23,3 +23,7 @@ SELECT count(*) FROM lease_jobs('worker', 2, '{render}');
 SELECT fail_job(lease_id, 'out of memory') FROM lease_next_job('worker', 'render') \gset
 SELECT complete_job(lease_id, '42') FROM lease_next_job('first', 'checked') \gset
 SELECT complete_job(lease_id, '43') FROM lease_next_job('first', 'checked') \gset
+
+RESET ROLE;
+SELECT register_node('gone', account => 'banned'), disable_account('banned', 'wrong results');
+SELECT unregister_node('gone');
