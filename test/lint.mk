@@ -9,7 +9,7 @@ TYPED_DIRECTORIES = $(wildcard docs/examples test/bench test/cost test/demo test
 PYTHON_FILES = $(sort $(call files,*.py) $(call scripts,python3))
 TYPED_FILES = $(filter-out $(call files,test_*.py) $(call files,conftest.py),$(PYTHON_FILES))
 
-LINTERS = lint-layout lint-warnings lint-shell lint-perl lint-python lint-types lint-tidy
+LINTERS = lint-layout lint-includes lint-warnings lint-shell lint-perl lint-python lint-types lint-tidy
 
 .PHONY: lint $(LINTERS) lint-setup format
 
@@ -23,6 +23,10 @@ lint-setup:
 lint-layout:
 	@echo clang-format
 	@clang-format --dry-run --Werror $(call files,*.[ch])
+
+lint-includes:
+	@echo includes
+	@test/harness/check-includes
 
 lint-warnings:
 	@echo gcc -Werror
