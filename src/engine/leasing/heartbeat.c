@@ -10,6 +10,7 @@
 #include "settings.h"
 #include "shared/roster.h"
 #include "shared/waiter.h"
+#include "store/store.h"
 
 static int
 heartbeat_compare_ids(const void *a, const void *b)
@@ -49,6 +50,7 @@ heartbeat_extend_all(const Heartbeat *heartbeat, const NodeRow *node)
 	const char *queue = "";
 	ListCell   *cell;
 
+	Assert(node_is_locked(node) && store_is_fresh());
 	if (!heartbeat->all_leases)
 		qsort(heartbeat->lease_ids, heartbeat->count, UUID_LEN, heartbeat_compare_ids);
 	foreach(cell, leases)

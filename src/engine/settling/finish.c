@@ -42,6 +42,7 @@ finish_job(Job *job, JobEnd state, const Votes *votes, TimestampTz now, List *ve
 {
 	JobResult *result = finish_make_result(job->job_id, job->stream, state, now);
 
+	Assert(job_is_locked(job));
 	if (state == JOB_COMPLETED)
 	{
 		Assert(votes->agreeing >= job->quorum);

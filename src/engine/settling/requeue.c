@@ -61,6 +61,7 @@ requeue_advance(Job *job, TimestampTz ready_at, TimestampTz now, List *verdicts)
 	int			 wanted = job->quorum - votes.agreeing - outstanding;
 	const char	*exhaustion = wanted > 0 ? requeue_exhaustion(job, queue, &votes, outstanding) : NULL;
 
+	Assert(job_is_locked(job));
 	if (votes.leader != NULL && votes.agreeing >= job->quorum)
 		return finish_job(job, JOB_COMPLETED, &votes, now, verdicts);
 
@@ -93,6 +94,7 @@ requeue_abandon_check(Job *job, TimestampTz now, List *verdicts)
 	Votes		 votes = votes_count(job);
 	List		*ready = copy_list(COPY_READY, queue->queue_key, (Position){job->place, job->job_id});
 
+	Assert(job_is_locked(job));
 	if (queue->paused || votes.leader == NULL || outstanding != 1 || ready == NIL ||
 		now - ((Copy *) linitial(ready))->ready_at < clock_from_ms(settings.offline_after) ||
 		!copy_delete(COPY_READY, linitial(ready), LockWaitSkip))

@@ -11,6 +11,7 @@
 #include "engine/quorum.h"
 #include "engine/settling/conduct.h"
 #include "engine/settling/votes.h"
+#include "store/store.h"
 #include "store/usage.h"
 
 static bool
@@ -38,6 +39,7 @@ votes_count(const Job *job)
 	Votes	  votes = {job_needs_agreement(job) ? answer_list(job->job_id) : NIL};
 	ListCell *cell;
 
+	Assert(job_is_locked(job) && store_is_fresh());
 	foreach(cell, votes.answers)
 	{
 		int camp = votes_count_camp(votes.answers, lfirst(cell));

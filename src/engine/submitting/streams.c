@@ -65,6 +65,7 @@ streams_lock_or_create(const char *name)
 int64
 streams_take_index(Stream *stream)
 {
+	Assert(stream_is_locked(stream));
 	if (stream->closed)
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 						errmsg("stream \"%s\" is closed", stream->stream)));
