@@ -69,7 +69,7 @@ def test_the_sweeper_runs_it_as_the_owner_security_restricted(server, keeper, le
 def test_a_sweep_by_hand_runs_it_as_the_owner_for_a_while(server, db, keeper, lend, wait_for):
     lend("a", "1s")
     start = len(server.log())
-    with db.transaction():
+    with db.transaction(force_rollback=True):
         wait_for("fairsched.sweep() = 1")
         assert db.execute("SELECT current_user, current_schema").fetchone() == ("postgres", "public")
         assert told_since(server, start) == told(keeper, "t", *EXPRESSIONS) | told(keeper, "f", *TRIGGERS)
