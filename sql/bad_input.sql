@@ -32,7 +32,7 @@ SELECT * FROM lease_jobs('n', 1, '{}');
 SELECT * FROM heartbeat('n', '{NULL}');
 SELECT complete_job(NULL);
 SELECT * FROM complete_jobs(ARRAY[:'lease_id'::uuid], '{1,2}');
-SELECT fail_job(:'lease_id', repeat('x', 65537));
+SELECT reject_result(1, repeat('x', 65537));
 SELECT * FROM results_in_order('s', -1);
 SELECT create_queue('q', spot_check => 1.5);
 

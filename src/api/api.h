@@ -59,6 +59,7 @@ extern Arg		 arg_named(FunctionCallInfo fcinfo, const char *name);
 extern Arg		   arg_required(Arg arg);
 extern const char *arg_name(Arg arg);
 extern const char *arg_message(Arg arg);
+extern const char *arg_error(Arg arg);
 extern int32	   arg_count(Arg arg, int32 max);
 extern int64	   arg_index(Arg arg);
 extern double	   arg_number(Arg arg, double min, double max);

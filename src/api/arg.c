@@ -9,6 +9,7 @@
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
+#include "mb/pg_wchar.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
@@ -112,6 +113,19 @@ arg_message(Arg arg)
 		return NULL;
 	arg_check_size(arg, LIMIT_MESSAGE_BYTES, NULL);
 	return TextDatumGetCString(arg.value);
+}
+
+/* A node's error.  To refuse a long one would leave its failure uncounted, so it is cut. */
+const char *
+arg_error(Arg arg)
+{
+	text *start;
+
+	if (arg.isnull)
+		return NULL;
+	start = DatumGetTextPSlice(arg.value, 0, LIMIT_MESSAGE_BYTES + MAX_MULTIBYTE_CHAR_LEN);
+	return pnstrdup(VARDATA(start),
+					pg_mbcliplen(VARDATA(start), (int) (VARSIZE(start) - VARHDRSZ), LIMIT_MESSAGE_BYTES));
 }
 
 /* From 1 to max. */

@@ -152,7 +152,7 @@ SQL_FUNCTION(complete_job, v1)
 SQL_FUNCTION(fail_job, v1)
 {
 	return leasing_end_one(fcinfo, "fail_job()", OUTCOME_FAILED,
-						   (Reply){.error = arg_message(ARG(1, "error"))});
+						   (Reply){.error = arg_error(ARG(1, "error"))});
 }
 
 SQL_FUNCTION(release_job, v1)

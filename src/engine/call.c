@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "miscadmin.h"
 #include "utils/inval.h"
 
@@ -15,6 +16,8 @@
 #include "shared/transaction.h"
 #include "store/catalog.h"
 #include "store/store.h"
+
+static bool in_block;
 
 /* A transaction that has its tables locked already would not hear of a change to a queue. */
 static void
@@ -32,6 +35,7 @@ call_begin(const char *function, StoreAccess access)
 	PreventCommandIfReadOnly(function);
 	PreventCommandIfParallelMode(function);
 	call_enter(true);
+	in_block = IsTransactionBlock();
 	transaction_note_call();
 	store_begin(access);
 }
@@ -55,6 +59,13 @@ void
 call_begin_unattended(const char *worker)
 {
 	call_begin(worker, STORE_UNATTENDED);
+}
+
+/* Was this writing call made in a transaction block?  Its own subtransactions do not count. */
+bool
+call_is_in_block(void)
+{
+	return in_block && IsTransactionBlock();
 }
 
 /* For a call that touches no table, and needs no call_end(). */

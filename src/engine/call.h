@@ -10,6 +10,7 @@ extern void call_begin_sweeping(const char *function);
 extern void call_begin_unattended(const char *worker);
 extern void call_begin_reading(void);
 extern void call_use_shared_memory(void);
+extern bool call_is_in_block(void);
 extern void call_end(void);
 
 #endif

@@ -11,6 +11,7 @@
 #include "shared/board.h"
 #include "shared/notice.h"
 #include "store/copy.h"
+#include "store/deferred.h"
 #include "store/lease.h"
 #include "store/store.h"
 
@@ -127,7 +128,7 @@ queues_set_paused(const char *name, bool paused)
 	queues_save(queue);
 }
 
-/* One snapshot for all three tables, since jobs move between them. */
+/* One snapshot for all the tables, since jobs move between them. */
 static bool
 queues_has_jobs(const QueueRow *queue)
 {
@@ -135,7 +136,7 @@ queues_has_jobs(const QueueRow *queue)
 
 	store_see_latest();
 	found = copy_exists(COPY_READY, queue->queue_key) || copy_exists(COPY_SCHEDULED, queue->queue_key) ||
-			lease_exists(queue->queue);
+			lease_exists(queue->queue) || deferred_has_ending_in(queue->queue);
 	store_refresh();
 	return found;
 }

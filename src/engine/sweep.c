@@ -12,14 +12,16 @@
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
+#include "engine/contention.h"
 #include "engine/leasing/promotion.h"
 #include "engine/retention.h"
-#include "engine/settling/conduct.h"
 #include "engine/settling/requeue.h"
 #include "engine/sweep.h"
 #include "settings.h"
 #include "shared/instance.h"
 #include "shared/roster.h"
+#include "store/answer.h"
+#include "store/deferred.h"
 #include "store/queue.h"
 #include "store/store.h"
 #include "store/usage.h"
@@ -63,6 +65,16 @@ sweep_promote(Sweep *sweep)
 	return promotion_sweep(PROMOTE_BATCH) == PROMOTE_BATCH;
 }
 
+static bool
+sweep_decide_jobs(Sweep *sweep)
+{
+	Walk walk = {sweep->endings_after, PG_INT64_MAX, VERDICT_BATCH};
+
+	requeue_decide_deferred(deferred_walk_endings(&walk));
+	sweep->endings_after = walk.after;
+	return walk.more;
+}
+
 /* Time in which the server was down does not count. */
 static bool
 sweep_abandon_checks(Sweep *sweep)
@@ -83,7 +95,7 @@ sweep_abandon_checks(Sweep *sweep)
 		Job			  job;
 
 		if (job_find(answer->job_id, &job) && queue_find(job.queue) != NULL && job_lock(&job, LockWaitSkip))
-			conduct_deliver(requeue_abandon_check(&job, now, NIL));
+			requeue_abandon_check(&job, now);
 		store_refresh();
 	}
 	return walk.more;
@@ -94,7 +106,7 @@ sweep_deliver_verdicts(Sweep *sweep)
 {
 	Walk walk = {sweep->verdicts_after, PG_INT64_MAX, VERDICT_BATCH};
 
-	conduct_deliver_deferred(answer_walk_verdicts(&walk));
+	verdicts_deliver_deferred(deferred_walk_verdicts(&walk));
 	sweep->verdicts_after = walk.after;
 	return walk.more;
 }
@@ -182,8 +194,8 @@ sweep_close_tallies(Sweep *sweep)
 		NodeRow *node = lfirst(cell);
 
 		/* Taking the lock may show a newer tally. */
-		if (!usage_tally_is_over(node, cutoff) || !node_lock(node, LockWaitSkip) ||
-			!usage_tally_is_over(node, cutoff))
+		if (!usage_tally_is_over(node, cutoff) || !contention_may_lock_bystander(node) ||
+			!node_lock(node, LockWaitSkip) || !usage_tally_is_over(node, cutoff))
 			continue;
 		deltas = usage_close_tally(deltas, node);
 		node_update(node);
@@ -200,6 +212,7 @@ const Chore sweep_chores[SWEEP_CHORES] = {
 	{sweep_reclaim, sweep_recover_reclaim},
 	{sweep_check_deadlines},
 	{sweep_promote},
+	{sweep_decide_jobs},
 	{sweep_abandon_checks},
 	{sweep_deliver_verdicts},
 	{sweep_fold_usage},
@@ -255,7 +268,7 @@ sweep_end(Sweep *sweep, bool finished)
 bool
 sweep_expects_work(void)
 {
-	return lease_any_may_be_open() || answer_any_may_need_sweeping();
+	return lease_any_may_be_open() || answer_any_may_be_spot_checked() || deferred_any_may_exist();
 }
 
 typedef struct Batch

@@ -14,6 +14,7 @@ typedef struct Sweep
 	Reclaim		  reclaim;
 	SweepRound	  round;
 	SweepMarks	  marks;
+	IndexPosition endings_after;
 	IndexPosition answers_after;
 	IndexPosition verdicts_after;
 	TimestampTz	  log_cutoff;
@@ -33,7 +34,7 @@ typedef struct Chore
 	bool fleet_wide;
 } Chore;
 
-#define SWEEP_CHORES 12
+#define SWEEP_CHORES 13
 
 extern const Chore sweep_chores[SWEEP_CHORES];
 

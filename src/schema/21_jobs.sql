@@ -1,8 +1,8 @@
 /*
  * Jobs.  A job's state is where its rows are: each copy of an unfinished job is
  * in exactly one of scheduled_jobs, ready_jobs, open_leases and job_answers,
- * and a finished job has a row in job_results instead.  So a job that succeeds
- * at once is never updated.
+ * or waits in deferred_endings.  A finished job has a row in job_results instead.
+ * So a job that succeeds at once is never updated.
  */
 CREATE SEQUENCE fairsched.job_ids MAXVALUE 1152921504606846975; -- a lease id has 60 bits for it
 
@@ -123,6 +123,7 @@ CREATE TABLE fairsched.job_answers (
     result        jsonb,
     answered_at   timestamptz NOT NULL,
     spot_checked  boolean NOT NULL,
+    digest        uuid,
     PRIMARY KEY (job_id, assignment_id)
 );
 CREATE INDEX job_answers_spot_checked ON fairsched.job_answers (answered_at) WHERE spot_checked;
@@ -134,7 +135,8 @@ CALL fairsched.describe('TABLE', 'job_answers', 'Internal: answers that wait for
     'account', 'The node''s account when it leased',
     'result', 'The answer',
     'answered_at', 'When it was given',
-    'spot_checked', 'As in job_records: it does not wait for ever');
+    'spot_checked', 'As in job_records: it does not wait for ever',
+    'digest', 'Equal for equal results; if NULL, it is filled in when the answers are next counted');
 
 CREATE TABLE fairsched.job_results (
     job_id      bigint PRIMARY KEY,

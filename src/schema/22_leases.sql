@@ -32,7 +32,7 @@ CREATE TABLE fairsched.open_leases (
     stream            text,
     PRIMARY KEY (job_id, assignment_id)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off);
-CREATE INDEX open_leases_node ON fairsched.open_leases (node_key);
+CREATE INDEX open_leases_node ON fairsched.open_leases (node_key, renewed_at DESC);
 CREATE INDEX open_leases_deadline ON fairsched.open_leases (deadline);
 
 COMMENT ON TABLE fairsched.open_leases IS
@@ -78,7 +78,7 @@ COMMENT ON COLUMN fairsched.ended_leases.node_key IS 'The node, unless it has be
 COMMENT ON COLUMN fairsched.ended_leases.lease_id IS 'Kept to recognise a result that is sent again';
 COMMENT ON COLUMN fairsched.ended_leases.answered IS 'Its result was accepted, whatever became of it later';
 
-/* A quorum's verdict on a node whose row another transaction had locked. */
+/* What another party's call made of a node's lease, while the node's row could not be locked. */
 CREATE TABLE fairsched.deferred_verdicts (
     assignment_id bigint,
     outcome       text,
@@ -87,9 +87,9 @@ CREATE TABLE fairsched.deferred_verdicts (
     PRIMARY KEY (assignment_id, outcome)
 );
 
-CALL fairsched.describe('TABLE', 'deferred_verdicts', 'Internal: changes of reputation that the sweeper will apply',
+CALL fairsched.describe('TABLE', 'deferred_verdicts', 'Internal: changes to nodes that the sweeper will apply',
     'assignment_id', 'The lease that was judged',
-    'outcome', 'The verdict',
+    'outcome', 'The verdict: cancelled frees a slot, and the others change reputation',
     'node_id', 'Its node',
     'node_key', 'Tells that node from a later one of the same name');
 

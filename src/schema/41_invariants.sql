@@ -7,18 +7,26 @@ WITH queued AS (
     UNION ALL
     SELECT job_id, queue_key, place FROM fairsched.scheduled_jobs
 ), copies AS (
-    SELECT job_id, count(*) FILTER (WHERE NOT answered) AS outstanding
-    FROM (SELECT job_id, false FROM queued
+    SELECT job_id, count(*) FILTER (WHERE kind = 'outstanding') AS outstanding, bool_or(kind = 'deferred') AS deferred
+    FROM (SELECT job_id, 'outstanding' FROM queued
           UNION ALL
-          SELECT job_id, false FROM fairsched.open_leases
+          SELECT job_id, 'outstanding' FROM fairsched.open_leases
           UNION ALL
-          SELECT job_id, true FROM fairsched.job_answers) c (job_id, answered)
+          SELECT job_id, 'answered' FROM fairsched.job_answers
+          UNION ALL
+          SELECT job_id, 'deferred' FROM fairsched.deferred_endings) c (job_id, kind)
     GROUP BY job_id
+), slots AS (
+    SELECT node_key, node_id FROM fairsched.open_leases
+    UNION ALL
+    SELECT node_key, v.node_id FROM fairsched.deferred_verdicts v JOIN fairsched.nodes USING (node_key)
+    WHERE outcome = 'cancelled'
 ), job_problems AS (
     SELECT job_id,
            CASE WHEN j.job_id IS NULL THEN 'rows of a missing job'
                 WHEN r.job_id IS NOT NULL AND c.job_id IS NOT NULL THEN 'finished job still has copies'
-                WHEN r.job_id IS NULL AND COALESCE(c.outstanding, 0) = 0 THEN 'unfinished job has no copy'
+                WHEN r.job_id IS NULL AND COALESCE(c.outstanding, 0) = 0 AND c.deferred IS NOT TRUE
+                    THEN 'unfinished job has no copy'
                 WHEN c.outstanding > j.quorum THEN 'job has more copies than its quorum'
            END AS problem
     FROM fairsched.job_records j
@@ -38,8 +46,7 @@ SELECT 'slot count is wrong',
        format('node %s counts %s leases and holds %s',
               COALESCE(n.node_id, l.node_id), COALESCE(n.in_flight, 0), COALESCE(l.leases, 0))
 FROM fairsched.nodes n
-FULL JOIN (SELECT node_key, min(node_id) AS node_id, count(*) AS leases
-           FROM fairsched.open_leases GROUP BY node_key) l USING (node_key)
+FULL JOIN (SELECT node_key, min(node_id) AS node_id, count(*) AS leases FROM slots GROUP BY node_key) l USING (node_key)
 WHERE COALESCE(n.in_flight, 0) <> COALESCE(l.leases, 0)
 UNION ALL
 SELECT 'node and account disagree', format('node %s, account %s', node_id, account)
@@ -62,6 +69,11 @@ FROM fairsched.job_answers a
 FULL JOIN (SELECT job_id, assignment_id FROM fairsched.ended_leases WHERE outcome = 'pending') e
     USING (job_id, assignment_id)
 WHERE a.job_id IS NULL OR e.job_id IS NULL
+UNION ALL
+SELECT 'job has its quorum and is undecided', format('job %s', job_id)
+FROM (SELECT job_id, count(*) AS answers FROM fairsched.job_answers GROUP BY job_id, digest HAVING digest IS NOT NULL) a
+JOIN fairsched.job_records j USING (job_id)
+WHERE a.answers >= j.quorum AND job_id NOT IN (SELECT job_id FROM fairsched.deferred_endings)
 UNION ALL
 SELECT 'job was accepted too often', format('job %s, %s times', job_id, e.leases)
 FROM (SELECT job_id, count(*) AS leases FROM fairsched.ended_leases WHERE outcome = 'completed' GROUP BY job_id) e

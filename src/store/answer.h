@@ -1,13 +1,13 @@
 /*
  * answer.h
- *     Answers that wait for a quorum, and verdicts that wait for a node's lock.
+ *     Answers that wait for a quorum.
  */
 #ifndef FAIRSCHED_ANSWER_H
 #define FAIRSCHED_ANSWER_H
 
 #include "store/lease.h"
 
-/* Guarded by its job's row lock. */
+/* Whoever ends the lease inserts it.  It is changed and deleted under its job's row lock. */
 typedef struct Answer
 {
 	ItemPointerData tid;
@@ -15,28 +15,17 @@ typedef struct Answer
 	int64			assignment_id;
 	int32			node_key;
 	const char	   *account;
-	Datum			result;
+	Datum			result; /* a large one is fetched only when it is used */
 	TimestampTz		answered_at;
 	bool			spot_checked;
+	pg_uuid_t		digest; /* of the result; all zeros if the row has none */
 } Answer;
 
-typedef struct Verdict
-{
-	ItemPointerData tid;
-	int64			assignment_id;
-	Outcome			outcome;
-	const char	   *node_id;
-	int32			node_key;
-} Verdict;
-
-extern void	 answer_insert(const Lease *lease, Datum result, bool spot_checked);
+extern void	 answer_insert(const Lease *lease, Datum result, pg_uuid_t digest, bool spot_checked);
 extern List *answer_list(int64 job_id);
 extern List *answer_walk_spot_checked(Walk *walk);
+extern bool	 answer_any_may_be_spot_checked(void);
+extern void	 answer_update(Answer *answer);
 extern void	 answer_delete(const Answer *answer);
-
-extern void	 answer_defer_verdict(Verdict *verdict);
-extern List *answer_walk_verdicts(Walk *walk);
-extern bool	 answer_any_may_need_sweeping(void);
-extern bool	 answer_take_verdict(const Verdict *verdict);
 
 #endif

@@ -8,7 +8,6 @@
 #include "store/address.h"
 #include "store/catalog.h"
 #include "store/job.h"
-#include "store/keylock.h"
 #include "store/row.h"
 #include "store/store.h"
 #include "store/table.h"
@@ -164,19 +163,6 @@ job_delete(const Job *job)
 		job_delete_result(&result);
 	if (job->idempotency_key != NULL && job_find_key(job, &key))
 		row_delete(&job_keys, &key, LockWaitBlock);
-}
-
-/* A lock on nothing but its key, which unlike a row's can be given up before the commit. */
-void
-job_enter_turnstile(uint32 key)
-{
-	keylock_acquire(KEYLOCK_CANCELLATION, key, ExclusiveLock);
-}
-
-void
-job_leave_turnstile(uint32 key)
-{
-	keylock_release(KEYLOCK_CANCELLATION, key, ExclusiveLock);
 }
 
 /* result may be NULL. */

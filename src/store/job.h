@@ -2,7 +2,7 @@
  * job.h
  *     Jobs, their idempotency keys and their results.
  *
- * A job's row lock guards its budgets, its answers and the number of its copies.
+ * A job's row lock guards its budgets, the counting of its answers and the number of its copies.
  */
 #ifndef FAIRSCHED_JOB_H
 #define FAIRSCHED_JOB_H
@@ -71,9 +71,6 @@ extern bool	 job_lock(Job *job, LockWaitPolicy wait);
 extern bool	 job_is_locked(const Job *job);
 extern void	 job_update(Job *job);
 extern void	 job_delete(const Job *job);
-
-extern void job_enter_turnstile(uint32 key);
-extern void job_leave_turnstile(uint32 key);
 
 extern bool job_find_result(int64 job_id, JobResult *result);
 extern void job_insert_results(const List *results);

@@ -9,9 +9,11 @@
 
 #include "settings.h"
 #include "store/catalog.h"
+#include "store/hold.h"
 #include "store/lease.h"
 #include "store/row.h"
 #include "store/secret.h"
+#include "store/sift.h"
 #include "store/store.h"
 #include "store/table.h"
 
@@ -132,6 +134,27 @@ lease_insert_all(const List *leases)
 		gaps_note_entry(GAPS_DEADLINES, ((const Lease *) lfirst(cell))->deadline);
 }
 
+/*
+ * The open lease with this id, or NULL.  The versions that an old snapshot keeps
+ * are indexed in the order of their addresses, so it looks at the last first.
+ */
+Lease *
+lease_find(const pg_uuid_t *lease_id)
+{
+	ScanKeyData key = scan_key_int8(1, BTEqualStrategyNumber, lease_job_of(lease_id));
+	Lease	   *lease = palloc(sizeof(Lease));
+	RowScan		scan;
+	bool		found;
+
+	scan_begin(&scan, &open_leases, 0, &key, 1);
+	scan.direction = BackwardScanDirection;
+	do
+		found = scan_next(&scan, lease);
+	while (found && !lease_has_id(lease, lease_id));
+	scan_end(&scan);
+	return found ? lease : NULL;
+}
+
 /* As scan_jobs(): the ids ascend, and leases of jobs between them may be returned too. */
 List *
 lease_list_of_jobs(const int64 *job_ids, int count)
@@ -139,11 +162,16 @@ lease_list_of_jobs(const int64 *job_ids, int count)
 	return scan_jobs(&open_leases, job_ids, count);
 }
 
+/*
+ * in_flight is from the node's row, under the same snapshot.  The index has the
+ * latest renewal first, so stopping at that many leaves out the dead versions that
+ * an old snapshot keeps.
+ */
 List *
-lease_list_of_node(int32 node_key)
+lease_list_of_node(int32 node_key, int in_flight)
 {
 	ScanKeyData key = scan_key_int4(1, BTEqualStrategyNumber, node_key);
-	List	   *leases = scan_list(&open_leases, BY_NODE, &key, 1, PG_INT32_MAX);
+	List	   *leases = scan_list(&open_leases, BY_NODE, &key, 1, in_flight);
 
 	list_sort(leases, lease_compare);
 	return leases;
@@ -165,16 +193,7 @@ lease_any_may_be_open(void)
 bool
 lease_exists(const char *queue)
 {
-	RowScan scan;
-	Lease	lease;
-	bool	found;
-
-	scan_begin(&scan, &open_leases, 0, NULL, 0);
-	do
-		found = scan_next(&scan, &lease);
-	while (found && strcmp(lease.queue, queue) != 0);
-	scan_end(&scan);
-	return found;
+	return sift_has_text(&open_leases, "queue", queue);
 }
 
 /* Reads a lease again under the present snapshot.  Returns false if it has ended. */
@@ -187,21 +206,55 @@ lease_reread(Lease *lease)
 	return scan_first(&open_leases, 0, keys, lengthof(keys), lease);
 }
 
-/* The node's lock keeps the extension off the row, but not a user's SELECT FOR SHARE or foreign key. */
+/* The node's lock does not keep off a cancellation, nor a user's SELECT FOR SHARE or foreign key. */
 bool
 lease_try_lock(Lease *lease)
 {
 	return row_lock(&open_leases, lease, LockWaitSkip);
 }
 
-/* An old snapshot may show an old version, though the node's row has not changed. */
-void
+/* The caller holds the node's lock.  Returns false, without waiting, if the lease is being taken back or has been. */
+bool
 lease_update(Lease *lease)
 {
-	if (IsolationUsesXactSnapshot())
-		row_lock(&open_leases, lease, LockWaitBlock);
-	row_update(&open_leases, lease);
+	/* To lock the row first would add a WAL record to every heartbeat. */
+	if (!row_update_if_free(&open_leases, lease))
+	{
+		if (!lease_try_lock(lease))
+			return false;
+		row_update(&open_leases, lease);
+	}
 	gaps_note_entry(GAPS_DEADLINES, lease->deadline);
+	return true;
+}
+
+static bool
+lease_lock_and_undo(void *lease)
+{
+	if (lease_reread(lease))
+		row_lock(&open_leases, lease, LockWaitBlock);
+	return false;
+}
+
+/* Waits until lease_try_delete() could have the lease, but keeps no lock.  Only its key need be set. */
+void
+lease_await(Lease *lease)
+{
+	store_attempt(lease_lock_and_undo, lease);
+}
+
+/* Cheaper than lease_await(), but it does not wait for a mere lock. */
+void
+lease_await_writers(const List *leases)
+{
+	hold_await_writers(&open_leases, leases);
+}
+
+/* Returns false, without waiting, if another transaction has the lease or has ended it. */
+bool
+lease_try_delete(Lease *lease)
+{
+	return lease_try_lock(lease) && row_delete(&open_leases, lease, LockWaitBlock);
 }
 
 /* For a lease that was read before its node was locked.  Returns false if it has ended since. */

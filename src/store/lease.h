@@ -2,7 +2,8 @@
  * lease.h
  *     Open leases, and the log of those that have ended.
  *
- * An open lease changes only under its node's row lock.
+ * An open lease is changed or ended under its node's row lock, with one exception:
+ * whoever holds its job's lock may take it back, through lease_try_delete().
  */
 #ifndef FAIRSCHED_LEASE_H
 #define FAIRSCHED_LEASE_H
@@ -83,16 +84,20 @@ extern int64 lease_job_of(const pg_uuid_t *lease_id);
 extern bool	 lease_has_id(const Lease *lease, const pg_uuid_t *lease_id);
 extern int	 lease_order(const Lease *first, const Lease *second);
 
-extern void	 lease_insert_all(const List *leases);
-extern List *lease_list_of_jobs(const int64 *job_ids, int count);
-extern List *lease_list_of_node(int32 node_key);
-extern List *lease_walk_by_deadline(Walk *walk, GapIndex gaps);
-extern bool	 lease_any_may_be_open(void);
-extern bool	 lease_exists(const char *queue);
-extern bool	 lease_reread(Lease *lease);
-extern bool	 lease_try_lock(Lease *lease);
-extern void	 lease_update(Lease *lease);
-extern bool	 lease_delete(Lease *lease);
+extern void	  lease_insert_all(const List *leases);
+extern List	 *lease_list_of_jobs(const int64 *job_ids, int count);
+extern List	 *lease_list_of_node(int32 node_key, int in_flight);
+extern Lease *lease_find(const pg_uuid_t *lease_id);
+extern List	 *lease_walk_by_deadline(Walk *walk, GapIndex gaps);
+extern bool	  lease_any_may_be_open(void);
+extern bool	  lease_exists(const char *queue);
+extern bool	  lease_reread(Lease *lease);
+extern bool	  lease_try_lock(Lease *lease);
+extern bool	  lease_update(Lease *lease);
+extern void	  lease_await(Lease *lease);
+extern void	  lease_await_writers(const List *leases);
+extern bool	  lease_try_delete(Lease *lease);
+extern bool	  lease_delete(Lease *lease);
 
 extern void	 lease_log_all(const List *leases);
 extern List *lease_log_of_job(int64 job_id);

@@ -114,7 +114,7 @@ node_lock(NodeRow *node, LockWaitPolicy wait)
 	return row_lock(&nodes, node, wait);
 }
 
-/* For assertions. */
+/* By this transaction. */
 bool
 node_is_locked(const NodeRow *node)
 {

@@ -69,6 +69,7 @@ scan_begin(RowScan *scan, Table *table, int index, ScanKey keys, int nkeys)
 
 	table->open_scans++;
 	scan->table = table;
+	scan->direction = ForwardScanDirection;
 	scan->snapshot = RegisterSnapshot(store_snapshot());
 	scan->index = compat_index_beginscan(table->relation, relation, scan->snapshot, nkeys);
 	index_rescan(scan->index, keys, nkeys, NULL, 0);
@@ -98,7 +99,7 @@ scan_next_in(RowScan *scan, void *row, MemoryContext context)
 
 	Assert(scan->table->open_scans > 0);
 	CHECK_FOR_INTERRUPTS();
-	if (!index_getnext_slot(scan->index, ForwardScanDirection, slot))
+	if (!index_getnext_slot(scan->index, scan->direction, slot))
 	{
 		ExecClearTuple(slot);
 		return false;

@@ -16,7 +16,8 @@ typedef struct RowScan
 	struct Table *table;
 	IndexScanDesc index;
 	Snapshot	  snapshot;
-	bool		  doomed; /* another transaction is deleting the last row, or has since */
+	ScanDirection direction; /* forward, unless it is changed before the first row */
+	bool		  doomed;	 /* another transaction is deleting the last row, or has since */
 } RowScan;
 
 /* Keys on a column of the index, counted from 1. */

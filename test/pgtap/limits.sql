@@ -23,7 +23,6 @@ FROM (VALUES
     ('create_queue(text_of(%s))', '255', '256', '54000'),
     ($$submit_job('0', stream => text_of(%s))$$, '255', '256', '54000'),
     ($$submit_job('0', idempotency_key => text_of(%s))$$, '255', '256', '54000'),
-    ('fail_job(%2$L, text_of(%1$s))', '65536', '65537', '54000'),
     ('reject_result(1, text_of(%s))', '65536', '65537', '54000'),
     ($$disable_node('n', text_of(%s))$$, '65536', '65537', '54000'),
     ($$register_node('n', labels => object_of(%s))$$, '8192', '8193', '54000'),

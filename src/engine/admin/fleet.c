@@ -224,12 +224,14 @@ static void
 fleet_release(const List *nodes, const char *why)
 {
 	Settlement settlement = {0};
-	ListCell  *node;
+	ListCell  *cell;
 	ListCell  *lease;
 
-	foreach(node, nodes)
+	foreach(cell, nodes)
 	{
-		foreach(lease, lease_list_of_node(((const NodeRow *) lfirst(node))->node_key))
+		const NodeRow *node = lfirst(cell);
+
+		foreach(lease, lease_list_of_node(node->node_key, node->in_flight))
 			settle_add(&settlement, lfirst(lease), OUTCOME_RELEASED, (Datum) 0, why);
 	}
 	settle_lock(&settlement, SETTLE_FOR_OTHERS);

@@ -4,13 +4,18 @@
  */
 #include "postgres.h"
 
+#include "lib/qunique.h"
+
 #include "engine/leasing/grant.h"
 #include "engine/leasing/heartbeat.h"
 #include "engine/nodes.h"
-#include "settings.h"
+#include "engine/queues.h"
 #include "shared/roster.h"
 #include "shared/waiter.h"
 #include "store/store.h"
+
+/* Reading this many of a node's leases in a row costs about as much as finding one by its id. */
+#define LEASES_PER_LOOKUP 4
 
 static int
 heartbeat_compare_ids(const void *a, const void *b)
@@ -18,53 +23,92 @@ heartbeat_compare_ids(const void *a, const void *b)
 	return memcmp(a, b, UUID_LEN);
 }
 
-static bool
-heartbeat_names(const Heartbeat *heartbeat, const Lease *lease)
+/* The node's leases that the heartbeat names, in the order of jobs. */
+static List *
+heartbeat_find_leases(const Heartbeat *heartbeat, const NodeRow *node)
 {
-	return heartbeat->all_leases ||
-		   bsearch(&lease->lease_id, heartbeat->lease_ids, heartbeat->count, UUID_LEN, heartbeat_compare_ids);
+	pg_uuid_t *ids = heartbeat->lease_ids;
+	int		   count;
+	List	  *named = NIL;
+
+	Assert(node_is_locked(node) && store_is_fresh());
+	if (heartbeat->all_leases)
+		return lease_list_of_node(node->node_key, node->in_flight);
+
+	/* An id begins with its job's. */
+	qsort(ids, heartbeat->count, UUID_LEN, heartbeat_compare_ids);
+	count = (int) qunique(ids, heartbeat->count, UUID_LEN, heartbeat_compare_ids);
+
+	if (node->in_flight <= count * LEASES_PER_LOOKUP)
+	{
+		List	 *held = lease_list_of_node(node->node_key, node->in_flight);
+		ListCell *cell;
+
+		foreach(cell, held)
+		{
+			if (bsearch(&((Lease *) lfirst(cell))->lease_id, ids, count, UUID_LEN, heartbeat_compare_ids))
+				named = lappend(named, lfirst(cell));
+		}
+		return named;
+	}
+
+	for (int i = 0; i < count; i++)
+	{
+		Lease *lease = lease_find(&ids[i]);
+
+		if (lease != NULL && lease->node_key == node->node_key)
+			named = lappend(named, lease);
+	}
+	return named;
 }
 
-/* A deadline never moves back.  Returns false if the lease has used up max_runtime. */
-static bool
-heartbeat_extend(Lease *lease, TimestampTz now)
+/*
+ * A deadline never moves back.  It stays where it is while the job is being
+ * cancelled, which may yet be rolled back.
+ */
+static void
+heartbeat_extend(Lease *lease, const Policy *policy, TimestampTz now)
 {
-	TimestampTz deadline =
-		Min(now + lease->lease_duration, lease->assigned_at + clock_from_ms(settings.max_runtime));
+	Lease extended = *lease;
 
-	if (deadline > lease->deadline && deadline > now)
-	{
-		lease->deadline = deadline;
-		lease->renewed_at = now;
-		lease_update(lease);
-	}
-	return lease->deadline > now;
+	extended.deadline =
+		Min(now + lease->lease_duration, lease->assigned_at + clock_micros(policy->max_runtime));
+	extended.renewed_at = now;
+	if (extended.deadline > lease->deadline && extended.deadline > now && lease_update(&extended))
+		*lease = extended;
 }
 
 static List *
 heartbeat_extend_all(const Heartbeat *heartbeat, const NodeRow *node)
 {
-	TimestampTz now = GetCurrentTimestamp();
-	List	   *leases = lease_list_of_node(node->node_key);
-	List	   *extended = NIL;
-	const char *queue = "";
-	ListCell   *cell;
+	TimestampTz	  now = GetCurrentTimestamp();
+	List		 *leases = heartbeat_find_leases(heartbeat, node);
+	List		 *good = NIL;
+	const char	 *queue = NULL;
+	const Policy *policy = NULL;
+	bool		  touched = false;
+	ListCell	 *cell;
 
-	Assert(node_is_locked(node) && store_is_fresh());
-	if (!heartbeat->all_leases)
-		qsort(heartbeat->lease_ids, heartbeat->count, UUID_LEN, heartbeat_compare_ids);
 	foreach(cell, leases)
 	{
 		Lease *lease = lfirst(cell);
 
-		if (!heartbeat_names(heartbeat, lease) || !heartbeat_extend(lease, now))
+		if (queue == NULL || strcmp(queue, lease->queue) != 0)
+		{
+			queue = lease->queue;
+			policy = queues_policy(queue);
+			touched = false;
+		}
+		heartbeat_extend(lease, policy, now);
+		if (lease->deadline <= now)
 			continue;
-		extended = lappend(extended, lease);
-		if (strcmp(queue, lease->queue) != 0)
-			nodes_touch(node, lease->queue, now);
-		queue = lease->queue;
+
+		good = lappend(good, lease);
+		if (!touched)
+			nodes_touch(node, queue, now);
+		touched = true;
 	}
-	return extended;
+	return good;
 }
 
 /* Returns the leases that are good for longer.  An idle node whose health is unchanged writes nothing. */
@@ -93,15 +137,20 @@ heartbeat_beat(const Heartbeat *heartbeat)
 List *
 heartbeat_held(const char *node_id)
 {
-	List	 *leases = lease_list_of_node(nodes_fetch(node_id)->node_key);
-	List	 *held = NIL;
-	ListCell *cell;
+	const NodeRow *node = nodes_fetch(node_id);
+	List		  *leases = lease_list_of_node(node->node_key, node->in_flight);
+	List		  *held = NIL;
+	ListCell	  *cell;
 
 	foreach(cell, leases)
 	{
 		LeasedJob *leased = palloc(sizeof(LeasedJob));
 
 		leased->lease = *(Lease *) lfirst(cell);
+
+		/* The node times its heartbeats by this, and none moves a deadline past max_runtime. */
+		leased->lease.lease_duration =
+			Min(leased->lease.lease_duration, clock_micros(queues_policy(leased->lease.queue)->max_runtime));
 		leased->job = palloc(sizeof(Job));
 		if (job_find(leased->lease.job_id, leased->job))
 			held = lappend(held, leased);

@@ -48,9 +48,10 @@ static TimestampTz
 request_wait_until(const Request *request, const Grant *grant)
 {
 	TimestampTz until = grant->now + Min(request->wait, clock_from_ms(settings.max_wait));
-	List	   *leases =
-		  grant->lending.node->in_flight > 0 ? lease_list_of_node(grant->lending.node->node_key) : NIL;
-	ListCell *cell;
+	List	   *leases = grant->lending.node->in_flight > 0
+							 ? lease_list_of_node(grant->lending.node->node_key, grant->lending.node->in_flight)
+							 : NIL;
+	ListCell   *cell;
 
 	foreach(cell, leases)
 	{

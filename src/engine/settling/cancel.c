@@ -2,171 +2,173 @@
  * cancel.c
  *     Takes jobs back from wherever they are.
  *
- * Nodes must be locked before jobs, but which nodes hold a job is certain only
- * once they are locked.  So the queued copies are withdrawn first, which stops
- * new leases; then the locks are taken in order, in a subtransaction; and if a
- * copy has moved meanwhile, they are given up and it all begins again.
+ * It goes over the jobs in three steps:
+ *
+ *  1. Lock each job and withdraw its queued copies, so that it gets no new lease.
+ *  2. End the leases that are left.
+ *  3. Finish the jobs.
+ *
+ * Nodes do not wait for a job's lock, but they do for their own lease.  So step 2
+ * holds no lease while it waits for another: it gives them all up and begins
+ * again.  No node is locked: each gets its slot back as a verdict.
  */
 #include "postgres.h"
 
-#include "common/hashfn.h"
-#include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "bounds.h"
-#include "engine/settling/cancel.h"
+#include "engine/contention.h"
 #include "engine/copies.h"
-#include "engine/settling/finish.h"
+#include "engine/quorum.h"
 #include "engine/rights.h"
+#include "engine/settling/cancel.h"
+#include "engine/settling/requeue.h"
 #include "engine/settling/settle.h"
 #include "store/queue.h"
 #include "store/store.h"
 
-typedef struct Target
-{
-	Position job;
-	int32	 queue_key;
-	int32	 quorum;
-} Target;
+/* For one job's leases.  Long enough for a heartbeat to commit, or a busy stream could never be cancelled. */
+#define LEASE_PAUSES 250
 
-/* The job must be unfinished under the present snapshot. */
-void
-cancel_add(Cancellation *cancellation, const Job *job)
+typedef struct Cancellation
 {
-	const Queue	 *queue = queue_find(job->queue);
-	MemoryContext caller;
-	Target		 *target;
+	StringInfoData leased; /* the int64 ids of the jobs that had leases in step 1 */
+	Lease		   busy;   /* the key of the lease at which step 2 gave up */
+	int64		   cancelled;
+	Verdicts	  *verdicts;
+} Cancellation;
 
-	/* Only a queue whose jobs have all finished can have been dropped. */
+/* A queue can be dropped only when all its jobs have finished. */
+static const Queue *
+cancel_queue_if_unfinished(const Job *job)
+{
+	return job_find_result(job->job_id, NULL) ? NULL : queue_find(job->queue);
+}
+
+static void
+cancel_withdraw(Job *job, void *state)
+{
+	Cancellation *cancellation = state;
+	const Queue	 *queue = job_lock(job, LockWaitBlock) ? cancel_queue_if_unfinished(job) : NULL;
+	Position	  position = {job->place, job->job_id};
+
 	if (queue == NULL)
 		return;
 
-	caller = MemoryContextSwitchTo(cancellation->context);
-	target = palloc(sizeof(Target));
-	*target = (Target){{job->place, job->job_id}, queue->queue_key, job->quorum};
-	cancellation->turnstile =
-		job->stream != NULL ? string_hash(job->stream, LIMIT_NAME_BYTES + 1) : (uint32) job->job_id;
-	cancellation->targets = lappend(cancellation->targets, target);
-	MemoryContextSwitchTo(caller);
+	/* A scheduled copy may become ready between the reads of the two tables. */
+	do
+	{
+		if (copies_withdraw(queue->queue_key, position, LockWaitBlock) > 0 && !job_has_several_copies(job))
+			return;
+		store_refresh();
+	} while (copies_count(queue->queue_key, position) > 0);
+
+	if (lease_list_of_jobs(&job->job_id, 1) != NIL)
+		appendBinaryStringInfo(&cancellation->leased, (const char *) &job->job_id, sizeof(int64));
 }
 
-static int
-cancel_compare(const ListCell *a, const ListCell *b)
-{
-	int64 first = ((const Target *) lfirst(a))->job.job_id;
-	int64 second = ((const Target *) lfirst(b))->job.job_id;
-
-	return (first > second) - (first < second);
-}
-
-/* Calls a function for each target until it returns false, freeing what it allocates. */
+/* Returns false if another transaction keeps one of them. */
 static bool
-cancel_each(Cancellation *cancellation, bool (*step)(Cancellation *, const Target *))
+cancel_end_leases_of_job(Cancellation *cancellation, int64 job_id)
 {
+	int pauses_left = LEASE_PAUSES;
+
+	for (;;)
+	{
+		List		*leases = lease_list_of_jobs(&job_id, 1);
+		const Lease *busy = NULL;
+		ListCell	*cell;
+
+		foreach(cell, leases)
+		{
+			if (!settle_take_back(lfirst(cell), OUTCOME_CANCELLED, cancellation->verdicts))
+				busy = lfirst(cell);
+		}
+		if (busy == NULL)
+			return true;
+		if (!contention_pause(&pauses_left))
+		{
+			cancellation->busy = (Lease){.job_id = job_id, .assignment_id = busy->assignment_id};
+			return false;
+		}
+		store_refresh();
+	}
+}
+
+static bool
+cancel_try_to_end_leases(void *state)
+{
+	Cancellation *cancellation = state;
+	const int64	 *job_ids = (const int64 *) cancellation->leased.data;
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "fairsched cancel", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	bool		  succeeded = true;
+	bool		  ended = true;
 
-	for (int i = 0; succeeded && i < list_length(cancellation->targets); i++)
+	for (Size i = 0; ended && i < cancellation->leased.len / sizeof(int64); i++)
 	{
-		succeeded = step(cancellation, list_nth(cancellation->targets, i));
+		ended = cancel_end_leases_of_job(cancellation, job_ids[i]);
 		MemoryContextReset(context);
 	}
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
-	store_refresh();
-	return succeeded;
-}
-
-static bool
-cancel_withdraw(Cancellation *cancellation, const Target *target)
-{
-	if (copies_withdraw(target->queue_key, target->job, LockWaitBlock) < target->quorum)
-		cancellation->contested = true;
-	return true;
+	return ended;
 }
 
 static void
-cancel_end_leases(const Cancellation *cancellation)
+cancel_end_leases(Cancellation *cancellation)
 {
-	Settlement settlement = {0};
-	ListCell  *target;
-	ListCell  *lease;
-
-	foreach(target, cancellation->targets)
+	while (!store_attempt(cancel_try_to_end_leases, cancellation))
 	{
-		List *leases = lease_list_of_jobs(&((Target *) lfirst(target))->job.job_id, 1);
-
-		foreach(lease, leases)
-			settle_add(&settlement, lfirst(lease), OUTCOME_CANCELLED, (Datum) 0, NULL);
+		cancellation->verdicts->list = NIL;
+		lease_await(&cancellation->busy);
 	}
-	settle_lock(&settlement, SETTLE_FOR_OTHERS);
-	settle_run(&settlement);
 }
 
-/* Returns false if the job still has a copy somewhere. */
-static bool
-cancel_finish(Cancellation *cancellation, const Target *target)
+static void
+cancel_finish(Job *job, void *state)
 {
-	Job	  job;
-	Votes votes;
+	Cancellation *cancellation = state;
 
-	if (!job_find(target->job.job_id, &job) || !job_lock(&job, LockWaitBlock) ||
-		job_find_result(job.job_id, NULL))
-		return true;
-	if (copies_count(target->queue_key, target->job) > 0 || lease_list_of_jobs(&job.job_id, 1) != NIL)
-		return false;
-
-	votes = votes_count(&job);
-	finish_job(&job, JOB_CANCELLED, &votes, GetCurrentTimestamp(), NIL);
-	cancellation->cancelled++;
-	return true;
-}
-
-static bool
-cancel_attempt(void *argument)
-{
-	Cancellation *cancellation = argument;
-
-	cancellation->cancelled = 0;
-	cancel_end_leases(cancellation);
-	return cancel_each(cancellation, cancel_finish);
-}
-
-/* A subtransaction costs an id, and is needless for jobs whose every copy has been withdrawn. */
-static bool
-cancel_try(Cancellation *cancellation)
-{
-	cancel_each(cancellation, cancel_withdraw);
-	return cancellation->contested ? store_attempt(cancel_attempt, cancellation)
-								   : cancel_attempt(cancellation);
+	if (cancel_queue_if_unfinished(job) != NULL)
+		cancellation->cancelled += requeue_cancel(job, cancellation->verdicts);
 }
 
 /*
- * Afterwards every one of the jobs has finished, one way or another.  Those who
- * cancel the same jobs go one at a time, or each could keep a copy that the
- * other waits for.
+ * Afterwards every one of the jobs has finished, one way or another.  Returns how
+ * many were cancelled.  The caller must deliver the verdicts, as its last step.
  */
-void
-cancel_run(Cancellation *cancellation)
+int64
+cancel_jobs(JobWalk walk, const void *source, Verdicts *verdicts)
 {
-	if (cancellation->targets == NIL)
-		return;
+	Cancellation cancellation = {.verdicts = verdicts};
 
-	list_sort(cancellation->targets, cancel_compare);
-	job_enter_turnstile(cancellation->turnstile);
+	Assert(verdicts->list == NIL);
+	initStringInfo(&cancellation.leased);
+
+	walk(source, cancel_withdraw, &cancellation);
+	if (cancellation.leased.len > 0)
+		cancel_end_leases(&cancellation);
 	store_refresh();
-	while (!cancel_try(cancellation))
-		CHECK_FOR_INTERRUPTS();
-	job_leave_turnstile(cancellation->turnstile);
+	walk(source, cancel_finish, &cancellation);
+	store_refresh();
+	return cancellation.cancelled;
+}
+
+static void
+cancel_walk_one(const void *job_id, JobVisitor visit, void *state)
+{
+	Job job;
+
+	if (job_find(*(const int64 *) job_id, &job))
+		visit(&job, state);
 }
 
 bool
 cancel_job(int64 job_id)
 {
-	Cancellation cancellation = {CurrentMemoryContext};
-	Job			 job;
+	Verdicts verdicts = {CurrentMemoryContext};
+	Job		 job;
+	bool	 cancelled;
 
 	if (!job_find(job_id, &job))
 		return false;
@@ -174,7 +176,7 @@ cancel_job(int64 job_id)
 	if (job_find_result(job_id, NULL))
 		return false;
 
-	cancel_add(&cancellation, &job);
-	cancel_run(&cancellation);
-	return cancellation.cancelled > 0;
+	cancelled = cancel_jobs(cancel_walk_one, &job_id, &verdicts) > 0;
+	verdicts_deliver(&verdicts);
+	return cancelled;
 }

@@ -5,20 +5,18 @@
 #ifndef FAIRSCHED_CANCEL_H
 #define FAIRSCHED_CANCEL_H
 
+#include "engine/settling/verdicts.h"
 #include "store/job.h"
 
-/* Initialise the context alone. */
-typedef struct Cancellation
-{
-	MemoryContext context;
-	List		 *targets;
-	uint32		  turnstile; /* of their stream, or of the one job */
-	bool		  contested; /* some copy was not in its queue */
-	int			  cancelled;
-} Cancellation;
+typedef void (*JobVisitor)(Job *job, void *state);
 
-extern void cancel_add(Cancellation *cancellation, const Job *job);
-extern void cancel_run(Cancellation *cancellation);
-extern bool cancel_job(int64 job_id);
+/*
+ * Reads the same jobs afresh each time, in the order of their ids, and frees what
+ * each visit allocates.  It may leave out a job that is sure to stay finished.
+ */
+typedef void (*JobWalk)(const void *source, JobVisitor visit, void *state);
+
+extern int64 cancel_jobs(JobWalk walk, const void *source, Verdicts *verdicts);
+extern bool	 cancel_job(int64 job_id);
 
 #endif

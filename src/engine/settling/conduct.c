@@ -10,13 +10,12 @@
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 
+#include "engine/queues.h"
 #include "engine/settling/conduct.h"
-#include "engine/nodes.h"
+#include "policy/health.h"
 #include "policy/reputation.h"
-#include "settings.h"
 #include "shared/roster.h"
 #include "store/event.h"
-#include "store/store.h"
 
 #define MAX_DEFEATED 32
 
@@ -91,7 +90,7 @@ conduct_strike(NodeRow *node, const Lease *lease, Conduct conduct, Defeated othe
 	HealthRecord record = conduct_record(node);
 	bool		 quarantined;
 
-	quarantined = health_strike(settings_policy(), &record, clock_seconds(lease->assigned_at),
+	quarantined = health_strike(queues_policy(lease->queue), &record, clock_seconds(lease->assigned_at),
 								clock_seconds(lease->ended_at));
 	conduct_set_record(node, &record);
 	node->reputation = reputation_after(node->reputation, conduct, others.count);
@@ -112,18 +111,17 @@ conduct_answer(NodeRow *node, const Lease *lease)
 }
 
 void
-conduct_failure(NodeRow *node, Job *job, const Lease *lease)
+conduct_failure(NodeRow *node, const Job *job, const Lease *lease)
 {
 	Defeated defeated = conduct_defeated(job->failed_by);
 
 	if (!conduct_includes(defeated, node->node_key))
 		conduct_strike(node, lease, CONDUCT_FAILURE, defeated);
-	job->failed_by = conduct_add_defeated(job->failed_by, node->node_key);
 }
 
 /* Leases that the node already held at its last expiry were lost in the same disconnection. */
 void
-conduct_expiry(NodeRow *node, Job *job, const Lease *lease)
+conduct_expiry(NodeRow *node, const Job *job, const Lease *lease)
 {
 	Defeated defeated = conduct_defeated(job->lost_by);
 
@@ -132,73 +130,18 @@ conduct_expiry(NodeRow *node, Job *job, const Lease *lease)
 		conduct_strike(node, lease, CONDUCT_EXPIRY, defeated);
 		node->last_expiry_at = lease->ended_at;
 	}
-	job->lost_by = conduct_add_defeated(job->lost_by, node->node_key);
 }
 
-/* For a lease whose outcome was just revised. */
-List *
-conduct_add_verdict(List *verdicts, const Lease *lease)
-{
-	Verdict *verdict = palloc(sizeof(Verdict));
-
-	*verdict = (Verdict){.assignment_id = lease->assignment_id,
-						 .outcome = lease->outcome,
-						 .node_id = lease->node_id,
-						 .node_key = lease->node_key};
-	return lappend(verdicts, verdict);
-}
-
-static void
-conduct_judge(NodeRow *node, const Verdict *verdict)
-{
-	Conduct conduct = verdict->outcome == OUTCOME_COMPLETED	 ? CONDUCT_SUCCESS
-					  : verdict->outcome == OUTCOME_OUTVOTED ? CONDUCT_OUTVOTED
-															 : CONDUCT_REJECTED;
-
-	node->reputation = reputation_after(node->reputation, conduct, 0);
-	node_update(node);
-}
-
-/*
- * The caller holds a job's lock, and must not wait for a node's.  Verdicts on
- * busy nodes are left to the sweeper.
- */
+/* A lease that was taken back frees a slot.  Any other verdict is on an answer. */
 void
-conduct_deliver(const List *verdicts)
+conduct_verdict(NodeRow *node, Outcome outcome)
 {
-	ListCell *cell;
-
-	foreach(cell, verdicts)
-	{
-		Verdict *verdict = lfirst(cell);
-		NodeRow	 node;
-
-		store_refresh();
-		if (!nodes_find(verdict->node_id, verdict->node_key, &node))
-			continue;
-		if (node_lock(&node, LockWaitSkip))
-			conduct_judge(&node, verdict);
-		else
-			answer_defer_verdict(verdict);
-	}
-}
-
-/* Those whose nodes are still busy stay deferred. */
-void
-conduct_deliver_deferred(const List *verdicts)
-{
-	ListCell *cell;
-
-	foreach(cell, verdicts)
-	{
-		Verdict *verdict = lfirst(cell);
-		NodeRow	 node;
-		bool	 exists = nodes_find(verdict->node_id, verdict->node_key, &node);
-
-		if ((exists && !node_lock(&node, LockWaitSkip)) || !answer_take_verdict(verdict))
-			continue;
-		if (exists)
-			conduct_judge(&node, verdict);
-		store_refresh();
-	}
+	if (outcome == OUTCOME_CANCELLED)
+		node->in_flight--;
+	else if (outcome == OUTCOME_COMPLETED)
+		node->reputation = reputation_after(node->reputation, CONDUCT_SUCCESS, 0);
+	else if (outcome == OUTCOME_OUTVOTED)
+		node->reputation = reputation_after(node->reputation, CONDUCT_OUTVOTED, 0);
+	else
+		node->reputation = reputation_after(node->reputation, CONDUCT_REJECTED, 0);
 }

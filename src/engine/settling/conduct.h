@@ -20,13 +20,10 @@ extern Defeated conduct_defeated(Datum array);
 extern bool		conduct_includes(Defeated defeated, int32 node_key);
 extern Datum	conduct_add_defeated(Datum array, int32 node_key);
 
-/* These change the rows in memory. */
+/* These change the node's row in memory.  The job is as it was before the lease ended. */
 extern void conduct_answer(NodeRow *node, const Lease *lease);
-extern void conduct_failure(NodeRow *node, Job *job, const Lease *lease);
-extern void conduct_expiry(NodeRow *node, Job *job, const Lease *lease);
-
-extern List *conduct_add_verdict(List *verdicts, const Lease *lease);
-extern void	 conduct_deliver(const List *verdicts);
-extern void	 conduct_deliver_deferred(const List *verdicts);
+extern void conduct_failure(NodeRow *node, const Job *job, const Lease *lease);
+extern void conduct_expiry(NodeRow *node, const Job *job, const Lease *lease);
+extern void conduct_verdict(NodeRow *node, Outcome outcome);
 
 #endif

@@ -36,9 +36,9 @@ finish_all(const List *results)
 	job_insert_results(results);
 }
 
-/* Finishes and stores a job whose lock the caller holds.  Adds to the verdicts. */
-List *
-finish_job(Job *job, JobEnd state, const Votes *votes, TimestampTz now, List *verdicts)
+/* Finishes and stores a job whose lock the caller holds. */
+void
+finish_job(Job *job, JobEnd state, const Votes *votes, TimestampTz now, Verdicts *verdicts)
 {
 	JobResult *result = finish_make_result(job->job_id, job->stream, state, now);
 
@@ -60,5 +60,5 @@ finish_job(Job *job, JobEnd state, const Votes *votes, TimestampTz now, List *ve
 
 	finish_all(list_make1(result));
 	job_update(job);
-	return votes_close(job, votes, state, verdicts);
+	votes_close(job, votes, state, verdicts);
 }

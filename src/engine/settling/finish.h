@@ -9,6 +9,6 @@
 
 extern JobResult *finish_result_of(const Lease *lease, Datum result);
 extern void		  finish_all(const List *results);
-extern List		 *finish_job(Job *job, JobEnd state, const Votes *votes, TimestampTz now, List *verdicts);
+extern void		  finish_job(Job *job, JobEnd state, const Votes *votes, TimestampTz now, Verdicts *verdicts);
 
 #endif

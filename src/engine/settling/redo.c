@@ -7,11 +7,12 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 
-#include "engine/settling/conduct.h"
 #include "engine/copies.h"
 #include "engine/queues.h"
-#include "engine/settling/redo.h"
 #include "engine/rights.h"
+#include "engine/settling/conduct.h"
+#include "engine/settling/redo.h"
+#include "engine/settling/verdicts.h"
 #include "store/event.h"
 #include "store/store.h"
 #include "store/stream.h"
@@ -46,6 +47,7 @@ redo_restart(Job *job)
 {
 	TimestampTz now = GetCurrentTimestamp();
 
+	Assert(job_is_locked(job));
 	job->failures = 0;
 	job->expiries = 0;
 	copies_add(job, queues_fetch(job->queue)->queue_key, job->quorum, now, now);
@@ -80,7 +82,7 @@ redo_record_rejection(const Lease *lease, const char *reason)
 bool
 redo_reject(int64 job_id, const char *reason)
 {
-	List	 *verdicts = NIL;
+	Verdicts  verdicts = {CurrentMemoryContext};
 	List	 *log;
 	ListCell *cell;
 	Job		  job;
@@ -98,13 +100,13 @@ redo_reject(int64 job_id, const char *reason)
 		usage_revise_lease(lease, OUTCOME_REJECTED, reason);
 		redo_record_rejection(lease, reason);
 		job.failed_by = conduct_add_defeated(job.failed_by, lease->node_key);
-		verdicts = conduct_add_verdict(verdicts, lease);
+		verdicts_add(&verdicts, lease);
 	}
 
 	job.attempts++;
 	job.rejections++;
 	job.error = reason != NULL ? reason : "the result was rejected";
 	redo_restart(&job);
-	conduct_deliver(verdicts);
+	verdicts_deliver(&verdicts);
 	return true;
 }

@@ -8,8 +8,8 @@
 #include "utils/memutils.h"
 
 #include "engine/nodes.h"
-#include "engine/settling/reply.h"
 #include "engine/rights.h"
+#include "engine/settling/reply.h"
 #include "engine/settling/settle.h"
 
 typedef struct Sought
@@ -118,6 +118,7 @@ reply_end_leases(Reply *replies, int count, Outcome outcome)
 	Sought	  *sought = palloc(count * sizeof(Sought));
 	Settlement settlement = {0};
 	List	  *leases;
+	List	  *named = NIL;
 	int		   position = 0;
 	int		   ended;
 
@@ -130,10 +131,15 @@ reply_end_leases(Reply *replies, int count, Outcome outcome)
 	{
 		Lease *lease = reply_take_lease(leases, &position, &sought[i]);
 
-		if (lease != NULL)
-			sought[i].ending =
-				settle_add(&settlement, lease, outcome, sought[i].reply->result, sought[i].reply->error);
+		if (lease == NULL)
+			continue;
+		sought[i].ending =
+			settle_add(&settlement, lease, outcome, sought[i].reply->result, sought[i].reply->error);
+		named = lappend(named, lease);
 	}
+
+	/* A lease may be in the middle of being cancelled.  To wait for that with the node locked would stop its other work. */
+	lease_await_writers(named);
 	settle_lock(&settlement, SETTLE_FOR_NODES);
 	ended = settle_run(&settlement);
 

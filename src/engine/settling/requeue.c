@@ -8,39 +8,84 @@
  *
  * The caller holds the job's lock.  The row is always updated, so that above
  * READ COMMITTED a rival fails instead of counting from an old snapshot.
+ *
+ * A lease can end without that lock, by leaving a deferred ending for the lock's
+ * next holder.  So a job's endings, leases and answers are read under one
+ * snapshot, in which each lease is either open or has left all its rows.
  */
 #include "postgres.h"
 
 #include "engine/copies.h"
 #include "engine/queues.h"
 #include "engine/quorum.h"
+#include "engine/settling/conduct.h"
 #include "engine/settling/finish.h"
 #include "engine/settling/requeue.h"
-#include "settings.h"
+#include "policy/backoff.h"
+#include "store/deferred.h"
+#include "store/secret.h"
 #include "store/store.h"
 
-/* The job's copies that are queued or leased, given that one has just ended. */
+/* The job's copies that are queued or leased, given that one has ended. */
 static int
 requeue_count_outstanding(const Job *job, const Queue *queue)
 {
 	if (!job_has_several_copies(job))
 		return 0;
-
-	store_refresh();
 	return copies_count(queue->queue_key, (Position){job->place, job->job_id}) +
 		   list_length(lease_list_of_jobs(&job->job_id, 1));
 }
 
+/* Charges the job with a lease's setback, if it had one.  Returns when that copy may be lent again. */
+static TimestampTz
+requeue_charge(Job *job, const Lease *ended)
+{
+	if (ended->outcome == OUTCOME_EXPIRED)
+	{
+		job->attempts++;
+		job->expiries++;
+		job->lost_by = conduct_add_defeated(job->lost_by, ended->node_key);
+		job->error = "the lease expired";
+	}
+	else if (ended->outcome == OUTCOME_FAILED)
+	{
+		job->attempts++;
+		job->failures++;
+		job->failed_by = conduct_add_defeated(job->failed_by, ended->node_key);
+		job->error = ended->error;
+		return ended->ended_at +
+			   clock_micros(backoff_delay(queues_policy(job->queue), job->failures, secret_chance()));
+	}
+	return ended->ended_at;
+}
+
+/* As requeue_charge(), for deferred endings, which it deletes. */
+static TimestampTz
+requeue_charge_deferred(Job *job, const List *endings)
+{
+	TimestampTz ready_at = DT_NOBEGIN;
+	ListCell   *cell;
+
+	foreach(cell, endings)
+	{
+		TimestampTz own = requeue_charge(job, lfirst(cell));
+
+		ready_at = Max(ready_at, own);
+		deferred_delete_ending(lfirst(cell));
+	}
+	return ready_at;
+}
+
 /* Why the job may have no more copies, or NULL if it may. */
 static const char *
-requeue_exhaustion(const Job *job, const Queue *queue, const Votes *votes, int outstanding)
+requeue_exhaustion(const Job *job, const Policy *policy, const Votes *votes, int outstanding)
 {
-	int32 max_attempts = job->max_attempts ? job->max_attempts : queue->policy.max_attempts;
+	int32 max_attempts = job->max_attempts ? job->max_attempts : policy->max_attempts;
 	int	  answers = list_length(votes->answers);
 
 	if (job->failures >= max_attempts)
 		return job->error != NULL ? job->error : "the node reported a failure";
-	if (job->expiries >= settings.max_expiries)
+	if (job->expiries >= policy->max_expiries)
 		return psprintf("the lease expired %d times, which is fairsched.max_expiries", job->expiries);
 	/* Nobody asked for a spot check, so it may always have its tie-breaker. */
 	if (job->spot_checked)
@@ -51,25 +96,47 @@ requeue_exhaustion(const Job *job, const Queue *queue, const Votes *votes, int o
 	return NULL;
 }
 
-/* Stores the job, and completes it, fails it or lends it again from ready_at.  Adds to the verdicts. */
-List *
-requeue_advance(Job *job, TimestampTz ready_at, TimestampTz now, List *verdicts)
+/*
+ * Completes the job, fails it or lends it again, after a lease that the caller has
+ * ended and any that were deferred.  `ended` may be NULL.
+ */
+void
+requeue_advance(Job *job, const Lease *ended, TimestampTz now, Verdicts *verdicts)
 {
 	const Queue *queue = queues_fetch(job->queue);
-	int			 outstanding = requeue_count_outstanding(job, queue);
-	Votes		 votes = votes_count(job);
-	int			 wanted = job->quorum - votes.agreeing - outstanding;
-	const char	*exhaustion = wanted > 0 ? requeue_exhaustion(job, queue, &votes, outstanding) : NULL;
+	List		*deferred =
+		   ended == NULL || job_has_several_copies(job) ? deferred_endings_of_job(job->job_id) : NIL;
+	int			outstanding = requeue_count_outstanding(job, queue);
+	Votes		votes = votes_count(job);
+	int			wanted = job->quorum - votes.agreeing - outstanding;
+	TimestampTz ready_at;
+	const char *exhaustion;
 
-	Assert(job_is_locked(job));
-	if (votes.leader != NULL && votes.agreeing >= job->quorum)
-		return finish_job(job, JOB_COMPLETED, &votes, now, verdicts);
+	Assert(job_is_locked(job) && store_is_fresh());
+	if (ended == NULL && deferred == NIL)
+		return;
 
+	ready_at = requeue_charge_deferred(job, deferred);
+	if (ended != NULL)
+	{
+		TimestampTz own = requeue_charge(job, ended);
+
+		ready_at = Max(ready_at, own);
+	}
+
+	if (votes.agreeing >= job->quorum)
+	{
+		Assert(outstanding == 0);
+		finish_job(job, JOB_COMPLETED, &votes, now, verdicts);
+		return;
+	}
+
+	exhaustion = wanted > 0 ? requeue_exhaustion(job, &queue->policy, &votes, outstanding) : NULL;
 	if (exhaustion == NULL)
 		copies_add(job, queue->queue_key, wanted, ready_at, now);
 	else
 	{
-		/* Copies that nodes hold cannot be taken back from here; the last to end fails the job. */
+		/* Copies that nodes hold are left to run; the last to end fails the job. */
 		job->error = exhaustion;
 		if (outstanding > 0)
 			outstanding -=
@@ -77,34 +144,76 @@ requeue_advance(Job *job, TimestampTz ready_at, TimestampTz now, List *verdicts)
 	}
 
 	if (exhaustion != NULL && outstanding == 0)
-		return finish_job(job, JOB_FAILED, &votes, now, verdicts);
-	job_update(job);
-	return verdicts;
+		finish_job(job, JOB_FAILED, &votes, now, verdicts);
+	else
+		job_update(job);
+}
+
+/* Finishes a job that has no copy outstanding.  Returns false if a deferred answer had completed its quorum. */
+bool
+requeue_cancel(Job *job, Verdicts *verdicts)
+{
+	List  *deferred = deferred_endings_of_job(job->job_id);
+	Votes  votes = votes_count(job);
+	JobEnd state = votes.agreeing >= job->quorum ? JOB_COMPLETED : JOB_CANCELLED;
+
+	requeue_charge_deferred(job, deferred);
+	finish_job(job, state, &votes, GetCurrentTimestamp(), verdicts);
+	return state == JOB_CANCELLED;
 }
 
 /*
  * Ends a spot check whose copy has long been ready, with no other account to
- * take it.  A lone answer stands, as it would have unchecked.  Adds to the verdicts.
+ * take it.  A lone answer stands, as it would have unchecked.
  */
-List *
-requeue_abandon_check(Job *job, TimestampTz now, List *verdicts)
+void
+requeue_abandon_check(Job *job, TimestampTz now)
 {
 	const Queue *queue = queues_fetch(job->queue);
-	int			 outstanding = requeue_count_outstanding(job, queue);
-	Votes		 votes = votes_count(job);
 	List		*ready = copy_list(COPY_READY, queue->queue_key, (Position){job->place, job->job_id});
+	Verdicts	 verdicts = {CurrentMemoryContext};
+	Votes		 votes;
 
 	Assert(job_is_locked(job));
-	if (queue->paused || votes.leader == NULL || outstanding != 1 || ready == NIL ||
-		now - ((Copy *) linitial(ready))->ready_at < clock_from_ms(settings.offline_after) ||
-		!copy_delete(COPY_READY, linitial(ready), LockWaitSkip))
-		return verdicts;
+	if (queue->paused || ready == NIL ||
+		now - ((Copy *) linitial(ready))->ready_at < clock_micros(queue->policy.offline_after) ||
+		requeue_count_outstanding(job, queue) != 1 || deferred_endings_of_job(job->job_id) != NIL)
+		return;
+	votes = votes_count(job);
+	if (votes.leader == NULL || !copy_delete(COPY_READY, linitial(ready), LockWaitSkip))
+		return;
 
-	job->quorum = list_length(votes.answers) == 1 ? 1 : job->quorum;
-	job->spot_checked = job->quorum > 1;
-	if (job->quorum == 1)
-		return finish_job(job, JOB_COMPLETED, &votes, now, verdicts);
+	if (list_length(votes.answers) == 1)
+	{
+		job->quorum = 1;
+		job->spot_checked = false;
+		finish_job(job, JOB_COMPLETED, &votes, now, &verdicts);
+	}
+	else
+	{
+		job->error = "no quorum: a spot check found that the answers disagree, and no other account came";
+		finish_job(job, JOB_FAILED, &votes, now, &verdicts);
+	}
+	verdicts_deliver(&verdicts);
+}
 
-	job->error = "no quorum: a spot check found that the answers disagree, and no other account came";
-	return finish_job(job, JOB_FAILED, &votes, now, verdicts);
+/* Advances the jobs of deferred endings, which are in the order of jobs.  Those that are still locked stay. */
+void
+requeue_decide_deferred(const List *endings)
+{
+	Verdicts  verdicts = {CurrentMemoryContext};
+	int64	  previous = 0;
+	ListCell *cell;
+
+	foreach(cell, endings)
+	{
+		int64 job_id = ((Lease *) lfirst(cell))->job_id;
+		Job	  job;
+
+		if (job_id != previous && job_find(job_id, &job) && queue_find(job.queue) != NULL &&
+			job_lock(&job, LockWaitSkip))
+			requeue_advance(&job, NULL, GetCurrentTimestamp(), &verdicts);
+		previous = job_id;
+	}
+	verdicts_deliver(&verdicts);
 }

@@ -5,9 +5,14 @@
 #ifndef FAIRSCHED_REQUEUE_H
 #define FAIRSCHED_REQUEUE_H
 
+#include "engine/settling/verdicts.h"
 #include "store/job.h"
 
-extern List *requeue_advance(Job *job, TimestampTz ready_at, TimestampTz now, List *verdicts);
-extern List *requeue_abandon_check(Job *job, TimestampTz now, List *verdicts);
+/* The caller holds the job's lock.  These store the job. */
+extern void requeue_advance(Job *job, const Lease *ended, TimestampTz now, Verdicts *verdicts);
+extern bool requeue_cancel(Job *job, Verdicts *verdicts);
+extern void requeue_abandon_check(Job *job, TimestampTz now);
+
+extern void requeue_decide_deferred(const List *endings);
 
 #endif

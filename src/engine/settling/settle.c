@@ -2,35 +2,40 @@
  * settle.c
  *     Ends leases, for whatever reason.
  *
- * Everything that ends a lease comes through here, so there is one lock order:
- * nodes by key, then jobs by id.  Whoever deletes the lease's row has ended it,
- * and a caller that comes second finds nothing to do.
+ * Whoever deletes the lease's row has ended it, and a caller that comes second
+ * finds nothing to do.  Nodes are locked in the order of their keys, and then
+ * leases are deleted in the order of their jobs.
+ *
+ * A job's lock may be held by another node, so it is only tried.  The lease ends
+ * in any case, and what that means for the job is deferred.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/memutils.h"
 
-#include "engine/settling/conduct.h"
+#include "engine/contention.h"
 #include "engine/nodes.h"
+#include "engine/queues.h"
+#include "engine/rights.h"
+#include "engine/settling/conduct.h"
 #include "engine/settling/finish.h"
 #include "engine/settling/requeue.h"
-#include "engine/rights.h"
 #include "engine/settling/settle.h"
-#include "policy/backoff.h"
-#include "settings.h"
 #include "shared/roster.h"
 #include "shared/waiter.h"
-#include "store/secret.h"
+#include "store/deferred.h"
 #include "store/store.h"
 #include "store/usage.h"
 
 /* A locked node, which is stored once however many of its leases end. */
 typedef struct Party
 {
-	NodeRow		node;
-	bool		changed;
-	const char *queue; /* of its last lease */
-	double		mean_cost;
+	NodeRow		  node;
+	bool		  changed;
+	const char	 *queue;  /* of its last lease */
+	const Policy *policy; /* of that queue */
+	double		  mean_cost;
 } Party;
 
 /* The lease may have been read before any lock was taken. */
@@ -106,11 +111,12 @@ settle_note_work(Party *party, const Lease *lease)
 	if (party->queue == NULL || strcmp(party->queue, lease->queue) != 0)
 	{
 		party->queue = lease->queue;
+		party->policy = queues_policy(lease->queue);
 		party->mean_cost = nodes_touch(&party->node, lease->queue, lease->ended_at);
 	}
 	if (lease->outcome == OUTCOME_RELEASED)
 		return;
-	turn_work_finish(settings_policy(), &work, lease->cost, party->mean_cost, clock_seconds(lease->ended_at));
+	turn_work_finish(party->policy, &work, lease->cost, party->mean_cost, clock_seconds(lease->ended_at));
 	nodes_set_work(&party->node, &work);
 }
 
@@ -121,52 +127,64 @@ settle_write_log(Settlement *settlement)
 	settlement->log = NIL;
 }
 
-/* Charges a setback to the job and the node.  Returns when the job may be lent again. */
-static TimestampTz
-settle_charge(Job *job, NodeRow *node, const Lease *lease)
+static bool
+settle_lock_job(Settlement *settlement, Job *job)
 {
-	if (lease->outcome == OUTCOME_EXPIRED)
+	while (!job_lock(job, LockWaitSkip))
 	{
-		conduct_expiry(node, job, lease);
-		job->attempts++;
-		job->expiries++;
-		job->error = "the lease expired";
+		if (!contention_pause(&settlement->pauses_left))
+			return false;
 	}
-	else if (lease->outcome == OUTCOME_FAILED)
-	{
-		conduct_failure(node, job, lease);
-		job->attempts++;
-		job->failures++;
-		job->error = lease->error;
-		return lease->ended_at +
-			   clock_micros(backoff_delay(settings_policy(), job->failures, secret_chance()));
-	}
-	return lease->ended_at;
+	return true;
 }
 
-/* Everything but the success of a single copy, which is spared the job's row altogether. */
+/* Everything but a success that finishes the job, which is spared the job's row altogether. */
 static void
 settle_with_job(Settlement *settlement, const Ending *ending)
 {
-	const Lease *lease = ending->lease;
-	NodeRow		*node = &ending->party->node;
-	TimestampTz	 ready_at;
-	Job			 job;
+	Lease	*lease = ending->lease;
+	NodeRow *node = &ending->party->node;
+	Job		 job;
+	bool	 locked;
 
 	store_refresh();
-	if (!job_find(lease->job_id, &job) || !job_lock(&job, LockWaitBlock))
+	if (!job_find(lease->job_id, &job))
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 						errmsg("job %lld is leased but does not exist", (long long) lease->job_id),
 						errhint("If the database is being restored, wait for the restore to end.")));
 
-	ready_at = settle_charge(&job, node, lease);
+	/* Before the lock, whose fresh snapshot must show the vote and its row of the log. */
 	if (lease->outcome == OUTCOME_PENDING)
-		answer_insert(lease, ending->result, job.spot_checked);
-	if (lease->outcome == OUTCOME_PENDING || lease->outcome == OUTCOME_FAILED)
-		roster_step_out(node->node_id, node->node_key);
+		votes_cast(&job, lease, ending->result);
 	if (lease->in_quorum)
 		settle_write_log(settlement);
-	settlement->verdicts = requeue_advance(&job, ready_at, lease->ended_at, settlement->verdicts);
+	locked = settle_lock_job(settlement, &job);
+
+	if (lease->outcome == OUTCOME_EXPIRED)
+		conduct_expiry(node, &job, lease);
+	else if (lease->outcome == OUTCOME_FAILED)
+		conduct_failure(node, &job, lease);
+	if (lease->outcome == OUTCOME_PENDING || lease->outcome == OUTCOME_FAILED)
+		roster_step_out(node->node_id, node->node_key);
+
+	if (locked)
+		requeue_advance(&job, lease, lease->ended_at, &settlement->verdicts);
+	else
+		deferred_insert_ending(lease);
+}
+
+/* A job's answers and log may be long, and a call may end 100,000 leases. */
+static void
+settle_with_job_in_context(Settlement *settlement, const Ending *ending)
+{
+	MemoryContext caller = CurrentMemoryContext;
+
+	if (settlement->job_context == NULL)
+		settlement->job_context = AllocSetContextCreate(caller, "fairsched job", ALLOCSET_DEFAULT_SIZES);
+	MemoryContextSwitchTo(settlement->job_context);
+	settle_with_job(settlement, ending);
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(settlement->job_context);
 }
 
 static void
@@ -175,6 +193,7 @@ settle_end(Settlement *settlement, const Ending *ending, TimestampTz now)
 	Lease *lease = ending->lease;
 	Party *party = ending->party;
 
+	Assert(node_is_locked(&party->node));
 	lease->ended_at = Max(now, lease->assigned_at);
 	lease->answered = ending->outcome == OUTCOME_COMPLETED;
 	lease->outcome = lease->answered && lease->in_quorum ? OUTCOME_PENDING : ending->outcome;
@@ -191,11 +210,11 @@ settle_end(Settlement *settlement, const Ending *ending, TimestampTz now)
 
 	if (lease->outcome == OUTCOME_COMPLETED)
 		settlement->results = lappend(settlement->results, finish_result_of(lease, ending->result));
-	else if (lease->outcome != OUTCOME_CANCELLED)
-		settle_with_job(settlement, ending);
+	else
+		settle_with_job_in_context(settlement, ending);
 }
 
-/* Ends those of the leases that are still open, and returns their number.  Cancelled jobs are left as they are. */
+/* Ends those of the leases that are still open, and returns their number. */
 int
 settle_run(Settlement *settlement)
 {
@@ -203,6 +222,8 @@ settle_run(Settlement *settlement)
 	int			ended = 0;
 	ListCell   *cell;
 
+	settlement->verdicts = (Verdicts){CurrentMemoryContext};
+	settlement->pauses_left = CONTENTION_PAUSES;
 	foreach(cell, settlement->endings)
 	{
 		Ending *ending = lfirst(cell);
@@ -226,7 +247,31 @@ settle_run(Settlement *settlement)
 		node_update(&party->node);
 		waiter_note_node(party->node.node_key);
 	}
-	conduct_deliver(settlement->verdicts);
+	verdicts_deliver(&settlement->verdicts);
+	if (settlement->job_context != NULL)
+		MemoryContextDelete(settlement->job_context);
 	store_refresh();
 	return ended;
+}
+
+/*
+ * Ends a lease that is no longer wanted, without its node's lock.  The caller holds
+ * the job's, and sees to the job.  Returns false if another transaction has the lease
+ * or has ended it.
+ */
+bool
+settle_take_back(Lease *lease, Outcome outcome, Verdicts *verdicts)
+{
+	TimestampTz now = GetCurrentTimestamp();
+
+	Assert(outcome == OUTCOME_CANCELLED);
+	if (!lease_try_delete(lease))
+		return false;
+
+	lease->ended_at = Max(now, lease->assigned_at);
+	lease->outcome = outcome;
+	lease_log_all(list_make1(lease));
+	usage_insert_all(usage_count_ended(NIL, NULL, lease));
+	verdicts_add(verdicts, lease);
+	return true;
 }

@@ -5,12 +5,13 @@
 #ifndef FAIRSCHED_SETTLE_H
 #define FAIRSCHED_SETTLE_H
 
+#include "engine/settling/verdicts.h"
 #include "store/lease.h"
 
 typedef enum SettleMode
 {
 	SETTLE_FOR_NODES,  /* the caller must own the nodes, and speaks for them */
-	SETTLE_FOR_OTHERS, /* an admin or a submitter */
+	SETTLE_FOR_OTHERS, /* an admin */
 	SETTLE_IF_FREE	   /* the sweeper: busy nodes are left out */
 } SettleMode;
 
@@ -27,18 +28,22 @@ typedef struct Ending
 /* Begins as all zeros. */
 typedef struct Settlement
 {
-	List	  *endings;
-	List	  *parties;
-	SettleMode mode;
-	List	  *log;
-	List	  *deltas;
-	List	  *results;
-	List	  *verdicts;
+	List		 *endings;
+	List		 *parties;
+	SettleMode	  mode;
+	List		 *log;
+	List		 *deltas;
+	List		 *results;
+	Verdicts	  verdicts;
+	int			  pauses_left;
+	MemoryContext job_context; /* made on first use, and reset after each job */
 } Settlement;
 
 extern Ending *settle_add(Settlement *settlement, Lease *lease, Outcome outcome, Datum result,
 						  const char *error);
 extern void	   settle_lock(Settlement *settlement, SettleMode mode);
 extern int	   settle_run(Settlement *settlement);
+
+extern bool settle_take_back(Lease *lease, Outcome outcome, Verdicts *verdicts);
 
 #endif

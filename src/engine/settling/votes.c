@@ -2,51 +2,81 @@
  * votes.c
  *     The answers to a job whose answers must agree.
  *
- * Answers that agree form a camp.  The caller holds the job's lock.
+ * Answers that agree form a camp.  They are compared by digest, so a result is
+ * read when it is given and again only if it wins.
  */
 #include "postgres.h"
 
-#include "utils/builtins.h"
-
 #include "engine/quorum.h"
-#include "engine/settling/conduct.h"
+#include "engine/settling/digest.h"
 #include "engine/settling/votes.h"
 #include "store/store.h"
 #include "store/usage.h"
 
+/* Needs no lock on the job. */
+void
+votes_cast(const Job *job, const Lease *lease, Datum result)
+{
+	Assert(job_needs_agreement(job));
+	answer_insert(lease, result, digest_of(result), job->spot_checked);
+}
+
 static bool
 votes_agree(const Answer *a, const Answer *b)
 {
-	if (!a->result || !b->result)
-		return !a->result && !b->result;
-	return DatumGetBool(DirectFunctionCall2(jsonb_eq, a->result, b->result));
+	return memcmp(a->digest.data, b->digest.data, UUID_LEN) == 0;
 }
 
-static int
-votes_count_camp(const List *answers, const Answer *member)
+/* An answer that was stored by version 0.1.0 has no digest. */
+static void
+votes_add_missing_digests(const List *answers)
 {
-	int		  count = 0;
-	ListCell *cell;
+	static const Answer none;
+	bool				added = false;
+	ListCell		   *cell;
 
 	foreach(cell, answers)
-		count += votes_agree(lfirst(cell), member);
+	{
+		Answer *answer = lfirst(cell);
+
+		if (!votes_agree(answer, &none))
+			continue;
+		answer->digest = digest_of(answer->result);
+		answer_update(answer);
+		added = true;
+	}
+	if (added)
+		store_refresh();
+}
+
+/* The answers from `first` on that agree with that one. */
+static int
+votes_count_camp(const List *answers, int first)
+{
+	int count = 0;
+
+	for (int i = first; i < list_length(answers); i++)
+		count += votes_agree(list_nth(answers, i), list_nth(answers, first));
 	return count;
 }
 
+/* This may refresh the snapshot, after it has read the answers. */
 Votes
 votes_count(const Job *job)
 {
-	Votes	  votes = {job_needs_agreement(job) ? answer_list(job->job_id) : NIL};
-	ListCell *cell;
+	Votes votes = {job_needs_agreement(job) ? answer_list(job->job_id) : NIL};
 
-	Assert(job_is_locked(job) && store_is_fresh());
-	foreach(cell, votes.answers)
+	Assert(job_is_locked(job));
+	votes_add_missing_digests(votes.answers);
+
+	/* A camp that begins later would be too small to lead. */
+	for (int first = 0; first < list_length(votes.answers) - votes.agreeing; first++)
 	{
-		int camp = votes_count_camp(votes.answers, lfirst(cell));
+		int camp = votes_count_camp(votes.answers, first);
 
 		if (camp > votes.agreeing)
 		{
-			votes.leader = lfirst(cell);
+			votes.leader = list_nth(votes.answers, first);
 			votes.agreeing = camp;
 		}
 	}
@@ -75,10 +105,10 @@ votes_outcome(const Votes *votes, const Answer *answer, JobEnd state)
 
 /*
  * Deletes the answers of a job that has finished, and logs what became of each.
- * Nobody is judged on answers that were never confirmed.  Adds to the verdicts.
+ * Nobody is judged on answers that were never confirmed.
  */
-List *
-votes_close(const Job *job, const Votes *votes, JobEnd state, List *verdicts)
+void
+votes_close(const Job *job, const Votes *votes, JobEnd state, Verdicts *verdicts)
 {
 	List	 *log = votes->answers == NIL ? NIL : lease_log_of_job(job->job_id);
 	int		  next = 0;
@@ -98,9 +128,8 @@ votes_close(const Job *job, const Votes *votes, JobEnd state, List *verdicts)
 
 		usage_revise_lease(lease, votes_outcome(votes, answer, state), NULL);
 		if (state == JOB_COMPLETED)
-			verdicts = conduct_add_verdict(verdicts, lease);
+			verdicts_add(verdicts, lease);
 	}
 	foreach(cell, votes->answers)
 		answer_delete(lfirst(cell));
-	return verdicts;
 }

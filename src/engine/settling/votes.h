@@ -5,6 +5,7 @@
 #ifndef FAIRSCHED_VOTES_H
 #define FAIRSCHED_VOTES_H
 
+#include "engine/settling/verdicts.h"
 #include "store/answer.h"
 #include "store/job.h"
 
@@ -15,8 +16,9 @@ typedef struct Votes
 	int			  agreeing; /* the size of that camp */
 } Votes;
 
+extern void		   votes_cast(const Job *job, const Lease *lease, Datum result);
 extern Votes	   votes_count(const Job *job);
 extern TimestampTz votes_last_cast(const Votes *votes);
-extern List		  *votes_close(const Job *job, const Votes *votes, JobEnd state, List *verdicts);
+extern void		   votes_close(const Job *job, const Votes *votes, JobEnd state, Verdicts *verdicts);
 
 #endif

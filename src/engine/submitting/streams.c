@@ -7,13 +7,13 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "engine/settling/cancel.h"
 #include "engine/rights.h"
+#include "engine/settling/cancel.h"
 #include "engine/submitting/streams.h"
 #include "store/store.h"
 
 /* result is NULL for an unfinished job.  Returns false to stop. */
-typedef bool (*StreamVisitor)(const Job *job, const JobResult *result, void *state);
+typedef bool (*StreamVisitor)(Job *job, const JobResult *result, void *state);
 
 typedef struct Reading
 {
@@ -21,6 +21,12 @@ typedef struct Reading
 	void		*state;
 	int32		 rows_left;
 } Reading;
+
+typedef struct Visit
+{
+	JobVisitor visit;
+	void	  *state;
+} Visit;
 
 static Stream *
 streams_find(const char *name)
@@ -99,7 +105,7 @@ streams_walk(const Stream *stream, int64 from_index, int64 before_index, StreamV
 }
 
 static bool
-streams_read_job(const Job *job, const JobResult *result, void *state)
+streams_read_job(Job *job, const JobResult *result, void *state)
 {
 	Reading *reading = state;
 
@@ -134,7 +140,7 @@ streams_close(const char *name)
 }
 
 static bool
-streams_delete_job(const Job *job, const JobResult *result, void *state)
+streams_delete_job(Job *job, const JobResult *result, void *state)
 {
 	if (result == NULL)
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -161,21 +167,33 @@ streams_trim(const char *name, int64 before_index)
 }
 
 static bool
-streams_doom_job(const Job *job, const JobResult *result, void *state)
+streams_visit_unfinished(Job *job, const JobResult *result, void *state)
 {
+	const Visit *visit = state;
+
 	if (result == NULL)
-		cancel_add(state, job);
+		visit->visit(job, visit->state);
 	return true;
+}
+
+/* A JobWalk over a stream that the caller has locked. */
+static void
+streams_walk_unfinished(const void *source, JobVisitor visit, void *state)
+{
+	const Stream *stream = source;
+
+	streams_walk(stream, stream->first_index, stream->next_index, streams_visit_unfinished,
+				 &(Visit){visit, state});
 }
 
 void
 streams_drop(const char *name)
 {
-	Stream		*stream = streams_require(streams_lock(name), name);
-	Cancellation cancellation = {CurrentMemoryContext};
+	Stream	*stream = streams_require(streams_lock(name), name);
+	Verdicts verdicts = {CurrentMemoryContext};
 
-	streams_walk(stream, stream->first_index, stream->next_index, streams_doom_job, &cancellation);
-	cancel_run(&cancellation);
+	cancel_jobs(streams_walk_unfinished, stream, &verdicts);
 	streams_walk(stream, stream->first_index, stream->next_index, streams_delete_job, NULL);
 	stream_delete(stream);
+	verdicts_deliver(&verdicts);
 }

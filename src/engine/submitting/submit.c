@@ -6,23 +6,26 @@
 
 #include "common/int.h"
 #include "miscadmin.h"
+#include "utils/memutils.h"
 
 #include "engine/copies.h"
 #include "engine/queues.h"
 #include "engine/submitting/streams.h"
 #include "engine/submitting/submit.h"
-#include "settings.h"
+
+/* Copies made at a time.  A submission may have ten million. */
+#define COPIES_AT_ONCE 4096
 
 /* Leaves room beyond every place for the ends of the order. */
 #define MAX_PLACE (PG_INT64_MAX - 1)
 
 static int64
-submit_place(TimestampTz ready_at, int32 priority)
+submit_place(const Policy *policy, TimestampTz ready_at, int32 priority)
 {
 	int64 head_start;
 	int64 place;
 
-	if (pg_mul_s64_overflow(clock_from_ms(settings.priority_step), priority, &head_start) ||
+	if (pg_mul_s64_overflow(clock_micros(policy->priority_step), priority, &head_start) ||
 		pg_sub_s64_overflow(ready_at, head_start, &place))
 		return priority > 0 ? -MAX_PLACE : MAX_PLACE;
 	return Min(place, MAX_PLACE);
@@ -35,7 +38,7 @@ submit_pattern(const Submission *submission, const Queue *queue, TimestampTz now
 	return (Job){.stream = submission->stream,
 				 .stream_index = -1,
 				 .submitted_at = now,
-				 .place = submit_place(Max(submission->run_at, now), submission->priority),
+				 .place = submit_place(&queue->policy, Max(submission->run_at, now), submission->priority),
 				 .cost = submission->cost,
 				 .owner = GetUserId(),
 				 .priority = submission->priority,
@@ -50,10 +53,11 @@ submit_pattern(const Submission *submission, const Queue *queue, TimestampTz now
 static int
 submit_recognise_resent(const Submission *submission, const Stream *stream, Receipt *receipts)
 {
-	int64	first = submission->first_index;
-	int		resent;
-	RowScan scan;
-	Job		job;
+	int64		  first = submission->first_index;
+	int			  resent;
+	RowScan		  scan;
+	Job			  job;
+	MemoryContext context;
 
 	if (first < 0)
 		return 0;
@@ -67,10 +71,15 @@ submit_recognise_resent(const Submission *submission, const Stream *stream, Rece
 	for (int i = 0; i < resent; i++)
 		receipts[i] = (Receipt){0, first + i};
 
+	context = AllocSetContextCreate(CurrentMemoryContext, "fairsched resent job", ALLOCSET_DEFAULT_SIZES);
 	job_scan_stream(&scan, stream->stream, first, first + resent);
-	while (scan_next(&scan, &job))
+	while (scan_next_in(&scan, &job, context))
+	{
 		receipts[job.stream_index - first].job_id = job.job_id;
+		MemoryContextReset(context);
+	}
 	scan_end(&scan);
+	MemoryContextDelete(context);
 	return resent;
 }
 
@@ -93,31 +102,52 @@ submit_make_job(const Job *pattern, Datum payload, Stream *stream, Receipt *rece
 	return job;
 }
 
-/* Returns a receipt for each payload. */
-Receipt *
-submit_jobs(const Submission *submission)
+/* Stores the jobs from `first` to before `end`.  Returns false if none of them was new. */
+static bool
+submit_some(const Submission *submission, const Job *pattern, const Queue *queue, Stream *stream,
+			Receipt *receipts, int first, int end)
 {
-	Queue	   *queue = queues_fetch_to_add(submission->queue);
-	Stream	   *stream = submission->stream ? streams_lock_or_create(submission->stream) : NULL;
-	Receipt	   *receipts = palloc(submission->count * sizeof(Receipt));
-	TimestampTz now = GetCurrentTimestamp();
-	TimestampTz ready_at = Max(submission->run_at, now);
-	Job			pattern = submit_pattern(submission, queue, now);
+	TimestampTz now = pattern->submitted_at;
 	List	   *jobs = NIL;
 
-	for (int i = stream ? submit_recognise_resent(submission, stream, receipts) : 0; i < submission->count;
-		 i++)
+	for (int i = first; i < end; i++)
 	{
-		Job *job = submit_make_job(&pattern, submission->payloads[i], stream, &receipts[i]);
+		Job *job = submit_make_job(pattern, submission->payloads[i], stream, &receipts[i]);
 
 		if (job != NULL)
 			jobs = lappend(jobs, job);
 		CHECK_FOR_INTERRUPTS();
 	}
-
 	job_insert_all(jobs);
-	copies_add_first(jobs, queue->queue_key, ready_at, now);
-	if (stream != NULL && jobs != NIL)
+	copies_add_first(jobs, queue->queue_key, Max(submission->run_at, now), now);
+	return jobs != NIL;
+}
+
+/* Returns a receipt for each payload. */
+Receipt *
+submit_jobs(const Submission *submission)
+{
+	Queue		 *queue = queues_fetch_to_add(submission->queue);
+	Stream		 *stream = submission->stream ? streams_lock_or_create(submission->stream) : NULL;
+	Receipt		 *receipts = palloc(submission->count * sizeof(Receipt));
+	Job			  pattern = submit_pattern(submission, queue, GetCurrentTimestamp());
+	int			  resent = stream ? submit_recognise_resent(submission, stream, receipts) : 0;
+	int			  step = COPIES_AT_ONCE / pattern.quorum;
+	bool		  added = false;
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "fairsched submit", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+
+	for (int first = resent; first < submission->count; first += step)
+	{
+		added |= submit_some(submission, &pattern, queue, stream, receipts, first,
+							 Min(first + step, submission->count));
+		MemoryContextReset(context);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+
+	if (stream != NULL && added)
 		stream_update(stream);
 	return receipts;
 }

@@ -31,6 +31,16 @@ step snapshot    { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT ready FROM queu
 step end         { COMMIT; }
 step state       { SELECT state, result, ready FROM jobs, queue_status; }
 step log         { SELECT node_id, outcome FROM assignments ORDER BY node_id; }
+step decided
+{
+    DO $$ BEGIN
+        FOR attempt IN 1 .. 5000 LOOP
+            PERFORM sweep();
+            EXIT WHEN NOT EXISTS (SELECT FROM deferred_endings);
+            PERFORM pg_sleep(0.001);
+        END LOOP;
+    END $$;
+}
 step a1_is_paid
 {
     DO $$ BEGIN
@@ -47,9 +57,9 @@ step a1_is_paid
 permutation begin a1_lease a2_lease commit a2_lease b_lease log
 permutation snapshot a1_lease a2_lease end log
 
-# Answers that arrive together are both counted.
-permutation a1_lease b_lease begin a1_answer b_answer commit state log
-permutation a1_lease b_lease begin a1_answer b_disagree commit state log
+# Answers that arrive together are both counted.  The second does not wait, and is left to the sweeper.
+permutation a1_lease b_lease begin a1_answer b_answer commit decided state log
+permutation a1_lease b_lease begin a1_answer b_disagree commit decided state log
 
 # The deciding answer does not wait for a node that answered earlier, which gets its due later.
 permutation a1_lease b_lease a1_answer begin a1_busy b_answer commit a1_is_paid

@@ -31,6 +31,7 @@ sub load_sample
 	_leave_log_horizon($server);
 	$server->sql(slurp_file('sql/sample.sql'));
 	_leave_deferred_verdict($server);
+	_leave_deferred_ending($server);
 
 	my $contents = contents_of($server);
 	is(join(' ', grep { $contents->{$_} eq '' } sort keys %$contents), '', 'the sample fills every table');
@@ -50,6 +51,20 @@ sub _leave_log_horizon
 }
 
 # A quorum is reached while the row of its first node is locked.
+sub _leave_deferred_ending
+{
+	my ($server) = @_;
+	my $locker = $server->background_psql('app');
+	my $lease = $server->sql(
+		q{SELECT create_queue('returned'), submit_job('0', 'returned') \gset
+		  SELECT lease_id FROM lease_next_job('second', 'returned')});
+
+	$locker->query_safe("BEGIN; SELECT FROM job_records WHERE queue = 'returned' FOR UPDATE");
+	$server->sql("SELECT release_job('$lease')");
+	$locker->quit;
+	return;
+}
+
 sub _leave_deferred_verdict
 {
 	my ($server) = @_;
