@@ -9,6 +9,7 @@
 #include "engine/rights.h"
 #include "policy/weight.h"
 #include "settings.h"
+#include "shared/board.h"
 #include "shared/roster.h"
 #include "shared/seat.h"
 #include "store/store.h"
@@ -81,6 +82,15 @@ nodes_set_work(NodeRow *node, const TurnWork *work)
 	node->cool_until = clock_micros(work->cool_until);
 }
 
+/* 0 if there is no limit; otherwise within the range that the policy can work with. */
+static double
+nodes_account_max_weight(const NodeRow *node)
+{
+	double limit = node->account_max_weight > 0 ? node->account_max_weight : settings.max_account_weight;
+
+	return limit > 0 ? Min(Max(limit, 1e-6), 1e6) : 0;
+}
+
 /* It may have no free slot. */
 TurnAsker
 nodes_asker(const NodeRow *node, TimestampTz now)
@@ -88,7 +98,9 @@ nodes_asker(const NodeRow *node, TimestampTz now)
 	return (TurnAsker){.work = nodes_work(node),
 					   .weight = weight_of(settings_policy(), node->capacity, node->reputation),
 					   .free_slots =
-						   health_slots(nodes_health(node, now), node->max_in_flight) - node->in_flight};
+						   health_slots(nodes_health(node, now), node->max_in_flight) - node->in_flight,
+					   .in_flight = node->in_flight,
+					   .account_max_weight = nodes_account_max_weight(node)};
 }
 
 /* Notes a call from the node, and finds or makes its seat at the queue, which may be NULL. */
@@ -106,4 +118,17 @@ nodes_touch(const NodeRow *node, const char *queue_name, TimestampTz now)
 	SeatRef seat = nodes_seat(node, queue_find(queue_name), now);
 
 	return seat_touch(&seat, weight_of(settings_policy(), node->capacity, node->reputation), now);
+}
+
+/* Tells a queue with patience how long one of its jobs kept the node busy.  This is no word from the node. */
+void
+nodes_note_finish(const NodeRow *node, const char *queue_name, Duration held)
+{
+	const Queue *queue = queue_find(queue_name);
+	SeatRef		 seat;
+
+	if (queue == NULL)
+		return;
+	seat = roster_find_seat(node->node_id, node->node_key, board_find(queue->queue_key));
+	seat_note_finish(&seat, held);
 }

@@ -64,8 +64,8 @@ TurnContext
 board_context(Board *board, LineId seat, TimestampTz now)
 {
 	Assert(LWLockHeldByMe(&board->lock));
-	return (TurnContext){&board->policy, &board->turns, shared.places,
-						 shared.members, seat,			clock_seconds(now)};
+	return (TurnContext){&board->policy, &board->turns,		 shared.places,	 shared.members,
+						 seat,			 clock_seconds(now), shared.accounts};
 }
 
 /* The heap has its greatest element first. */

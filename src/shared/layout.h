@@ -10,6 +10,8 @@
  *                      the links between those entries' seats
  *     a board's lock   all of the board, its waiters, and the contents of its
  *                      seats, places and members
+ *     account lock     the account seats and their buckets.  What the turn rule
+ *                      keeps for an account is guarded by its board's lock
  *     pool lock        the free entries and seats
  *     a spinlock       the gaps of one index
  *     bookmark lock    the bookmarks; no other is held with it
@@ -109,6 +111,16 @@ typedef struct Seat
 	Presence  presence;
 } Seat;
 
+/* One account at one queue, together with the TurnAccount of the same index. */
+typedef struct AccountSeat
+{
+	uint64		  key;
+	TurnAccountId next;	 /* in its bucket */
+	uint32		  seats; /* whose members name it */
+} AccountSeat;
+
+#define LAYOUT_ACCOUNT_BUCKETS (settings.max_nodes / 2 + 1)
+
 /* One backend waiting at one queue. */
 typedef struct Waiter
 {
@@ -135,6 +147,9 @@ typedef struct Control
 	int				 boards_ever_used;
 	Pool			 entry_pool;
 	Pool			 seat_pool;
+	uint32			 accounts_ever_used;
+	uint32			 accounts_unused; /* of those */
+	TurnAccountId	 account_hand;	  /* the last to be reused */
 	pg_atomic_flag	 warned_of_nodes;
 	pg_atomic_flag	 warned_of_queues;
 	pg_atomic_uint32 backends_waiting;
@@ -154,10 +169,14 @@ typedef struct Shared
 	Seat			 *seats;
 	LinePlace		 *places;
 	TurnMember		 *members;
+	TurnAccountId	 *account_buckets;
+	AccountSeat		 *account_seats;
+	TurnAccount		 *accounts;
 	Waiter			 *waiters;		 /* LIMIT_WAIT_QUEUES for each backend */
 	pg_atomic_uint64 *waiting_nodes; /* one for each backend */
 	pg_atomic_uint64 *locations;	 /* see locator.c */
 	LWLock			 *registry_lock;
+	LWLock			 *account_lock;
 	LWLock			 *pool_lock;
 	LWLock			 *bookmark_lock;
 	LWLockPadded	 *roster_locks;

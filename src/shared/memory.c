@@ -51,6 +51,9 @@ memory_lay_out(char *base)
 	shared.seats = memory_carve(base, &used, nodes, sizeof(Seat));
 	shared.places = memory_carve(base, &used, nodes, sizeof(LinePlace));
 	shared.members = memory_carve(base, &used, nodes, sizeof(TurnMember));
+	shared.account_buckets = memory_carve(base, &used, LAYOUT_ACCOUNT_BUCKETS, sizeof(TurnAccountId));
+	shared.account_seats = memory_carve(base, &used, nodes, sizeof(AccountSeat));
+	shared.accounts = memory_carve(base, &used, nodes, sizeof(TurnAccount));
 	return used;
 }
 
@@ -60,7 +63,7 @@ memory_request(void)
 	if (previous_request_hook != NULL)
 		previous_request_hook();
 	RequestAddinShmemSpace(memory_lay_out(NULL));
-	RequestNamedLWLockTranche(NAME, 3 + ROSTER_LOCKS);
+	RequestNamedLWLockTranche(NAME, 4 + ROSTER_LOCKS);
 }
 
 static void
@@ -70,6 +73,7 @@ memory_initialise(void)
 
 	memset(control, 0, sizeof(Control));
 	memset(shared.bookmarks, 0, BOOKMARKS * sizeof(Bookmark));
+	memset(shared.account_buckets, 0, LAYOUT_ACCOUNT_BUCKETS * sizeof(TurnAccountId));
 	memset(shared.buckets, 0, settings.max_nodes * sizeof(uint32));
 
 	/* Nodes choose their names, and must not be able to choose one bucket. */
@@ -101,7 +105,8 @@ memory_start(void)
 	shared.registry_lock = &locks[0].lock;
 	shared.pool_lock = &locks[1].lock;
 	shared.bookmark_lock = &locks[2].lock;
-	shared.roster_locks = &locks[3];
+	shared.account_lock = &locks[3].lock;
+	shared.roster_locks = &locks[4];
 	if (!found)
 		memory_initialise();
 	LWLockRelease(AddinShmemInitLock);

@@ -12,6 +12,7 @@
 #include "miscadmin.h"
 
 #include "settings.h"
+#include "shared/account_seat.h"
 #include "shared/board.h"
 #include "shared/instance.h"
 #include "shared/layout.h"
@@ -205,6 +206,7 @@ roster_free_seat(LineId *link)
 		board_stir(board);
 		board_unlock(board);
 	}
+	account_seat_release(shared.members[*link].account);
 	roster_pool_return(&shared.control->seat_pool, link);
 }
 
@@ -309,17 +311,30 @@ roster_last_seen(const char *node_id, int32 node_key)
 	return last_seen_at;
 }
 
-/* Takes a node out of every line, so that no job is held for it. */
-void
-roster_step_out(const char *node_id, int32 node_key)
+static void
+roster_visit_seats(const char *node_id, int32 node_key, void (*visit)(const SeatRef *seat))
 {
 	Bucket		 bucket = roster_lock(node_id, LW_SHARED);
 	RosterEntry *entry = roster_find(&bucket, node_key);
 
 	for (LineId id = entry == NULL ? LINE_NONE : entry->first_seat; id != LINE_NONE;
 		 id = shared.seats[id].next)
-		seat_step_out(&(SeatRef){shared.seats[id].board, id, node_key});
+		visit(&(SeatRef){shared.seats[id].board, id, node_key});
 	LWLockRelease(bucket.lock);
+}
+
+/* Takes a node out of every line, so that no job is held for it. */
+void
+roster_step_out(const char *node_id, int32 node_key)
+{
+	roster_visit_seats(node_id, node_key, seat_step_out);
+}
+
+/* The node has no free slot.  It stays only in the lines of queues that have patience. */
+void
+roster_set_busy(const char *node_id, int32 node_key)
+{
+	roster_visit_seats(node_id, node_key, seat_set_busy);
 }
 
 void

@@ -18,6 +18,7 @@ extern SeatRef	   roster_hear(const char *node_id, int32 node_key, ItemPointerDa
 extern SeatRef	   roster_find_seat(const char *node_id, int32 node_key, BoardId board);
 extern TimestampTz roster_last_seen(const char *node_id, int32 node_key);
 extern void		   roster_step_out(const char *node_id, int32 node_key);
+extern void		   roster_set_busy(const char *node_id, int32 node_key);
 extern void		   roster_forget(const char *node_id, int32 node_key);
 extern void		   roster_tidy(void);
 extern int		   roster_seats_ever_used(void);

@@ -45,6 +45,25 @@ seat_of(Board *board, const TurnContext *context)
 	return &shared.seats[context->id];
 }
 
+/* The asker with its account.  A node that is new to that account enters the line, which moves it over. */
+TurnAsker
+seat_asker(Board *board, const TurnContext *context, const TurnAsker *asker, AccountKey account)
+{
+	TurnAccountId before = shared.members[context->id].account;
+	TurnAsker	  seated = *asker;
+
+	Assert(LWLockHeldByMeInMode(&board->lock, LW_EXCLUSIVE) && context->id != LINE_NONE);
+	seated.account = before;
+	if (context->policy->strategy == STRATEGY_FIRST_COME || account_seat_has_key(before, account))
+		return seated;
+
+	seated.account = account_seat_acquire(account);
+	turn_enter(context, &seated);
+	Assert(shared.members[context->id].account == seated.account);
+	account_seat_release(before);
+	return seated;
+}
+
 /* Credits the node with the time since it was last heard. */
 void
 seat_hear(Board *board, const TurnContext *context, double lapse_after)
@@ -116,6 +135,42 @@ seat_step_out(const SeatRef *seat)
 	if (board == NULL)
 		return;
 	seat_stop_asking(board, &context);
+	board_unlock(board);
+}
+
+void
+seat_note_busy(Board *board, const TurnContext *context)
+{
+	bool had_free_slots = line_is_linked(&shared.places[context->id]) && shared.places[context->id].slots > 0;
+
+	turn_set_busy(context);
+	presence_want(&board->presence, &seat_of(board, context)->presence, 0);
+	if (had_free_slots)
+		board_stir(board);
+}
+
+void
+seat_set_busy(const SeatRef *seat)
+{
+	TurnContext context;
+	Board	   *board = seat_lock(seat, &context, 0);
+
+	if (board == NULL)
+		return;
+	seat_note_busy(board, &context);
+	board_unlock(board);
+}
+
+/* A job of the queue has kept the node busy for this long. */
+void
+seat_note_finish(const SeatRef *seat, Duration held)
+{
+	TurnContext context;
+	Board	   *board = seat_lock(seat, &context, 0);
+
+	if (board == NULL)
+		return;
+	turn_finish(&context, clock_seconds(held));
 	board_unlock(board);
 }
 

@@ -26,9 +26,11 @@ visit_hear(Board *board, const TurnContext *context, const TurnAsker *asker, int
 }
 
 static void
-visit_enter_empty_line(Board *board, const TurnContext *context, const TurnAsker *asker)
+visit_enter_empty_line(const Visit *visit, Board *board, const TurnContext *context, const TurnAsker *asker)
 {
-	turn_enter(context, asker);
+	TurnAsker seated = seat_asker(board, context, asker, visit->account_key);
+
+	turn_enter(context, &seated);
 	seat_note_refusal(board, context);
 }
 
@@ -36,8 +38,26 @@ static void
 visit_report_grant(Visit *visit, Board *board, const TurnContext *context)
 {
 	if (visit->granted_cost > 0 && context->id != LINE_NONE)
-		seat_note_grant(board, context, &visit->granted_to, visit->granted_cost);
+	{
+		TurnAsker seated = seat_asker(board, context, &visit->granted_to, visit->account_key);
+
+		seat_note_grant(board, context, &seated, visit->granted_cost);
+	}
 	visit->granted_cost = 0;
+}
+
+static Turn
+visit_join(const Visit *visit, Board *board, const TurnContext *context, const TurnAsker *asker)
+{
+	TurnAsker seated = *asker;
+
+	if (!visit->dry_run)
+	{
+		seated = seat_asker(board, context, asker, visit->account_key);
+		return turn_join(context, &seated);
+	}
+	seated.account = account_seat_find(visit->account_key);
+	return turn_peek(context, &seated);
 }
 
 /* Finds where the node stands once the lapses have been applied, and unlocks the board, which may be NULL. */
@@ -53,15 +73,14 @@ visit_join_and_unlock(Visit *visit, Board *board, const TurnAsker *asker, Timest
 		return;
 
 	context = seat_context(board, &visit->seat, now);
-	context.policy = visit->policy;
+	if (visit->dry_run)
+		context.policy = visit->policy;
 	visit->tracked = visit->dry_run || context.id != LINE_NONE;
 	visit->over_share = seat_is_over_share(board, &context);
-	if (visit->dry_run)
-		visit->turn = turn_peek(&context, asker);
-	else if (visit->over_share)
+	if (visit->over_share && !visit->dry_run)
 		seat_leave_line(board, &context);
 	else if (visit->tracked)
-		visit->turn = turn_join(&context, asker);
+		visit->turn = visit_join(visit, board, &context, asker);
 	visit->turn.tidied = ready_since != CLOCK_NEVER;
 	board_unlock(board);
 }
@@ -70,8 +89,10 @@ visit_join_and_unlock(Visit *visit, Board *board, const TurnAsker *asker, Timest
 void
 visit_begin(Visit *visit, const TurnAsker *asker, int32 jobs, TimestampTz now)
 {
-	Board *board = board_lock(visit->seat.board, LW_EXCLUSIVE);
+	Board *board;
 
+	visit->account_key = account_seat_key(visit->seat.board, visit->account);
+	board = board_lock(visit->seat.board, LW_EXCLUSIVE);
 	visit->hint =
 		backlog_recall(board, visit->queue_key, visit->dry_run ? BACKLOG_TO_EXPLAIN : BACKLOG_TO_LEASE, now);
 	if (board != NULL && !visit->dry_run)
@@ -85,7 +106,7 @@ visit_begin(Visit *visit, const TurnAsker *asker, int32 jobs, TimestampTz now)
 		if (context.id != LINE_NONE && jobs > 0)
 			visit_hear(board, &context, asker, jobs);
 		if (context.id != LINE_NONE && visit->idle)
-			visit_enter_empty_line(board, &context, asker);
+			visit_enter_empty_line(visit, board, &context, asker);
 	}
 
 	if (visit->idle)
@@ -140,7 +161,7 @@ visit_end(Visit *visit, VisitEnd end, const TurnAsker *asker, const BacklogLesso
 	context = seat_context(board, &visit->seat, now);
 	visit_report_grant(visit, board, &context);
 	if (context.id != LINE_NONE && end == VISIT_NO_JOBS)
-		visit_enter_empty_line(board, &context, asker);
+		visit_enter_empty_line(visit, board, &context, asker);
 	else if (context.id != LINE_NONE && end == VISIT_WITHHELD)
 	{
 		turn_withhold(&context, visit->withheld_as, clock_seconds(visit->withheld_since));
@@ -163,12 +184,13 @@ visit_turn_away(Visit *visit, const TurnAsker *busy, TimestampTz now)
 	board->used_at = now;
 	visit->changes = board->changes;
 	context = seat_context(board, &visit->seat, now);
-	if (context.id != LINE_NONE)
+	if (context.id != LINE_NONE && busy != NULL)
 	{
-		if (busy != NULL)
-			seat_note_call(board, &context, busy->weight);
-		seat_stop_asking(board, &context);
+		seat_note_call(board, &context, busy->weight);
+		seat_note_busy(board, &context);
 	}
+	else if (context.id != LINE_NONE)
+		seat_stop_asking(board, &context);
 	board_unlock(board);
 }
 

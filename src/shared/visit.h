@@ -6,6 +6,7 @@
 #define FAIRSCHED_VISIT_H
 
 #include "policy/turn.h"
+#include "shared/account_seat.h"
 #include "shared/backlog.h"
 
 /* How a visit ends. */
@@ -23,6 +24,7 @@ typedef struct Visit
 	SeatRef		  seat;
 	int32		  queue_key;
 	const Policy *policy;
+	const char	 *account;
 	bool		  dry_run; /* it changes nothing, and finds out what would happen */
 
 	/* As of the last hold of the lock. */
@@ -37,9 +39,10 @@ typedef struct Visit
 	TurnVerdict withheld_as;
 
 	/* Private. */
-	bool	  idle;			/* the hints showed no job, and the node is in the line already */
-	double	  granted_cost; /* of a grant that the board has yet to hear of, or 0 */
-	TurnAsker granted_to;
+	AccountKey account_key;
+	bool	   idle;		 /* the hints showed no job, and the node is in the line already */
+	double	   granted_cost; /* of a grant that the board has yet to hear of, or 0 */
+	TurnAsker  granted_to;
 } Visit;
 
 extern void visit_begin(Visit *visit, const TurnAsker *asker, int32 jobs, TimestampTz now);

@@ -66,6 +66,7 @@ main(void)
 	backoff_tests();
 	share_tests();
 	presence_tests();
+	spans_tests();
 	fleet_tests();
 
 	printf("1..%d\n", tests_run);

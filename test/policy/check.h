@@ -44,5 +44,6 @@ extern void health_tests(void);
 extern void backoff_tests(void);
 extern void share_tests(void);
 extern void presence_tests(void);
+extern void spans_tests(void);
 
 #endif

@@ -48,6 +48,9 @@ explain_offer(Inquiry *inquiry, JobSource *source)
 		return OBSTACLE_OVER_SHARE;
 	if (turn_is_granted(decision))
 		return OBSTACLE_NONE;
+	if (decision.verdict == TURN_HELD_FOR_BUSY)
+		inquiry->detail =
+			"the ready jobs are held for busy nodes that are owed them, within the queue's patience";
 	inquiry->retry_at = Min(inquiry->retry_at, clock_micros(decision.retry_at));
 	return OBSTACLE_NOT_YOUR_TURN;
 }
@@ -147,7 +150,7 @@ explain_request(const char *node_id, const char *queue_name)
 	Obstacle	   obstacle = obstacle_before_asking(node, queue, inquiry.now);
 
 	inquiry.visit = (Visit){roster_find_seat(node_id, node->node_key, board_find(queue->queue_key)),
-							queue->queue_key, &queue->policy, .dry_run = true};
+							queue->queue_key, &queue->policy, node->account, .dry_run = true};
 	inquiry.asker = nodes_asker(node, inquiry.now);
 	if (obstacle == OBSTACLE_NONE)
 		obstacle = explain_jobs(&inquiry);

@@ -124,7 +124,9 @@ grant_jobs(Grant *grant, Asking *asking, const Queue *queue, Visit *visit, JobSo
 		{
 			visit_note_grant(visit, asker, offer->job.cost);
 			lend_job(&grant->lending, queue, offer,
-					 (Grounds){asker, &visit->turn, grant_reason(visit, decision.verdict)}, grant->now);
+					 (Grounds){asker, &visit->turn, grant_reason(visit, decision.verdict),
+							   decision.was_held_for_busy},
+					 grant->now);
 		}
 	}
 	return OBSTACLE_NONE;
@@ -148,8 +150,8 @@ grant_from_queue(Grant *grant, Asking *asking)
 	const Queue	  *queue = queues_fetch(asking->queue);
 	TurnAsker	   asker = nodes_asker(node, grant->now);
 	int			   wanted = grant_wanted(grant, &asker);
-	Visit		   visit = {nodes_seat(node, queue, grant->now), queue->queue_key, &queue->policy};
-	JobSource	   source;
+	Visit	  visit = {nodes_seat(node, queue, grant->now), queue->queue_key, &queue->policy, node->account};
+	JobSource source;
 
 	asking->seat = visit.seat;
 	asking->retry_at = CLOCK_NEVER;
@@ -178,8 +180,7 @@ grant_finish(Grant *grant)
 
 	lend_finish(&grant->lending);
 
-	/* Jobs are not held for busy nodes. */
 	if (grant->lending.leased != NIL && grant->has_other_seats &&
 		nodes_asker(node, grant->now).free_slots <= 0)
-		roster_step_out(node->node_id, node->node_key);
+		roster_set_busy(node->node_id, node->node_key);
 }

@@ -30,6 +30,7 @@ typedef struct Grounds
 	const TurnAsker *asker;
 	const Turn		*turn;
 	GrantReason		 reason;
+	bool			 held_for_busy;
 } Grounds;
 
 extern void lend_job(Lending *lending, const Queue *queue, Offer *offer, Grounds grounds, TimestampTz now);

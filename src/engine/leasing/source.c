@@ -29,10 +29,12 @@
  * at a few behind the bookmark, in case one has come back, and then go on from
  * it.  So a request's cost does not grow with the jobs passed.
  */
-#define PASS_AT_FRONT		16
-#define PASS_AGAIN_AT_LEAST 16
-#define PASS_AGAIN_AT_MOST	256
-#define PASS_AGAIN_EVERY	(USECS_PER_SEC / 1000)
+#define PASS_AT_FRONT 16
+#define PASS_AGAIN	  16
+
+/* An account that asks seldom looks at more of them each time. */
+#define SELDOM				 (USECS_PER_SEC / 2)
+#define PASS_AGAIN_IF_SELDOM 256
 
 /* Counts with a scan of its own, which keeps no row.  Returns the position of the first. */
 static Position
@@ -152,16 +154,14 @@ static void
 source_follow_bookmark(JobSource *source, Position passed)
 {
 	Bookmark *bookmark = &source->bookmark;
-	int64	  passes;
 
 	source->passing = PASSING_NEW;
 	if (!bookmark_find(source->taker.queue->queue_key, source->taker.node->account, bookmark) ||
 		IsolationIsSerializable())
 		return;
 
-	passes = (source->taker.now - bookmark->left_at) / PASS_AGAIN_EVERY;
 	source->passing = PASSING_AGAIN;
-	source->passes_left = (int) Min(Max(passes, PASS_AGAIN_AT_LEAST), PASS_AGAIN_AT_MOST);
+	source->passes_left = source->taker.now - bookmark->left_at >= SELDOM ? PASS_AGAIN_IF_SELDOM : PASS_AGAIN;
 	source_jump(source, passed, bookmark->unchecked);
 }
 
@@ -265,7 +265,7 @@ source_next(JobSource *source)
 
 	/* A run of jobs behind the bookmark may have come back together. */
 	if (source->offer != NULL && source->passing == PASSING_AGAIN)
-		source->passes_left = Max(source->passes_left, PASS_AGAIN_AT_LEAST);
+		source->passes_left = Max(source->passes_left, PASS_AGAIN);
 	return source->offer;
 }
 
