@@ -36,7 +36,9 @@ SELECT j.job_id,
        j.stream_index,
        j.submitted_at,
        r.finished_at,
-       (SELECT pg_catalog.min(s.ready_at) FROM fairsched.scheduled_jobs s WHERE s.job_id = j.job_id) AS run_at,
+       CASE WHEN r.state IS NULL
+            THEN (SELECT pg_catalog.min(s.ready_at) FROM fairsched.scheduled_jobs s WHERE s.job_id = j.job_id)
+       END AS run_at,
        j.quorum,
        j.owner
 FROM fairsched.job_records j

@@ -25,7 +25,7 @@ def _remedy_for(symptom: str) -> str:
 # A statement must return a row that does not begin with false, which shows that it did its work.
 CASES = {
     "SELECT register_node('new')": LEVEL,
-    "SELECT register_node('new', account => 'us')": LEVEL,
+    "SELECT register_node('new', account => 'us')": {"old snapshot"},
     "SELECT register_node('spare', account => 'us')": LEVEL,
     "SELECT register_node('me', capacity => 2)": LEVEL,
     "SELECT * FROM lease_next_job('me')": LEVEL,

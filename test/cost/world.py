@@ -17,6 +17,7 @@ CREATE TABLE public.held AS SELECT lease_id FROM lease_next_job('me', 'side');
 SELECT submit_job('6', run_at => now() + '1 day'), submit_job('7', idempotency_key => 'key');
 SELECT FROM submit_jobs('{8,9,10}');
 SELECT submit_job('11', 'flow');
+SELECT submit_job('0', run_at => now() + '1 day') FROM generate_series(1, 50);
 """
 
 EACH = "FROM generate_series({first}, {last}) i"
@@ -29,9 +30,9 @@ DECLARE
 BEGIN
     FOR i IN {first} .. {last} LOOP
         PERFORM submit_job('0', 'flow', stream => 'endless'), submit_job('0', 'flow', priority => 1),
-                submit_job('0', 'flow', run_at => clock_timestamp() + '50 microseconds');
+                submit_job('0', 'flow', run_at => clock_timestamp() + '2 ms');
         COMMIT;
-        leases := ARRAY(SELECT lease_id FROM lease_jobs('me', 3, ARRAY['flow']));
+        leases := ARRAY(SELECT lease_id FROM lease_jobs('me', 100, ARRAY['flow']));
         COMMIT;
         PERFORM heartbeat('me', leases);
         COMMIT;
@@ -75,5 +76,5 @@ DIMENSIONS = {
     "other leases": (300, _steps(_submit("'bulk'"), _lease("other"))),
     "nodes": (300, _steps(f"SELECT register_node('n' || i) {EACH}",
                           f"SELECT register_node('u' || i, account => 'us') {EACH}")),
-    "old snapshot": (200, _steps(CHURN)),
+    "old snapshot": (200, _steps(CHURN, "SELECT submit_job('0', 'flow')")),
 }
