@@ -65,7 +65,7 @@ BEGIN
            sum(share) FILTER (WHERE is_one) AS share,
            sum(due_by_weight) FILTER (WHERE is_one) / NULLIF(sum(due_by_weight), 0) AS weight
     INTO few
-    FROM unnest(parties), fairsched.is_favoured(share, due_by_weight, surplus) is_one;
+    FROM unnest(parties), LATERAL (SELECT fairsched.is_favoured(share, due_by_weight, surplus)) x (is_one);
 
     IF f.verdict <> 'fair' OR few.share - few.weight > 0.1 THEN
         favoured := few.nodes || ARRAY(SELECT node_id FROM unnest(shares)
