@@ -39,7 +39,8 @@ WITH events AS (
     WINDOW in_order AS (PARTITION BY node_id COLLATE "C" ORDER BY at, change)
 ), seen AS (
     SELECT node_id, max(held) AS peak,
-           NULLIF(GREATEST(avg(seconds) + COALESCE(percentile_disc(0.5) WITHIN GROUP (ORDER BY rest), 0), 0), 0) AS cycle
+           NULLIF(GREATEST(avg(seconds) + COALESCE(percentile_disc(0.5) WITHIN GROUP (ORDER BY rest), 0), 0), 0)
+               AS cycle
     FROM events
     GROUP BY node_id
 ), nodes AS (
@@ -122,7 +123,8 @@ BEGIN
     limit_wait := LEAST(GREATEST(3600, 20 * fleet.cycle), 43200);
     FOREACH lead IN ARRAY '{4, 3, 2, 1.5, 1.25}'::float8[] LOOP
         CONTINUE WHEN lead > 1.25 AND lead * busiest > 0.5;
-        run := fairsched.replay(jobs.arrivals, efficiency * fairsched.even_rate(fleet.paces, fleet.dues, lead), the_end);
+        run := fairsched.replay(jobs.arrivals, efficiency * fairsched.even_rate(fleet.paces, fleet.dues, lead),
+                                the_end);
         EXIT WHEN run.longest_wait > limit_wait
                   OR NOT jobs.one_batch AND run.caught_up_at < (jobs.since + the_end) / 2;
 
@@ -152,7 +154,8 @@ JOIN unnest(shares) s USING (node_id)
 LEFT JOIN fairsched.nodes n USING (node_id)
 WHERE s.work < 0.75 * s.due
 $$;
-COMMENT ON FUNCTION fairsched.asking_gap IS 'Internal: the seconds between the requests of nodes that were under-served';
+COMMENT ON FUNCTION fairsched.asking_gap IS
+    'Internal: the seconds between the requests of nodes that were under-served';
 
 CREATE FUNCTION fairsched.largest_account(shares fairsched.node_share[], power float8)
     RETURNS TABLE (account text, nodes bigint, share float8, due_share float8, accounts bigint)

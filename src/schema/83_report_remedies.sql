@@ -30,8 +30,8 @@ AS $$
 SELECT CASE fairsched.setting_at(queue, 'strategy')
            WHEN 'first_come' THEN
                fairsched.report_remedy('Set strategy to balanced',
-                                       why || 'Under balanced, a scarce job waits briefly for the node whose turn it is.',
-                                       fairsched.report_alter_queue(queue, 'strategy', 'balanced'))
+                   why || 'Under balanced, a scarce job waits briefly for the node whose turn it is.',
+                   fairsched.report_alter_queue(queue, 'strategy', 'balanced'))
            ELSE fairsched.report_remedy('The strategy has been changed already', why || 'Ask about the time since.')
        END
 FROM (VALUES ('Jobs went out under first_come, so the nodes that asked most often got the most. ')) cause (why)

@@ -77,7 +77,8 @@ BEGIN
 
     RETURN CASE WHEN body <> ''
                 THEN format(E'<div class="advice %s"><h3>%s</h3>\n%s</div>\n', f.verdict,
-                            CASE f.verdict WHEN 'fair' THEN 'It could be more even' ELSE 'Why, and what would mend it' END,
+                            CASE f.verdict WHEN 'fair' THEN 'It could be more even'
+                                           ELSE 'Why, and what would mend it' END,
                             body)
            END;
 END

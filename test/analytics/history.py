@@ -33,7 +33,8 @@ def summary(db, since=START, until=START + HOUR, queue=None):
 def fold(db, limit=None):
     """Returns the number of deltas."""
     return value(db, """SELECT cardinality(batch), fairsched.fold_usage(batch)
-                        FROM (SELECT ARRAY(SELECT ctid FROM fairsched.usage_deltas LIMIT %s)) b (batch)""", limit)
+                        FROM (SELECT ARRAY(SELECT ctid FROM fairsched.usage_deltas LIMIT %s)) b (batch)""",
+                 limit)
 
 
 def retain(db, log_cutoff, usage_cutoff="-infinity"):
@@ -43,7 +44,8 @@ def retain(db, log_cutoff, usage_cutoff="-infinity"):
                fairsched.forget_unless_needed('unsuccessful jobs', ARRAY(
                    SELECT ctid FROM fairsched.job_results WHERE state <> 'completed'), %(cutoff)s),
                fairsched.forget_unless_needed('events', ARRAY(
-                   SELECT ctid FROM fairsched.events WHERE at < %(cutoff)s), %(cutoff)s)""", {"cutoff": log_cutoff})
+                   SELECT ctid FROM fairsched.events WHERE at < %(cutoff)s), %(cutoff)s)""",
+               {"cutoff": log_cutoff})
     while value(db, "SELECT fairsched.retire_usage(100, %s, %s)", log_cutoff, usage_cutoff):
         pass
 

@@ -11,8 +11,9 @@ def gini(amounts):
 
 def concentration(works, claims):
     """The greatest share of the work that a tenth of the claims can hold, by the dual of that knapsack."""
-    return min(price * sum(claims) / 10 + sum(max(0, work - price * claim) for work, claim in zip(works, claims))
-               for price in (work / claim for work, claim in zip(works, claims))) / sum(works)
+    nodes = list(zip(works, claims))
+    return min(price * sum(claims) / 10 + sum(max(0, work - price * claim) for work, claim in nodes)
+               for price in (work / claim for work, claim in nodes)) / sum(works)
 
 
 def dues(total, claims, caps):

@@ -43,7 +43,8 @@ def test_how_an_account_divides_its_work_is_its_own_affair(db):
 
     set_power(db, 0)
     figures = summary(db)
-    assert (figures.verdict, figures.nodes, figures.starved_nodes, figures.neglected_nodes) == ("fair", 20, 0, 0)
+    assert (figures.verdict, figures.nodes) == ("fair", 20)
+    assert (figures.starved_nodes, figures.neglected_nodes) == (0, 0)
     assert (figures.jain_index, figures.jain_by_weight, figures.concentration) == approx((1, 1, 0.1))
 
 
@@ -69,7 +70,7 @@ def test_max_weight_caps_an_account_whatever_the_power(server, db):
     server.configure({"fairsched.max_account_weight": 6})
     assert farm_due(db) == approx(6 / 10)
 
-    db.execute("UPDATE fairsched.nodes SET account_max_weight = 2 WHERE account = 'farm'")
+    db.execute("SELECT fairsched.alter_account('farm', max_weight => 2)")
     assert farm_due(db) == approx(2 / 6)
 
     server.reset_configuration()
@@ -108,7 +109,7 @@ def test_figures_equal_their_definitions_among_accounts(db, seed):
 
     figures = summary(db)
     assert figures.jain_index == approx(reference.jain([work / due for work, due in zip(jobs, dues)]))
-    assert figures.jain_by_weight == approx(reference.jain([work / claim for work, claim in zip(jobs, claims)]))
+    assert figures.jain_by_weight == approx(reference.jain([a / b for a, b in zip(jobs, claims)]))
     assert figures.concentration == approx(reference.concentration(jobs, claims))
 
 

@@ -54,7 +54,8 @@ def test_a_group_is_seen_even_at_one_job_a_minute(db):
 def test_work_that_follows_weight_is_even_however_heavy_a_node(db, weights):
     add_fleet(db, [int(40 * weight) for weight in weights], weights)
     figures = summary(db)
-    assert (figures.verdict, figures.jain_by_weight, figures.concentration) == ("fair", approx(1), approx(0.1))
+    assert figures.verdict == "fair"
+    assert (figures.jain_by_weight, figures.concentration) == approx((1, 0.1))
 
 
 def test_one_huge_job_is_luck(db):

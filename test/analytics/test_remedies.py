@@ -105,7 +105,8 @@ def test_half_life_must_outlast_a_round(server, db):
     server.configure({"fairsched.half_life": "10s"})
     for i in range(20):
         add_node(db, f"n{i}", 60 if i < 10 else 0)
-    assert remedies(db) == {"Set half_life to about 10 minutes": "ALTER SYSTEM SET fairsched.half_life = '10min';"}
+    assert remedies(db) == {
+        "Set half_life to about 10 minutes": "ALTER SYSTEM SET fairsched.half_life = '10min';"}
 
 
 def test_nodes_that_came_only_for_the_work_need_no_remedy(db):

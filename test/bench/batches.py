@@ -40,7 +40,8 @@ def run(rig: Rig, load: Batches, patience: str) -> Outcome:
         [(verdict, jain, concentration)] = db.execute(
             "SELECT verdict, jain_by_weight, concentration FROM fairsched.fairness_summary")
         waited = value(db, "SELECT max(waited) FROM fairsched.assignments") / timedelta(seconds=1)
-        return Outcome(verdict, jain, concentration, waited, html.unescape(value(db, "SELECT fairsched.report()")))
+        report = html.unescape(value(db, "SELECT fairsched.report()"))
+        return Outcome(verdict, jain, concentration, waited, report)
 
 
 def batches(options: Options) -> Iterator[Line]:
@@ -60,5 +61,6 @@ def batches(options: Options) -> Iterator[Line]:
             yield Line("  its report", "suggests no patience", "a suggestion", False)
             return
         mended = run(rig, LARGE, suggestions[0])
-        yield Line(f"  with the suggested patience, {suggestions[0]}", str(mended), "fair", mended.verdict == "fair")
+        yield Line(f"  with the suggested patience, {suggestions[0]}", str(mended),
+                   "fair", mended.verdict == "fair")
         yield Line("  the longest wait", f"{mended.longest_wait:.2f} s")

@@ -35,14 +35,16 @@ def demonstrate(server: Server, queue: str, reports: Path) -> str:
     print(f"\n{chart.paint(queue, chart.BOLD)}: {meaning}", flush=True)
     screen = chart.Screen()
     with server.connect(server.create_database(queue)) as db:
-        db.execute("SELECT fairsched.create_queue(%s, strategy => 'balanced', patience => %s)", [queue, patience])
+        db.execute("SELECT fairsched.create_queue(%s, strategy => 'balanced', patience => %s)",
+                   [queue, patience])
         crowd = Crowd(db, servers_among_small_nodes(), queue)
         crowd.run(LOAD, lambda: screen.update(chart.draw(by_kind(crowd), FULL_BAR),
                                               f"  {crowd.done} of {LOAD.count * LOAD.jobs} jobs done"))
         screen.say("", *chart.draw(by_kind(crowd), FULL_BAR), "")
         print(f"  Report: {chart.write_report(db, queue, reports)}")
         [(verdict, jain, waited)] = db.execute("""
-            SELECT verdict, jain_by_weight, (SELECT date_part('epoch', max(waited)) FROM fairsched.assignments)
+            SELECT verdict, jain_by_weight,
+                   (SELECT date_part('epoch', max(waited)) FROM fairsched.assignments)
             FROM fairsched.fairness_summary""")
 
     share, due = chart.shares_and_dues(by_kind(crowd))[0]
