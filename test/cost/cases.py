@@ -33,7 +33,7 @@ CASES = {
     "SELECT count(*) = 0 FROM lease_next_job('me', 'empty')": LEVEL,
     "SELECT * FROM lease_jobs('me', 3, '{empty,default}')": LEVEL,
     "SELECT * FROM heartbeat('me')": {"own leases", "old snapshot"},
-    f"SELECT * FROM heartbeat('me', ARRAY[{HELD}])": {"own leases", "old snapshot"},
+    f"SELECT * FROM heartbeat('me', ARRAY[{HELD}])": {"old snapshot"},
     "SELECT * FROM held_leases('me')": {"own leases", "old snapshot"},
     f"SELECT complete_job({HELD}, '0')": LEVEL,
     f"SELECT accepted FROM complete_jobs(ARRAY[{HELD}])": LEVEL,
@@ -72,7 +72,7 @@ CASES = {
     "SELECT alter_account('us', max_weight => 1)": {"nodes", "old snapshot"},
     "SELECT disable_account('few', revoke_leases => true)": LEVEL,
     "SELECT enable_account('few')": LEVEL,
-    "SELECT sweep()": {"queues", "nodes", "old snapshot"},
+    "SELECT sweep()": {"queues", "nodes"},
     "SELECT count(*) = 0 FROM check_invariants()": {"nodes", *JOBS},
 
     "SELECT * FROM jobs": JOBS,
@@ -113,5 +113,6 @@ CASES = {
     f"SELECT * FROM accounts_between({HOUR})": ANALYTICS,
     f"SELECT * FROM fairness_between({HOUR})": ANALYTICS,
     f"SELECT * FROM fairness_over_time({HOUR})": ANALYTICS,
-    "SELECT report()": ANALYTICS,
+    # A report has more steps the longer its queue was busy, and this one's work is the same at both sizes.
+    "SELECT report(queue => 'side')": ANALYTICS,
 }
