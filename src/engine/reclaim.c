@@ -75,7 +75,7 @@ reclaim_batch(Reclaim *reclaim)
 	Settlement	settlement;
 	ListCell   *cell;
 
-	reclaim->tried = 0;
+	reclaim->tried = reclaim->ended = 0;
 	leases = lease_walk_by_deadline(&walk, GAPS_DEADLINES);
 	reclaim->tried = list_length(leases);
 	reclaim->tried_after = reclaim->after;
@@ -92,7 +92,8 @@ reclaim_batch(Reclaim *reclaim)
 		if (ending->party != NULL && !reclaim_confirm(ending->lease, resumed_at, now))
 			ending->party = NULL;
 	}
-	reclaim->reclaimed += settle_run(&settlement);
+	reclaim->ended = settle_run(&settlement);
+	reclaim->reclaimed += reclaim->ended;
 	return walk.more;
 }
 
@@ -105,7 +106,8 @@ reclaim_recover(Reclaim *reclaim)
 	if (reclaim->tried > 1)
 		reclaim->after = reclaim->tried_after;
 	reclaim->limit = Max(reclaim->tried / RECLAIM_PARTS, 1);
-	reclaim->tried = 0;
+	reclaim->reclaimed -= reclaim->ended;
+	reclaim->tried = reclaim->ended = 0;
 	return more && ++reclaim->failures < MAX_FAILURES_IN_PASS;
 }
 

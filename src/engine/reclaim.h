@@ -17,6 +17,7 @@ typedef struct Reclaim
 	/* The last batch, in case it fails. */
 	IndexPosition tried_after;
 	int			  tried;
+	int			  ended;
 	int			  failures;
 } Reclaim;
 

@@ -251,6 +251,7 @@ sweep_run(Sweep *sweep, const Chore *chore)
 	set_config_option("lock_timeout", psprintf("%d", Min(Max(wait, SHORTEST_LOCK_WAIT), LONGEST_LOCK_WAIT)),
 					  PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 	more = chore->run(sweep);
+	store_resume(store_suspend()); /* its triggers belong to the batch, and may wait too */
 	AtEOXact_GUC(true, nest_level);
 	return more;
 }
@@ -292,6 +293,7 @@ static bool
 sweep_run_unless_locked(Sweep *sweep, const Chore *chore)
 {
 	MemoryContext context = CurrentMemoryContext;
+	StoreAccess	  access = store_access();
 	Batch		  batch = {sweep, chore};
 
 	PG_TRY();
@@ -304,7 +306,7 @@ sweep_run_unless_locked(Sweep *sweep, const Chore *chore)
 			PG_RE_THROW();
 		MemoryContextSwitchTo(context);
 		FlushErrorState();
-		store_begin(STORE_WRITE);
+		store_resume((StoreCall){access});
 		batch.more = chore->recover != NULL && chore->recover(sweep);
 	}
 	PG_END_TRY();

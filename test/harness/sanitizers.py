@@ -24,10 +24,10 @@ def wrap_server(bindir: Path, root: Path) -> None:
                "detect_leaks=0:quarantine_size_mb=1")
     wrapper = bindir / "postgres"
     program = wrapper.rename(bindir / "postgres-real")
-    variables = [f"LD_PRELOAD={runtime} {_build_starter(root)}", f"ASAN_OPTIONS={options}"]
+    libraries = shlex.quote(f"{runtime} {_build_starter(root)} ") + '"$LD_PRELOAD"'
 
     # The server keeps the wrapper's name, since "pg_ctl restart" runs the program that it recorded.
-    wrapper.write_text(f'#!/bin/bash\nexport {shlex.join(variables)}\n'
+    wrapper.write_text(f'#!/bin/bash\nexport LD_PRELOAD={libraries} ASAN_OPTIONS={shlex.quote(options)}\n'
                        f'exec -a "$0" {shlex.quote(str(program))} "$@"\n')
     wrapper.chmod(0o755)
 

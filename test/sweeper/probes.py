@@ -17,6 +17,7 @@ def lend(db: Connection, name: str, duration: str = "1ms", jobs: int = 1) -> str
     db.execute("""SELECT fairsched.submit_job('0', %s, lease_duration => %s::interval)
                   FROM generate_series(1, %s)""", [name, duration, jobs])
     assert value(db, "SELECT count(*) FROM fairsched.lease_jobs(%s, %s, ARRAY[%s])", name, jobs, name) == jobs
+    db.execute("SELECT pg_sleep(0.001)")  # the default duration is now over
     return name
 
 

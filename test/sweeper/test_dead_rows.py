@@ -38,9 +38,7 @@ def completions(db):
 
 def expiries(db):
     completions(db)  # these end its run of strikes
-    with db.transaction():
-        lend(db, "n", jobs=JOBS)
-        db.execute("SELECT pg_sleep_until(clock_timestamp() + '1ms')")
+    lend(db, "n", jobs=JOBS)
 
 
 def usage_deltas(db):

@@ -46,7 +46,7 @@ def test_more_stuck_leases_than_a_pass_has_time_for_hide_no_other(server, db, co
 @pytest.mark.parametrize("table", ["open_leases", "job_records"])
 def test_a_row_that_a_user_has_locked_is_passed_over(server, db, connect, table):
     lend(db, "a", jobs=50)
-    other = begin(connect, f"SELECT FROM fairsched.{table} WHERE job_id % 2 = 0 FOR KEY SHARE")
+    other = begin(connect, f"SELECT FROM fairsched.{table} WHERE job_id % 2 = 0 FOR SHARE")
     db.execute("SET statement_timeout = '20s'")
     assert value(db, "SELECT fairsched.sweep()") == 25
     other.execute("COMMIT")
@@ -113,3 +113,13 @@ def test_verdicts_on_a_busy_node_hide_no_other(db, connect):
     begin(connect, "SELECT FROM fairsched.nodes WHERE node_id = 'busy' FOR UPDATE")
     db.execute("SELECT fairsched.sweep()")
     assert db.execute("SELECT DISTINCT node_id FROM fairsched.deferred_verdicts").fetchall() == [("busy",)]
+
+
+def test_a_trigger_that_has_to_wait_holds_up_no_other_lease(db, connect):
+    lend(db, "a", jobs=40)
+    db.execute("""CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql
+                  AS 'BEGIN PERFORM pg_advisory_xact_lock(NEW.job_id); RETURN NULL; END'""")
+    db.execute("CREATE TRIGGER wait AFTER INSERT ON fairsched.ended_leases FOR EACH ROW EXECUTE FUNCTION wait()")
+    begin(connect, "SELECT pg_advisory_xact_lock(20)")
+    db.execute("SET statement_timeout = '20s'")
+    assert value(db, "SELECT fairsched.sweep()") == 39
