@@ -20,14 +20,15 @@ from psycopg.rows import dict_row
 
 import checker
 import statements
-from clients import SHARED_STREAM, SLOTS, Admin, Client, Stage, Submitter, Worker
+from clients import ACCOUNTS, PASSING_QUEUE, SHARED_STREAM, SLOTS, Admin, Client, Stage, Submitter, Worker
+from episodes import PROBE_QUEUE, Episodes
 from harness import CHECKOUT, Server, wait_until
 from harness.processes import exit_on_signals
 from journal import Journal
 
 # Short enough that leases expire, jobs run out of attempts and quarantines end within a run.
 SETTINGS = {
-    "log_line_prefix": "%m [%p] %e ",
+    "log_line_prefix": "%m [%p] %a %e ",
     "fairsched.max_nodes": 1000,
     "fairsched.lease_duration": "150ms",
     "fairsched.outage_grace": "100ms",
@@ -38,7 +39,7 @@ SETTINGS = {
     "fairsched.priority_step": "100ms",
     "fairsched.quarantine_time": "10ms",
 }
-QUORUMS = {"default": [1, 1], "checked": [2, 2], "sampled": [1, 2]}
+QUORUMS = {"default": [1, 1], "checked": [2, 2], "sampled": [1, 2], PASSING_QUEUE: [1, 1], PROBE_QUEUE: [1, 1]}
 STRATEGIES = ["balanced", "balanced", "weighted_round_robin", "first_come"]
 JOURNAL = CHECKOUT / "build" / "chaos" / "journal.json"
 
@@ -53,11 +54,12 @@ class Run:
         self.server = server
         self.database = server.create_database()
         self.chance = random.Random(seed)
-        self.journal = Journal(quorums=QUORUMS)
+        self.journal = Journal(quorums=QUORUMS, accounts=sorted(set(ACCOUNTS.values())))
         self.stage = Stage(server.conninfo(self.database), seed, self.journal)
         self.submitters = [Submitter(f"submitter-{number}", self.stage) for number in range(3)]
         self.workers = [Worker(node, number, self.stage) for node in SLOTS for number in range(2)]
         self.admin = Admin("admin", self.stage)
+        self.episodes = Episodes(self.stage, server, self.database, self.let_clients_work)
         self.running: list[Future[None]] = []
         self.blows: Counter[str] = Counter()
 
@@ -65,6 +67,7 @@ class Run:
         with self.server.connect(self.database) as db:
             db.execute("SELECT fairsched.create_queue('checked', quorum => 2)")
             db.execute("SELECT fairsched.create_queue('sampled', spot_check => 0.3)")
+            db.execute("CREATE EXTENSION pg_repack")
 
         clients: list[Client] = [*self.submitters, *self.workers, self.admin]
         finished = threading.Event()
@@ -84,6 +87,7 @@ class Run:
                     event.set()
         for client in clients:
             client.close()
+        self.episodes.close()
 
     def let_clients_work(self) -> None:
         """Counted in calls and not in seconds, so that a slow host is tested as hard."""
@@ -98,6 +102,7 @@ class Run:
 
     def crash(self) -> None:
         self.let_clients_work()
+        self.blows[self.episodes.play_next()] += 1
         self.end_a_backend(signal.SIGTERM)
         self.let_clients_work()
         if self.chance.random() < 0.2:
@@ -122,9 +127,8 @@ class Run:
     def finish_jobs(self, meddlers: list[Future[None]]) -> None:
         for client in meddlers:
             client.result()
-        # The checker will name any job that is stuck.
-        with contextlib.suppress(TimeoutError):
-            wait_until(lambda: self.admin.insist("backlog") == [{"copies": 0}], interval=0.1)
+        for job in self.episodes.drain():
+            self.admin.insist("cancel", job_id=job["job_id"])
 
     def collect(self) -> None:
         for client in self.running:

@@ -24,10 +24,16 @@ SUBMISSIONS = ("submit_batch", "submit_keyed")
 COMPLETIONS = ("complete", "complete_and_lease")
 FINISHED = ("completed", "failed", "cancelled")
 
-# The admin removes nodes, so a call may find its node gone.
-EXPECTED_ERROR = re.compile(r'42704 (ERROR:  )?node "[^"]*" is not registered')
+# The admin removes nodes and drops queues, so a call may find either gone.
+EXPECTED_ERROR = re.compile(r'''(?x)
+    42704\ (ERROR:\ \ )? (node\ "[^"]*"\ is\ not\ registered | queue\ "(passing|probe)"\ does\ not\ exist)
+  | 42710\ (ERROR:\ \ )? queue\ "(passing|probe)"\ already\ exists
+  | 55000\ (ERROR:\ \ )? queue\ "passing"\ still\ has\ unfinished\ jobs''')
 ALARMING_LOG_LINE = re.compile(r"ERROR:|PANIC:|TRAP:|XX\d\d\d|deadlock|leak|terminated by signal (?!9)")
-AUTOVACUUM_CANCELLED = "canceling autovacuum task"
+# Both give way to others' locks.
+GAVE_WAY = re.compile(r"canceling autovacuum task|pg_repack (55P03|57014) ERROR:")
+# In milliseconds.  A job that is scheduled for later than this never falls due in a run.
+LONGEST_RUN = 3600 * 1000
 
 
 def grouped(pairs: Iterable[tuple[K, V]]) -> defaultdict[K, list[V]]:
@@ -116,7 +122,8 @@ class Checker:
         return self.surely(kind, job_id) + [call for call in self.changes[kind, job_id] if call.in_doubt]
 
     def quorums(self, job_id: int) -> list[int]:
-        return self.journal.quorums[self.submitted[job_id][0].args["queue"]]
+        args = self.submitted[job_id][0].args
+        return [args["quorum"]] * 2 if args.get("quorum") else self.journal.quorums[args["queue"]]
 
     def check_jobs(self) -> Problems:
         payloads = {job["job_id"]: job["payload"] for job in self.journal.jobs}
@@ -132,6 +139,45 @@ class Checker:
                 yield f"job lost: {job_id} never finished"
         for job_id in self.final.keys() - self.submitted.keys():
             yield f"job invented: nobody was told of {job_id}"
+
+    def check_progress(self) -> Problems:
+        """When the nodes had finished all that they could get, no job was left that one of them might take."""
+        for call, row in self.journal.replies("drained"):
+            job_id = row["job_id"]
+            answered = {self.nodes[lease.node]["account"] for lease in self.accepted[job_id]
+                        if lease.first_ending_at < call.ended}
+            not_due = job_id in self.submitted and self.submitted[job_id][0].args["delay"] > LONGEST_RUN
+            if not not_due and not answered >= set(self.journal.accounts):
+                yield f"job starved: {job_id}, which only {sorted(answered)} had answered"
+
+    def check_forgotten_transactions(self) -> Problems:
+        """Meanwhile a probe's job fell due, was lent, expired and was lent again."""
+        for call in self.journal.of_kind("remember"):
+            lent = [lease for lease in self.leases.values()
+                    if lease.job_id == call.args["probe_job"] and lease.known_at < call.began]
+            if len(lent) < 2:
+                yield f"work stopped: {call.args['after']} held up job {call.args['probe_job']}"
+
+    def check_schedules(self) -> Problems:
+        """A job's delay runs from no sooner than its first submission was sent.  A retry ends it."""
+        sent_at: dict[str, float] = {}
+        for call in self.journal.of_kind(*SUBMISSIONS):
+            for payload in call.args.get("payloads") or [call.args["payload"]]:
+                sent_at.setdefault(payload, call.began)
+        for lease in self.leases.values():
+            if lease.job_id in self.submitted and not self.perhaps("retry", lease.job_id):
+                call, row = self.submitted[lease.job_id]
+                if lease.known_at < sent_at[row["payload"]] + call.args["delay"] / 1000:
+                    yield f"job lent early: {lease.job_id}"
+
+    def check_dropped_queues(self) -> Problems:
+        """A queue cannot be dropped while a lease of one of its jobs is held."""
+        drops = grouped((call.args["queue"], call) for call, _ in self.journal.replies("drop_queue"))
+        for lease in self.leases.values():
+            start, end = lease.surely_held
+            queue = self.submitted[lease.job_id][0].args["queue"] if lease.job_id in self.submitted else None
+            if any(start < call.began and call.ended < end for call in drops[queue]):
+                yield f"queue dropped in use: {queue}, with job {lease.job_id}"
 
     def check_resending(self) -> Problems:
         pairs = {(row["payload"], row["job_id"]) for _, row in self.journal.replies(*SUBMISSIONS)
@@ -247,7 +293,7 @@ class Checker:
             if call.error and not EXPECTED_ERROR.match(call.error):
                 yield f"unexpected error: {call.kind} gave {call.error}"
         for line in self.journal.server_log:
-            expected = EXPECTED_ERROR.search(line) or AUTOVACUUM_CANCELLED in line
+            expected = EXPECTED_ERROR.search(line) or GAVE_WAY.search(line)
             if ALARMING_LOG_LINE.search(line) and not expected:
                 yield f"unexpected error: {line}"
 

@@ -17,10 +17,16 @@ from journal import Call, Journal, Row
 from statements import STATEMENTS
 
 QUEUES = ["default", "checked", "sampled"]
-SLOTS = {"node-0": 1, "node-1": 2, "node-2": 3, "node-3": 8}
+PASSING_QUEUE = "passing"  # the admin drops it, and a submitter that misses it creates it again
+SLOTS = {"node-0": 1, "node-1": 2, "node-2": 3, "node-3": 8, "node-4": 4}
+ACCOUNTS = {node: "family" if slots < 3 else node for node, slots in SLOTS.items()}
 SHARED_STREAM = "shared"
-BACKLOG_LIMIT = 60
-UNKNOWN_NODE = "42704"
+BACKLOG_LIMIT = 40
+UNKNOWN_OBJECT = "42704"
+
+# Jobs with these stay in the queue, in the way of the others, until they are cancelled.
+NEVER_DUE = 24 * 3600 * 1000
+UNREACHABLE_QUORUM = 9
 
 
 @dataclass
@@ -31,7 +37,12 @@ class Stage:
     seed: int
     journal: Journal
     calm: threading.Event = field(default_factory=threading.Event)  # nodes now only finish the work
+    lull: threading.Event = field(default_factory=threading.Event)  # the same, for a while
     over: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def finishing(self) -> bool:
+        return self.calm.is_set() or self.lull.is_set()
 
 
 class Client:
@@ -46,7 +57,7 @@ class Client:
         call = Call(self.name, kind, args, time.monotonic())
         rolls_back = kind.endswith("roll_back")
         try:
-            if rolls_back:
+            if rolls_back or kind.startswith("forget_"):
                 db.execute("BEGIN")
             cursor = db.execute(STATEMENTS[kind], args)
             call.rows = cursor.fetchall() if cursor.description else []
@@ -69,6 +80,10 @@ class Client:
         while (call := self.call(kind, **args)).in_doubt:
             pass
         return call.rows or []
+
+    def backlog(self) -> int:
+        """The number of jobs that some node should yet take, or holds."""
+        return int(self.insist("backlog", accounts=len(self.stage.journal.accounts))[0]["jobs"])
 
     def do_one_of(self, odds: dict[Callable[[], object], float]) -> None:
         self.chance.choices(list(odds), list(odds.values()))[0]()
@@ -100,12 +115,14 @@ class Submitter(Client):
     def run(self) -> None:
         self.submit_batch()
         while not self.stage.calm.wait(self.chance.uniform(0, 0.01)):
+            if self.stage.lull.is_set():
+                continue
             self.do_one_of({self.submit: 6, self.last_submission: 1, self.roll_back: 0.5,
                             self.read: 2, self.trim: 0.5, self.change_a_job: 4})
 
     def options(self, stream: str | None) -> Row:
         return {"queue": self.chance.choice(["default", *QUEUES]), "priority": self.chance.randint(-2, 2),
-                "cost": self.chance.choice([0.5, 1, 4]), "delay": self.chance.choice([0, 0, 0, 50]),
+                "cost": self.chance.choice([0.5, 1, 4]), "delay": self.chance.choice([0, 0, 0, 0, 10, 50, 300]),
                 "stream": stream}
 
     def batch(self, stream: str, first_index: int | None) -> Row:
@@ -113,19 +130,29 @@ class Submitter(Client):
         return {"payloads": payloads, "first_index": first_index, **self.options(stream)}
 
     def submit(self) -> None:
-        if all(row["copies"] < BACKLOG_LIMIT for row in self.insist("backlog")):
-            self.do_one_of({self.submit_batch: 1, self.submit_keyed: 1})
+        if self.backlog() < BACKLOG_LIMIT:
+            self.do_one_of({self.submit_batch: 4, self.submit_keyed: 3, self.submit_unusual: 2})
 
     def submit_batch(self) -> None:
         self.next_index += self.send("submit_batch", self.batch(self.name, self.next_index))
 
     def submit_keyed(self) -> None:
         stream = self.chance.choice([None, SHARED_STREAM])
-        self.send("submit_keyed", {"payload": next(self.payloads), **self.options(stream)})
+        self.send("submit_keyed", {"payload": next(self.payloads), "quorum": None, **self.options(stream)})
+
+    def submit_unusual(self) -> None:
+        """In no stream, whose reader would wait for a job that cannot finish."""
+        unusual = self.chance.choices([
+            {"queue": PASSING_QUEUE},
+            {"queue": "checked", "quorum": 3},
+            {"queue": self.chance.choice(QUEUES), "quorum": UNREACHABLE_QUORUM},
+            {"delay": NEVER_DUE}], [3, 3, 1, 1])[0]
+        self.send("submit_keyed", {"payload": next(self.payloads), "quorum": None, **self.options(None), **unusual})
 
     def send(self, kind: str, args: Row) -> int:
         self.last_submission = lambda: self.insist(kind, **args)
-        rows = self.insist(kind, **args)
+        while not (rows := self.insist(kind, **args)) and args["queue"] == PASSING_QUEUE:
+            self.insist("create_queue", queue=PASSING_QUEUE)
         self.open_to_change = self.open_to_change[-30:] + [row["job_id"] for row in rows]
         if self.chance.random() < 0.3:
             self.change_a_job()
@@ -165,7 +192,7 @@ class Worker(Client):
         while not finished.is_set():
             if not self.held:
                 self.lease()
-            elif self.stage.calm.is_set():
+            elif self.stage.finishing:
                 self.complete()
             else:
                 self.do_one_of({self.complete: 8, self.complete_and_lease: 8, self.lease: 3, self.fail: 2,
@@ -173,18 +200,20 @@ class Worker(Client):
                                 self.recall: 0.5, self.roll_back: 0.5})
 
     def register(self) -> None:
-        account = "family" if SLOTS[self.node] < 3 else self.node
-        self.insist("register", node=self.node, slots=SLOTS[self.node], account=account)
+        self.insist("register", node=self.node, slots=SLOTS[self.node], account=ACCOUNTS[self.node])
 
     def request(self) -> Row:
-        return {"node": self.node, "max_jobs": self.chance.choice([1, 2, 10]),
-                "queues": self.chance.sample(QUEUES, self.chance.randint(1, len(QUEUES))),
+        queues = self.chance.sample(QUEUES, self.chance.randint(1, len(QUEUES)))
+        if self.chance.random() < 0.2:
+            queues.append(PASSING_QUEUE)
+        return {"node": self.node, "max_jobs": self.chance.choice([1, 2, 10]), "queues": queues,
                 "wait": 0 if self.held else self.chance.choice([0, 100])}
 
     def answer(self, lease: Row) -> str:
         """Where no two answers must agree, and in a lie, it names the lease that gave it."""
-        lies = not self.stage.calm.is_set() and self.chance.random() < 0.1
-        return f"{lease['payload']} = {lease['lease_id'] if lies or lease['queue'] == 'default' else 'true'}"
+        lies = not self.stage.finishing and self.chance.random() < 0.1
+        alone = lease["queue"] in ("default", PASSING_QUEUE)
+        return f"{lease['payload']} = {lease['lease_id'] if lies or alone else 'true'}"
 
     def answers(self, leases: list[Row]) -> Row:
         self.chance.shuffle(leases)
@@ -194,7 +223,7 @@ class Worker(Client):
         self.held += [row for row in call.rows or () if row["job_id"] is not None]
         if call.in_doubt:
             self.recall()
-        elif call.error and call.error.startswith(UNKNOWN_NODE):
+        elif call.error and call.error.startswith(UNKNOWN_OBJECT):
             self.register()
 
     def lease(self) -> None:
@@ -242,9 +271,12 @@ class Worker(Client):
 class Admin(Client):
     def run(self) -> None:
         while not self.stage.calm.wait(self.chance.uniform(0, 0.08)):
+            if self.stage.lull.is_set():
+                continue
             self.do_one_of({self.pause: 1, self.disable: 2, self.alter: 2, self.remove: 0.5, self.enable: 3,
                             lambda: self.call("sweep"): 2, lambda: self.call("vacuum"): 0.5,
-                            lambda: self.call("invariants"): 1})
+                            lambda: self.call("invariants"): 1,
+                            lambda: self.call("drop_queue", queue=PASSING_QUEUE): 3})
         for node in SLOTS:
             self.insist("enable", node=node)
 

@@ -13,19 +13,31 @@ COMPLETE = f"""
     SELECT lease_id::text, accepted
     FROM fairsched.complete_jobs(%(leases)s::uuid[], {STRINGS.format("results")})"""
 
+# A job cannot go on if it is not due within the run, or if every account has answered it.
+UNFINISHED = """
+    SELECT job_id,
+           bool_and(ready_at < now() + interval '1 minute')
+           AND %(accounts)s > (SELECT count(*) FROM fairsched.job_answers a WHERE a.job_id = copies.job_id)
+           AS may_go_on
+    FROM (SELECT job_id, ready_at FROM fairsched.scheduled_jobs
+          UNION ALL SELECT job_id, ready_at FROM fairsched.ready_jobs
+          UNION ALL SELECT job_id, assigned_at FROM fairsched.open_leases) copies
+    GROUP BY job_id"""
+
 STATEMENTS = {
     "submit_batch": SUBMIT_BATCH,
     "submit_and_roll_back": SUBMIT_BATCH,
     "submit_keyed": f"""
         SELECT %(payload)s::text AS payload,
-               fairsched.submit_job(to_jsonb(%(payload)s::text), {OPTIONS},
+               fairsched.submit_job(to_jsonb(%(payload)s::text), {OPTIONS}, quorum => %(quorum)s,
                                     idempotency_key => %(payload)s::text) AS job_id""",
     "read": "SELECT * FROM fairsched.results_in_order(%(stream)s, %(from_index)s, %(max_rows)s)",
     "trim": "SELECT FROM fairsched.trim_stream(%(stream)s, %(before_index)s)",
     "cancel": "SELECT fairsched.cancel_job(%(job_id)s) AS done",
     "retry": "SELECT fairsched.retry_job(%(job_id)s) AS done",
     "reject": "SELECT fairsched.reject_result(%(job_id)s) AS done",
-    "backlog": "SELECT sum(ready + scheduled + leased)::integer AS copies FROM fairsched.queue_status",
+    "backlog": f"SELECT count(*) AS jobs FROM ({UNFINISHED}) unfinished WHERE may_go_on",
+    "unfinished": UNFINISHED,
 
     "register": "SELECT FROM fairsched.register_node(%(node)s, 1, %(slots)s, account => %(account)s)",
     "lease": LEASE,
@@ -40,6 +52,8 @@ STATEMENTS = {
     "heartbeat": "SELECT lease_id::text FROM fairsched.heartbeat(%(node)s, %(leases)s::uuid[])",
     "held": "SELECT lease_id::text, job_id, queue, payload FROM fairsched.held_leases(%(node)s)",
 
+    "create_queue": "SELECT FROM fairsched.create_queue(%(queue)s)",
+    "drop_queue": "SELECT FROM fairsched.drop_queue(%(queue)s)",
     "pause": "SELECT FROM fairsched.pause_queue(%(queue)s)",
     "resume": "SELECT FROM fairsched.resume_queue(%(queue)s)",
     "alter": "SELECT FROM fairsched.alter_node(%(node)s, %(capacity)s)",
@@ -49,6 +63,15 @@ STATEMENTS = {
     "sweep": "SELECT FROM fairsched.sweep()",
     "vacuum": "VACUUM fairsched.nodes, fairsched.ready_jobs, fairsched.open_leases",
     "invariants": "SELECT * FROM fairsched.check_invariants()",
+
+    # Each of these is sent in a transaction that then stays open.
+    "forget_a_snapshot": "DECLARE forgotten CURSOR FOR SELECT FROM fairsched.nodes",
+    "forget_a_lease": LEASE,
+    "forget_an_answer": COMPLETE,
+    "forget_a_submission": SUBMIT_BATCH,
+    "forget_a_sweep": "SELECT FROM fairsched.sweep()",
+    "forget_an_index": "CREATE INDEX ON fairsched.usage_totals (account)",
+    "remember": "ROLLBACK",
 }
 
 # What the server holds at the end.  Only the internal table has the lease ids.

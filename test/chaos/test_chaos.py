@@ -6,9 +6,11 @@ import pytest
 
 import chaos
 import checker
+import episodes
+from clients import PASSING_QUEUE
 from journal import Call, Journal
 
-CRASHES = 20
+CRASHES = 9  # enough for every kind of episode
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +23,7 @@ def saved_journal(run):
     return run.journal.dumps()
 
 
-def test_nothing_is_lost_in_twenty_immediate_shutdowns(run):
+def test_nothing_is_lost_and_nothing_stalls(run):
     print(run.summary())
     run.journal.save(chaos.JOURNAL)
     assert checker.problems(run.journal) == []
@@ -32,9 +34,19 @@ def test_the_crashes_struck_a_busy_server(run):
     assert {"completed", "failed", "released"} <= {row["outcome"] for row in run.journal.assignments}
 
 
+def test_the_run_had_every_kind_of_trouble(run):
+    journal = run.journal
+    assert {call.args["after"] for call in journal.of_kind("remember")} == set(episodes.FORGOTTEN)
+    assert any(journal.of_kind("repack"))
+    assert any(call.args["queue"] == PASSING_QUEUE for call, _ in journal.replies("drop_queue"))
+    assert any(journal.replies("drained"))
+    assert any(call.args.get("quorum") for call in journal.of_kind("submit_keyed"))
+
+
 def plain_completion(journal):
     """The log's row of a single-copy job that is still there, and that no submitter tried to change."""
     jobs = {job["job_id"] for job in journal.jobs}
+    jobs -= {row["job_id"] for call, row in journal.replies("submit_keyed") if call.args["quorum"]}
     jobs -= {call.args["job_id"] for call in journal.of_kind("cancel", "retry", "reject")}
     return next(row for row in journal.assignments
                 if (row["queue"], row["outcome"]) == ("default", "completed") and row["job_id"] in jobs)
@@ -122,6 +134,39 @@ def credit_a_job_twice(journal):
     journal.usage[0]["completed"] += 1
 
 
+def leave_a_plain_job_in_the_queue(journal):
+    journal.calls.append(Call("x", "drained", {}, 1, 2, [{"job_id": plain_job(journal)["job_id"]}]))
+
+
+def keep_a_job_from_one_account(journal):
+    job_id = plain_job(journal)["job_id"]
+    for node in ("node-0", "node-2", "node-3"):
+        lend_and_accept(journal, node, job_id, node)
+    journal.calls.append(Call("x", "drained", {}, 5, 6, [{"job_id": job_id}]))
+
+
+def reclaim_only_after_a_forgotten_transaction(journal):
+    remember = next(journal.of_kind("remember"))
+    leases = [call for call, row in journal.replies("lease") if row["job_id"] == remember.args["probe_job"]]
+    remember.began = leases[0].ended + 1e-6
+
+
+def lend_a_job_before_it_is_due(journal):
+    job_id = plain_job(journal)["job_id"]
+    for call, row in journal.replies("submit_batch", "submit_keyed"):
+        if row["job_id"] == job_id:
+            call.args["delay"] = 10 ** 6
+
+
+def drop_a_queue_with_a_lease(journal):
+    lend_and_accept(journal, "held", plain_job(journal)["job_id"], "node-3")
+    journal.calls.append(Call("x", "drop_queue", {"queue": "default"}, 2.1, 2.9, [{}]))
+
+
+def fail_a_repack(journal):
+    next(journal.of_kind("repack")).error = "pg_repack: WARNING: skipping a table"
+
+
 def deadlock_a_client(journal):
     journal.calls.append(Call("x", "sweep", {}, 1, 2, error="40P01 deadlock detected"))
 
@@ -152,6 +197,12 @@ def break_an_invariant(journal):
     (swap_two_results, "stream out of order"),
     (skip_a_result, "stream out of order"),
     (credit_a_job_twice, "usage wrong"),
+    (leave_a_plain_job_in_the_queue, "job starved"),
+    (keep_a_job_from_one_account, "job starved"),
+    (reclaim_only_after_a_forgotten_transaction, "work stopped"),
+    (lend_a_job_before_it_is_due, "job lent early"),
+    (drop_a_queue_with_a_lease, "queue dropped in use"),
+    (fail_a_repack, "unexpected error"),
     (deadlock_a_client, "unexpected error"),
     (crash_the_sweeper, "unexpected error"),
     (break_an_invariant, "invariant broken"),
