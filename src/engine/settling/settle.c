@@ -120,6 +120,16 @@ settle_note_work(Party *party, const Lease *lease)
 	nodes_set_work(&party->node, &work);
 }
 
+/* Patience goes by how long the node's jobs take, even those that it lets expire. */
+static void
+settle_note_pace(const Party *party, const Lease *lease)
+{
+	const Policy *policy = party->policy != NULL ? party->policy : queues_policy(lease->queue);
+
+	if (policy->patience > 0)
+		nodes_note_finish(&party->node, lease->queue, lease->ended_at - lease->assigned_at);
+}
+
 static void
 settle_write_log(Settlement *settlement)
 {
@@ -205,6 +215,8 @@ settle_end(Settlement *settlement, const Ending *ending, TimestampTz now)
 	party->node.in_flight--;
 	if (settlement->mode == SETTLE_FOR_NODES)
 		settle_note_work(party, lease);
+	if (lease->outcome != OUTCOME_RELEASED)
+		settle_note_pace(party, lease);
 	if (lease->answered)
 		conduct_answer(&party->node, lease);
 
