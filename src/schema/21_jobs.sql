@@ -29,7 +29,9 @@ CREATE TABLE fairsched.job_records (
     rejections      integer,
     failed_by       integer[],
     lost_by         integer[],
-    error           text
+    error           text,
+    project         text,
+    project_key     integer
 );
 CREATE UNIQUE INDEX job_records_stream ON fairsched.job_records (stream, stream_index)
     WHERE stream IS NOT NULL;
@@ -57,7 +59,9 @@ CALL fairsched.describe('TABLE', 'job_records', 'Internal: what was submitted, a
     'rejections', 'Results that the submitter rejected',
     'failed_by', 'Keys of the last nodes that failed it or were rejected',
     'lost_by', 'Keys of the last nodes that let it expire',
-    'error', 'Its latest setback');
+    'error', 'Its latest setback',
+    'project', 'Its project; NULL is the default',
+    'project_key', 'That project''s key; NULL is 0');
 
 CREATE TABLE fairsched.job_keys (
     idempotency_key text,

@@ -30,18 +30,22 @@ CREATE TABLE fairsched.open_leases (
     node_id           text NOT NULL,
     account           text NOT NULL,
     stream            text,
+    project           text,
+    project_key       integer,
+    held_for_busy     boolean NOT NULL DEFAULT false,
     PRIMARY KEY (job_id, assignment_id)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off);
 CREATE INDEX open_leases_node ON fairsched.open_leases (node_key, renewed_at DESC);
 CREATE INDEX open_leases_deadline ON fairsched.open_leases (deadline);
 
-COMMENT ON TABLE fairsched.open_leases IS
-    'Internal: the leases that are held; see "assignments" for the columns that it shows';
-COMMENT ON COLUMN fairsched.open_leases.node_key IS 'The node, whose row lock guards this row';
-COMMENT ON COLUMN fairsched.open_leases.renewed_at IS 'When the deadline was last set';
-COMMENT ON COLUMN fairsched.open_leases.lease_duration IS 'How far a heartbeat moves the deadline';
-COMMENT ON COLUMN fairsched.open_leases.lease_id IS 'The secret that the node was given';
-COMMENT ON COLUMN fairsched.open_leases.in_quorum IS 'Its answer is one of several';
+CALL fairsched.describe('TABLE', 'open_leases',
+    'Internal: the leases that are held; see "assignments" for the columns that it shows',
+    'node_key', 'The node, whose row lock guards this row',
+    'renewed_at', 'When the deadline was last set',
+    'lease_duration', 'How far a heartbeat moves the deadline',
+    'lease_id', 'The secret that the node was given',
+    'in_quorum', 'Its answer is one of several',
+    'project_key', 'As in job_records');
 
 CREATE TABLE fairsched.ended_leases (
     job_id            bigint,
@@ -68,6 +72,8 @@ CREATE TABLE fairsched.ended_leases (
     account           text NOT NULL,
     stream            text,
     error             text,
+    project           text,
+    held_for_busy     boolean NOT NULL DEFAULT false,
     PRIMARY KEY (job_id, assignment_id)
 );
 CREATE INDEX ended_leases_assigned_at ON fairsched.ended_leases (assigned_at);

@@ -40,7 +40,8 @@ SELECT j.job_id,
             THEN (SELECT pg_catalog.min(s.ready_at) FROM fairsched.scheduled_jobs s WHERE s.job_id = j.job_id)
        END AS run_at,
        j.quorum,
-       j.owner
+       j.owner,
+       COALESCE(j.project, 'default') AS project
 FROM fairsched.job_records j
 LEFT JOIN fairsched.job_results r USING (job_id)
 WHERE (SELECT pg_catalog.pg_has_role('fairsched_analyst', 'USAGE')) OR fairsched.acts_for(j.owner);
@@ -61,17 +62,18 @@ CALL fairsched.describe('VIEW', 'jobs', 'Jobs: a submitter''s own, or all for an
     'finished_at', 'When it completed, failed or was cancelled',
     'run_at', 'When it is due, while it is scheduled',
     'quorum', 'How many accounts must agree on its result',
-    'owner', 'The role that submitted it');
+    'owner', 'The role that submitted it',
+    'project', 'Its project');
 
 CREATE VIEW fairsched.assignments AS
 SELECT assignment_id, job_id, queue, stream, cost, node_id, attempt, assigned_at, ended_at, outcome,
        strategy, reason, weight, reputation, recent_jobs_count, standing, place_in_line, in_cooldown, waited,
-       account, NULL::timestamptz AS deadline, error
+       account, NULL::timestamptz AS deadline, error, COALESCE(project, 'default') AS project, held_for_busy
 FROM fairsched.ended_leases
 UNION ALL
 SELECT assignment_id, job_id, queue, stream, cost, node_id, attempt, assigned_at, NULL, NULL,
        strategy, reason, weight, reputation, recent_jobs_count, standing, place_in_line, in_cooldown, waited,
-       account, deadline, NULL
+       account, deadline, NULL, COALESCE(project, 'default'), held_for_busy
 FROM fairsched.open_leases;
 
 CALL fairsched.describe('VIEW', 'assignments', 'Every lease that was granted, and why',
@@ -96,7 +98,9 @@ CALL fairsched.describe('VIEW', 'assignments', 'Every lease that was granted, an
     'waited', 'How long the job had been ready',
     'account', 'The node''s account then',
     'deadline', 'When it expires, while it is open',
-    'error', 'What the node reported, or why its result was rejected');
+    'error', 'What the node reported, or why its result was rejected',
+    'project', 'The job''s project',
+    'held_for_busy', 'The job had been kept for a busy node, under patience');
 
 CREATE VIEW fairsched.node_status AS
 SELECT n.node_id,

@@ -37,7 +37,8 @@ static const Column job_columns[] = {
 	COLUMN(Job, attempts, INT4),		COLUMN(Job, failures, INT4),
 	COLUMN(Job, expiries, INT4),		COLUMN(Job, rejections, INT4),
 	COLUMN(Job, failed_by, INT4_ARRAY), COLUMN(Job, lost_by, INT4_ARRAY),
-	COLUMN(Job, error, TEXT),
+	COLUMN(Job, error, TEXT),			COLUMN(Job, project, TEXT),
+	COLUMN(Job, project_key, INT4),
 };
 
 static const Column key_columns[] = {

@@ -46,6 +46,8 @@ typedef struct Job
 	Datum			failed_by;
 	Datum			lost_by;
 	const char	   *error;
+	const char	   *project; /* NULL for the default */
+	int32			project_key;
 } Job;
 
 typedef struct JobResult

@@ -35,6 +35,7 @@ const char *const lease_reason_names[] = {"first_in_line", "enough_for_all", "he
 	COLUMN(Lease, account, TEXT), \
 	COLUMN(Lease, queue, TEXT), \
 	COLUMN(Lease, stream, TEXT), \
+	COLUMN(Lease, project, TEXT), \
 	COLUMN(Lease, cost, FLOAT8), \
 	COLUMN(Lease, attempt, INT4), \
 	COLUMN(Lease, assigned_at, TIMESTAMP), \
@@ -46,6 +47,7 @@ const char *const lease_reason_names[] = {"first_in_line", "enough_for_all", "he
 	COLUMN(Lease, standing, FLOAT8), \
 	COLUMN(Lease, place_in_line, INT4), \
 	COLUMN(Lease, in_cooldown, BOOL), \
+	COLUMN(Lease, held_for_busy, BOOL), \
 	COLUMN(Lease, waited, DURATION)
 /* clang-format on */
 
@@ -55,6 +57,7 @@ static const Column open_columns[] = {
 	COLUMN(Lease, renewed_at, TIMESTAMP),
 	COLUMN(Lease, lease_duration, DURATION),
 	COLUMN(Lease, in_quorum, BOOL),
+	COLUMN(Lease, project_key, INT4),
 };
 
 static const Column ended_columns[] = {

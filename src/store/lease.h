@@ -48,6 +48,7 @@ typedef struct Lease
 	const char	   *account;
 	const char	   *queue;
 	const char	   *stream;
+	const char	   *project; /* NULL for the default */
 	double			cost;
 	int32			attempt;
 	TimestampTz		assigned_at;
@@ -62,12 +63,14 @@ typedef struct Lease
 	int32		place_in_line;
 	bool		in_cooldown;
 	Duration	waited;
+	bool		held_for_busy;
 
 	/* While it is open. */
 	TimestampTz deadline;
 	TimestampTz renewed_at;
 	Duration	lease_duration;
 	bool		in_quorum;
+	int32		project_key;
 
 	/* Once it has ended. */
 	TimestampTz ended_at;

@@ -2,27 +2,23 @@
  * queue.c
  *     The table "queues".
  *
- * Every call needs a queue's settings and few change them, so each backend
- * caches them.  Writers invalidate the relation, which makes the cache as
- * transactional as the system catalogs.
+ * Every call needs a queue's settings and few change them, so each backend caches them.
  */
 #include "postgres.h"
 
 #include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "utils/datum.h"
-#include "utils/hsearch.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 
 #include "bounds.h"
+#include "store/cache.h"
 #include "store/catalog.h"
 #include "store/keylock.h"
 #include "store/queue.h"
 #include "store/row.h"
 #include "store/scan.h"
-#include "store/store.h"
 #include "store/table.h"
 
 typedef struct CachedQueue
@@ -40,24 +36,7 @@ static const Column columns[] = {COLUMN(QueueRow, queue, TEXT), COLUMN(QueueRow,
 
 static Table	queues = TABLE("queues", QueueRow, columns, "queues_pkey");
 static Sequence queue_keys = {"queue_keys"};
-
-static MemoryContext cache_context;
-static HTAB			*cache;
-static uint64		 cache_as_of; /* the table's count of invalidations */
-
-static void
-queue_reset_cache(void)
-{
-	HASHCTL options = {.keysize = LIMIT_NAME_BYTES + 1, .entrysize = sizeof(CachedQueue)};
-
-	if (cache_context == NULL)
-		cache_context = AllocSetContextCreate(CacheMemoryContext, "fairsched queues", ALLOCSET_SMALL_SIZES);
-	cache = NULL;
-	MemoryContextReset(cache_context);
-	options.hcxt = cache_context;
-	cache = hash_create("fairsched queues", 16, &options, HASH_ELEM | HASH_STRINGS | HASH_CONTEXT);
-	cache_as_of = queues.invalidations;
-}
+static Cache	cache = {&queues, HASH_STRINGS, LIMIT_NAME_BYTES + 1, sizeof(CachedQueue)};
 
 /* A row with no option set, and the key of the default queue. */
 QueueRow
@@ -99,7 +78,7 @@ queue_read(const char *name, QueueRow *row)
 static CachedQueue *
 queue_remember(QueueRow row)
 {
-	MemoryContext caller = MemoryContextSwitchTo(cache_context);
+	MemoryContext caller = MemoryContextSwitchTo(cache.context);
 	const Column *column = &columns[lengthof(columns) - OPTIONS];
 	CachedQueue	 *cached;
 
@@ -110,25 +89,21 @@ queue_remember(QueueRow row)
 		if (!row.options[i].isnull)
 			row.options[i].value = datumCopy(row.options[i].value, get_typbyval(type), get_typlen(type));
 	}
-	cached = hash_search(cache, row.queue, HASH_ENTER, NULL);
+	cached = cache_enter(&cache, row.queue);
 	cached->row = row;
 	cached->row.queue = cached->name;
 	MemoryContextSwitchTo(caller);
 	return cached;
 }
 
-/* The cache outlives this transaction, so it must not be filled from an old snapshot. */
 static CachedQueue *
 queue_load(const char *name)
 {
-	QueueRow row = queue_new_row(name);
-	bool	 exists;
+	List *rows = cache_read(&cache, 0, scan_key_text(1, name), 1);
 
-	table_use(&queues);
-	store_see_latest();
-	exists = queue_read(name, &row) || queue_is_default(name);
-	store_refresh();
-	return exists ? queue_remember(row) : NULL;
+	if (rows != NIL)
+		return queue_remember(*(QueueRow *) linitial(rows));
+	return queue_is_default(name) ? queue_remember(queue_new_row(name)) : NULL;
 }
 
 /* NULL if there is no such queue. */
@@ -141,9 +116,7 @@ queue_find(const char *name)
 	if (IsolationIsSerializable())
 		queue_read(name, NULL);
 
-	if (cache == NULL || cache_as_of != queues.invalidations)
-		queue_reset_cache();
-	cached = hash_search(cache, name, HASH_FIND, NULL);
+	cached = cache_find(&cache, name);
 	if (cached == NULL && (cached = queue_load(name)) == NULL)
 		return NULL;
 	return queue_resolve(&cached->row);
