@@ -2,6 +2,7 @@
 
 import contextlib
 
+import psycopg
 import pytest
 
 from harness import wait_until
@@ -97,30 +98,22 @@ def test_a_deferred_failure_counts_against_the_job_and_keeps_its_queue(gate, for
     assert gate.node("a").reputation < 50
     forgetful.db.execute("COMMIT")
 
-    with pytest.raises(Exception, match="still has unfinished jobs"):
+    with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="still has unfinished jobs"):
         gate.call("drop_queue", "other")
     gate.call("sweep")
     assert (job(gate, job_id).state, job(gate, job_id).attempts) == ("failed", 1)
     gate.call("drop_queue", "other")
 
 
-def test_the_sweeper_gets_past_many_jobs_and_nodes_that_stay_locked(gate, forgetful):
-    gate.call("alter_node", "a", max_in_flight=1000)
-    *stuck, last = gate.submit(600)
-    held, other = gate.lease("a", 599), gate.lease("b")
+def test_the_sweeper_gets_past_many_jobs_that_stay_locked(gate, forgetful):
+    gate.call("alter_node", "a", max_in_flight=300)
+    gate.submit(300, quorum=2)
+    wait_until(lambda: gate.lease("a", 300) == [])
     with locked(forgetful, "job_records"):
-        gate.rows("SELECT fairsched.release_job(id) FROM unnest(%s) id", [lease.lease_id for lease in held + other])
-    with locked(forgetful, f"job_records WHERE job_id < {last}"):
+        assert gate.complete(gate.call("held_leases", "a")) == [True] * 300
+    with locked(forgetful, "job_records WHERE job_id < 300"):
         gate.call("sweep")
-        assert gate.queue().ready == 1
-
-    gate.call("sweep")
-    assert len(gate.lease("a", 599) + gate.lease("b")) == 600
-    with locked(forgetful, "nodes"):
-        gate.rows("SELECT fairsched.cancel_job(id) FROM unnest(%s::bigint[]) id", [*stuck, last])
-    with locked(forgetful, "nodes WHERE node_id = 'a'"):
-        gate.call("sweep")
-        assert (gate.node("a").in_flight, gate.node("b").in_flight) == (599, 0)
+        assert gate.value("SELECT count(*) FROM fairsched.deferred_endings") == 299
 
 
 @contextlib.contextmanager

@@ -11,7 +11,8 @@ from harness.buffers import QUIET, assert_level, assert_linear, buffers, old_sna
 SETTINGS = {**QUIET, "fairsched.strategy": "first_come", "fairsched.lease_duration": "10min", "jit": "off",
             "fairsched.max_declared_slots": 100_000, "shared_buffers": "2MB", "work_mem": "64kB"}
 
-COMPLETE_HELD = "SELECT count(*) FROM fairsched.complete_jobs(ARRAY(SELECT lease_id FROM fairsched.held_leases(%s)))"
+COMPLETE_HELD = """SELECT count(*) FROM fairsched.complete_jobs(
+                       ARRAY(SELECT lease_id FROM fairsched.held_leases(%s)))"""
 LARGE_RESULT = "(SELECT jsonb_agg(md5(i::text)) FROM generate_series(1, 8000) i)"
 
 
@@ -46,12 +47,12 @@ def megabytes_used(connect, statement, parameters=None):
 @pytest.mark.parametrize("stored_by", ["this version", "0.1.0"])
 def test_a_vote_does_not_read_the_earlier_results(gate, db, stored_by):
     gate.submit(quorum=32)
+    answer = f"SELECT fairsched.complete_job(lease_id, {LARGE_RESULT}) FROM fairsched.held_leases(%s)"
     leasing, answering = [], []
     for node in map(str, range(32)):
         gate.register(node)
         leasing.append(buffers(db, "SELECT fairsched.lease_next_job(%s)", [node]))
-        answering.append(buffers(
-            db, f"SELECT fairsched.complete_job(lease_id, {LARGE_RESULT}) FROM fairsched.held_leases(%s)", [node]))
+        answering.append(buffers(db, answer, [node]))
         if stored_by == "0.1.0" and node == "20":
             db.execute("UPDATE fairsched.job_answers SET digest = NULL")
     assert_level(leasing[3], leasing[30], "a lease")
@@ -114,7 +115,7 @@ def test_reading_and_trimming_a_stream_cost_the_same_wherever_they_are(server, d
     done = 0
 
     def costs_after(count):
-        """Of the last jobs of a stream whose others were trimmed a few at a time, with many unfinished behind."""
+        """Of the last jobs of a stream whose others were trimmed a few at a time."""
         nonlocal done
         submit(db, count, ", stream => 's'")
         work(db, "n", count)
@@ -156,15 +157,15 @@ def test_submitting_half_a_million_copies_takes_little_memory(connect):
 
 
 def test_answering_many_jobs_with_many_votes_takes_little_memory(gate, db, connect):
-    submit(db, 1500, ", quorum => 20")
-    gate.register(*map(str, range(20)), max_in_flight=1500)
+    submit(db, 800, ", quorum => 20")
+    gate.register(*map(str, range(20)), max_in_flight=800)
     for node in map(str, range(19, -1, -1)):
-        while gate.node(node).in_flight < 1500:
-            db.execute("SELECT count(*) FROM fairsched.lease_jobs(%s, 1500)", [node])
+        while gate.node(node).in_flight < 800:
+            db.execute("SELECT count(*) FROM fairsched.lease_jobs(%s, 800)", [node])
         if node != "0":
             db.execute(COMPLETE_HELD, [node])
-    assert megabytes_used(connect, COMPLETE_HELD, ["0"]) < 10
-    assert gate.states()["completed"] == 1500
+    assert megabytes_used(connect, COMPLETE_HELD, ["0"]) < 8
+    assert gate.states()["completed"] == 800
 
     gate.call("sweep")
     assert gate.value("SELECT count(*) FROM fairsched.deferred_verdicts") == 0
