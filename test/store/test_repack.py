@@ -121,6 +121,8 @@ def test_a_trigger_that_calls_fairsched_does_not_overtake_it(server, database, d
     repack = start_repack(server, database, "--table=fairsched.nodes")
     wait_for("EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted)")
     db.execute("SELECT fairsched.complete_job(%s)", (lease,))
+    node = db.execute("TABLE fairsched.nodes").fetchall()
     db.execute("SELECT pg_advisory_unlock(1)")
     finish_repack(repack)
+    assert db.execute("TABLE fairsched.nodes").fetchall() == node
     assert db.execute("SELECT in_flight FROM fairsched.nodes").fetchall() == [(1,)]
