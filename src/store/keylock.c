@@ -70,11 +70,3 @@ keylock_try(KeyLock kind, uint32 key, LOCKMODE mode)
 
 	return LockAcquire(&tag, mode, false, true) != LOCKACQUIRE_NOT_AVAIL;
 }
-
-void
-keylock_release(KeyLock kind, uint32 key, LOCKMODE mode)
-{
-	LOCKTAG tag = keylock_tag(kind, key);
-
-	LockRelease(&tag, mode, false);
-}

@@ -19,6 +19,5 @@ typedef enum KeyLock
 extern void keylock_acquire(KeyLock kind, uint32 key, LOCKMODE mode);
 extern void keylock_acquire_one_of_many(KeyLock kind, KeyLock all, uint32 key, bool alone);
 extern bool keylock_try(KeyLock kind, uint32 key, LOCKMODE mode);
-extern void keylock_release(KeyLock kind, uint32 key, LOCKMODE mode);
 
 #endif
