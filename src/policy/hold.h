@@ -25,15 +25,4 @@ hold_lapses(const Policy *policy, double held, double heard)
 	return (held > heard ? held : heard) + policy->max_hold / 2;
 }
 
-/* When a place next lapses or moves up, or the hold ends. */
-static inline double
-hold_next_change(const Policy *policy, const LineTimes *timers, double held, double now)
-{
-	double next = fmin(timers->at[LINE_DUE], hold_lapses(policy, held, timers->at[LINE_HEARD]));
-
-	if (held + policy->max_hold > now)
-		next = fmin(next, held + policy->max_hold);
-	return fmax(next, now);
-}
-
 #endif

@@ -472,20 +472,3 @@ turn_tidy(const TurnContext *context, double ready_since, int budget)
 	}
 	return false;
 }
-
-/*
- * A time before which no refusal turns into a grant unless a request or a job
- * arrives; INFINITY if none will, as when no job is ready.  It is later than
- * now once turn_tidy() has returned false, and is now while that has work left.
- * It leaves out the patience, which only a decision's retry_at allows for.
- */
-double
-turn_next_change(const TurnContext *context, double ready_since)
-{
-	LineTimes timers = timers_of(context->queue, context->places);
-
-	if (ready_since == INFINITY)
-		return INFINITY;
-	return hold_next_change(context->policy, &timers, hold_since(&context->queue->withheld, ready_since),
-							context->now);
-}

@@ -114,7 +114,6 @@ extern double turn_wait_key(const TurnContext *context);
 
 /* A queue: these ignore context->id.  ready_since is INFINITY if no job is ready. */
 extern bool	   turn_tidy(const TurnContext *context, double ready_since, int budget);
-extern double  turn_next_change(const TurnContext *context, double ready_since);
 extern bool	   turn_account_is_clear(const TurnContext *context, TurnAccountId id);
 extern int64_t turn_line_length(const TurnQueue *queue);
 

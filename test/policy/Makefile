@@ -1,29 +1,34 @@
 # Tests of src/policy, which need no server.
 #
 #   make check     run them under the address and undefined-behaviour sanitizers
-#   make figures   print the simulated fleets' figures, as mean and spread over SEEDS runs
+#   make figures   print the simulated fleets' figures, as means over SEEDS runs; ONLY=word picks fleets
+#   make search    look for tricks that pay, for far longer than the test does
 #   make bench     time refusals and decisions
 
 BUILD ?= ../../build/policy
 SRC ?= ../../src
 SEEDS ?= 20
+TRIALS ?= 2000
 
 STRICT = -std=c99 -D_XOPEN_SOURCE=700 -Wall -Wextra -Werror -Wdeclaration-after-statement -Wmissing-prototypes -I$(SRC)
 CHECKED = -O1 -g -fsanitize=address,undefined,float-cast-overflow,float-divide-by-zero -fno-sanitize-recover=all
 
 POLICY := $(notdir $(basename $(wildcard $(SRC)/policy/*.c)))
-SIMULATION = fleets simulation random
+SIMULATION = events fleet outcome random scenarios schemes simulation
 TESTS := $(basename $(wildcard *_test.c)) check desk
 
 vpath %.c $(SRC)/policy
 
-.PHONY: check figures bench clean
+.PHONY: check figures search bench clean
 
 check: $(BUILD)/policy_test
 	@$<
 
 figures: $(BUILD)/figures
-	@$< $(SEEDS)
+	@$< $(SEEDS) '$(ONLY)'
+
+search: $(BUILD)/search
+	@$< $(TRIALS)
 
 bench: $(BUILD)/decision_bench
 	@$<
@@ -34,7 +39,7 @@ clean:
 $(BUILD)/policy_test: $(patsubst %,$(BUILD)/checked/%.o,$(TESTS) $(SIMULATION) $(POLICY))
 	@$(CC) $(CHECKED) -o $@ $^ -lm
 
-$(BUILD)/figures: $(patsubst %,$(BUILD)/fast/%.o,figures $(SIMULATION) $(POLICY))
+$(BUILD)/figures $(BUILD)/search: $(BUILD)/%: $(BUILD)/fast/%.o $(patsubst %,$(BUILD)/fast/%.o,$(SIMULATION) $(POLICY))
 	@$(CC) -o $@ $^ -lm
 
 $(BUILD)/decision_bench: $(patsubst %,$(BUILD)/fast/%.o,decision_bench random $(POLICY))

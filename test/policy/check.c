@@ -30,6 +30,15 @@ check_near(double actual, double expected, double tolerance, const char *text, c
 	failing = true;
 }
 
+void
+check_between(double actual, double low, double high, const char *text, const char *file, int line)
+{
+	if (actual >= low && actual <= high)
+		return;
+	printf("# %s:%d: %s is %.15g, not between %g and %g\n", file, line, text, actual, low, high);
+	failing = true;
+}
+
 bool
 check_failed(void)
 {
@@ -68,6 +77,7 @@ main(void)
 	presence_tests();
 	spans_tests();
 	fleet_tests();
+	schemes_tests();
 
 	printf("1..%d\n", tests_run);
 	return tests_failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

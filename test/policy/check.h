@@ -15,13 +15,16 @@
 #define CHECK(condition) check_true((condition), #condition, __FILE__, __LINE__)
 #define CHECK_NEAR(actual, expected, tolerance) \
 	check_near((double) (actual), (double) (expected), (tolerance), #actual, __FILE__, __LINE__)
-#define CHECK_EQUAL(actual, expected) CHECK_NEAR(actual, expected, 0)
+#define CHECK_BETWEEN(actual, low, high) check_between((actual), (low), (high), #actual, __FILE__, __LINE__)
+#define CHECK_EQUAL(actual, expected)	 CHECK_NEAR(actual, expected, 0)
 
 #define RUN(test) (test(), check_report(#test))
 
 extern void check_true(bool holds, const char *text, const char *file, int line);
 extern void check_near(double actual, double expected, double tolerance, const char *text, const char *file,
 					   int line);
+extern void check_between(double actual, double low, double high, const char *text, const char *file,
+						  int line);
 
 /* Has a check of this test failed?  Long random runs stop at the first. */
 extern bool check_failed(void);
@@ -38,6 +41,7 @@ extern void patience_tests(void);
 extern void account_tests(void);
 extern void extremes_tests(void);
 extern void fleet_tests(void);
+extern void schemes_tests(void);
 extern void weight_tests(void);
 extern void reputation_tests(void);
 extern void health_tests(void);

@@ -94,7 +94,7 @@ check_tidy(Desk *desk, double ready_since)
 	TurnContext context = desk_context(desk, LINE_NONE);
 
 	CHECK(desk_tidy(desk, ready_since) >= 0);
-	CHECK(turn_next_change(&context, ready_since) > desk->now);
+	CHECK(!turn_tidy(&context, ready_since, 0));
 }
 
 static void

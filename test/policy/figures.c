@@ -1,73 +1,71 @@
 /*
  * figures.c
- *     Prints each simulated fleet's figures as mean and standard deviation over seeds.
+ *     Prints each simulated fleet's figures, as means over seeds.
  *
- * The manual's figures and the tolerances in fleet_figures.h come from here.
+ * The manual's figures come from here.
  */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "defaults.h"
-#include "fleets.h"
+#include "scenarios.h"
+#include "simulation.h"
 
 static const struct
 {
 	const char *heading;
 	int			decimals;
 } columns[] = {
-	[JAIN] = {"jain", 4},		  [GREEDY] = {"greedy/due", 3}, [WATCHED] = {"watched/due", 3},
-	[STARVED] = {"starved", 1},	  [DONE] = {"done", 1},			[WAIT_P50] = {"wait p50", 3},
-	[WAIT_P99] = {"wait p99", 3},
+	[JAIN] = {"jain", 3},	 [GREEDY] = {"greedy", 2},	   [WATCHED] = {"watched", 2},
+	[DONE] = {"done", 0},	 [WAIT_P50] = {"wait p50", 2}, [WAIT_P99] = {"p99", 2},
+	[WAIT_MAX] = {"max", 2}, [MAKESPAN] = {"makespan", 1},
 };
 
 static void
-print_row(const char *name, Strategy strategy, int seeds)
+print_row(const char *name, Rule rule, int seeds)
 {
-	Policy	policy = default_policy();
 	Figures mean = {0};
-	Figures squares = {0};
+	double	least_fair = 1;
 
-	policy.strategy = strategy;
 	for (int seed = 1; seed <= seeds; seed++)
 	{
-		Figures run = simulate(fleet_named(name), &policy, seed);
+		Figures run = simulate(scenario_named(name, seed), rule);
 
 		for (int i = 0; i < FIGURES; i++)
-		{
-			double off = run.of[i] - mean.of[i];
-
-			mean.of[i] += off / seed;
-			squares.of[i] += off * (run.of[i] - mean.of[i]);
-		}
+			mean.of[i] += run.of[i] / seeds;
+		least_fair = fmin(least_fair, run.of[JAIN]);
 	}
 
-	printf("%-19s%-11s", name, strategy == STRATEGY_BALANCED ? "balanced" : "first_come");
+	printf("%-21s%-11s%9.3f", name, rule_name(rule), least_fair);
 	for (int i = 0; i < lengthof(columns); i++)
-		printf(" %8.*f %-6.*f", columns[i].decimals, mean.of[i], columns[i].decimals,
-			   sqrt(squares.of[i] / fmax(seeds - 1, 1)));
+		printf("%9.*f", columns[i].decimals, mean.of[i]);
 	printf("\n");
 }
 
 int
 main(int argc, char **argv)
 {
-	int seeds = argc == 2 ? (int) strtol(argv[1], NULL, 10) : 0;
+	int seeds = argc == 3 ? (int) strtol(argv[1], NULL, 10) : 0;
 
 	if (seeds < 1)
 	{
-		(void) fprintf(stderr, "usage: %s SEEDS\n", argv[0]);
+		(void) fprintf(stderr, "usage: %s SEEDS PART_OF_A_NAME\n", argv[0]);
 		return EXIT_FAILURE;
 	}
 
-	printf("%-19s%-11s", "fleet", "strategy");
+	printf("%-21s%-11s%9s", "fleet", "rule", "min jain");
 	for (int i = 0; i < lengthof(columns); i++)
-		printf("    %-12s", columns[i].heading);
+		printf("%9s", columns[i].heading);
 	printf("\n");
-	for (int i = 0; fleet_name(i) != NULL; i++)
+	for (int i = 0; scenario_name(i) != NULL; i++)
 	{
-		print_row(fleet_name(i), STRATEGY_FIRST_COME, seeds);
-		print_row(fleet_name(i), STRATEGY_BALANCED, seeds);
+		if (strstr(scenario_name(i), argv[2]) == NULL)
+			continue;
+		print_row(scenario_name(i), FIRST_COME, seeds);
+		print_row(scenario_name(i), DEFAULT, seeds);
+		print_row(scenario_name(i), TUNED, seeds);
 	}
 	return EXIT_SUCCESS;
 }

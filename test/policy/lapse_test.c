@@ -232,12 +232,11 @@ sleep_until_granted(Desk desk)
 	desk_call(&desk, B, turn_wait_begin);
 	for (int wakes = 0; wakes <= 4; wakes++)
 	{
-		TurnContext context = desk_context(&desk, LINE_NONE);
+		TurnDecision decision = desk_decide(&desk, B, 1, ready_since);
 
-		if (desk_offer(&desk, B, 1, ready_since))
+		if (turn_is_granted(decision))
 			return desk.now - ready_since;
-		CHECK_EQUAL(turn_next_change(&context, INFINITY), INFINITY);
-		desk.now = turn_next_change(&context, ready_since);
+		desk.now = decision.retry_at;
 	}
 	return INFINITY;
 }

@@ -1,10 +1,6 @@
 /*
  * random.c
- *     The Mersenne Twister, seeded and drawn from as Python's random module does.
- *
- * The figures in fleet_figures.h come from a separate implementation of the turn
- * rule in Python.  Sharing its generator gives us the very same fleets and
- * jobs, which allows far tighter tolerances than similar ones would.
+ *     The Mersenne Twister.
  */
 #include "random.h"
 

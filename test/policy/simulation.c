@@ -1,9 +1,6 @@
 /*
  * simulation.c
  *     Runs a fleet against the turn rule, event by event, calling it as the server does.
- *
- * The seed decides when nodes poll and how long jobs take and cost; the nodes
- * and the arrivals belong to the fleet.
  */
 #include "simulation.h"
 
@@ -12,176 +9,205 @@
 #include <stdlib.h>
 
 #include "defaults.h"
+#include "events.h"
 #include "policy/turn.h"
 #include "random.h"
 
-#define MAX_EVENTS 65536
-#define MAX_WAIT   2.0
+#define MAX_WAIT 2.0
 
-typedef struct Event
-{
-	double at;
-	LineId id;
-	int	   request; /* a poll is void if the node has asked since this request */
-	double cost;	/* of the job that ends; 0 for a poll */
-} Event;
+/* A node's own account has its id, and the one that it hops to has SPARE_ACCOUNT more. */
+#define FARM		  (MAX_NODES + 1)
+#define SPARE_ACCOUNT (MAX_NODES + 1)
 
 typedef struct Node
 {
 	const Habits *habits;
-	TurnWork	  row;
-	int			  busy;
+	TurnAsker	  asker;
 	int			  requests;
 	int			  refusals; /* since its last grant */
 	bool		  waiting;
-	double		  jobs;
-	double		  cost;
+	bool		  slim; /* its next request declares its low weight */
 } Node;
 
 typedef struct Run
 {
-	const Fleet	 *fleet;
-	const Policy *policy;
-	Random		  timing;
-	Random		  costs;
-	double		  now;
-	TurnQueue	  queue;
-	LinePlace	  places[MAX_NODES + 1];
-	TurnMember	  members[MAX_NODES + 1];
-	Node		  nodes[MAX_NODES + 1];
-	int			  waiters;
-	Event		  events[MAX_EVENTS]; /* a binary heap */
-	int			  event_count;
-	int			  arrived;
-	int			  granted;
-	double		  waits[MAX_JOBS];
-	int			  wait_count;
-	Figures		  figures;
+	const Fleet *fleet;
+	Policy		 policy;
+	Random		 timing;
+	Random		 costs;
+	double		 now;
+	Events		 events;
+	double		 retry_at; /* of the latest EVENT_RETRY */
+
+	TurnQueue	queue;
+	LinePlace	places[MAX_NODES + 1];
+	TurnMember	members[MAX_NODES + 1];
+	TurnAccount accounts[SPARE_ACCOUNT + MAX_NODES + 1];
+	Node		nodes[MAX_NODES + 1];
+	int			waiters;
+
+	Job jobs[MAX_JOBS]; /* lent in this order */
+	int arrived;
+	int lent;
+	int ended;
+	int withheld;
 } Run;
 
-static void
-schedule(Run *run, Event event)
+const char *
+rule_name(Rule rule)
 {
-	int hole = run->event_count++;
+	static const char *const names[] = {"first_come", "round_robin", "default", "tuned"};
 
-	assert(hole < MAX_EVENTS);
-	for (; hole > 0 && event.at < run->events[(hole - 1) / 2].at; hole = (hole - 1) / 2)
-		run->events[hole] = run->events[(hole - 1) / 2];
-	run->events[hole] = event;
+	return names[rule];
 }
 
-static Event
-take_event(Run *run)
+static Policy
+policy_of(const Fleet *fleet, Rule rule)
 {
-	Event first = run->events[0];
-	Event last = run->events[--run->event_count];
-	int	  hole = 0;
+	Policy policy = default_policy();
 
-	for (int child = 1; child < run->event_count; hole = child, child = 2 * hole + 1)
+	if (rule == FIRST_COME)
+		policy.strategy = STRATEGY_FIRST_COME;
+	else if (rule == ROUND_ROBIN)
+		policy.strategy = STRATEGY_WEIGHTED_ROUND_ROBIN;
+	else if (rule == TUNED)
 	{
-		if (child + 1 < run->event_count && run->events[child + 1].at < run->events[child].at)
-			child++;
-		if (last.at <= run->events[child].at)
-			break;
-		run->events[hole] = run->events[child];
+		policy.patience = fleet->patience;
+		policy.account_power = fleet->account_power;
 	}
-	run->events[hole] = last;
-	return first;
+	return policy;
 }
 
 static TurnContext
 context_of(Run *run, LineId id)
 {
-	return (TurnContext){run->policy, &run->queue, run->places, run->members, id, START + run->now, NULL};
-}
-
-static TurnAsker
-asker_of(const Node *node)
-{
-	return (TurnAsker){
-		.work = node->row, .weight = node->habits->weight, .free_slots = node->habits->slots - node->busy};
-}
-
-static double
-ready_since(const Run *run)
-{
-	return run->granted < run->arrived ? START + run->fleet->arrivals[run->granted] : INFINITY;
-}
-
-/* Apply the lapses that are due, join the line, and decide on the next job. */
-static TurnDecision
-decide(const Run *run, const TurnContext *context, const TurnAsker *asker, double lapse_for)
-{
-	Turn turn;
-
-	while (turn_tidy(context, lapse_for, 8))
-		continue;
-	turn = turn_join(context, asker);
-	turn.tidied = lapse_for != INFINITY;
-	return turn_decide(run->policy, &turn, run->arrived - run->granted, ready_since(run), context->now);
-}
-
-/* In the server's order: join the line before looking at the jobs, and say whether the next job is this node's. */
-static bool
-has_turn(Run *run, LineId id)
-{
-	TurnContext	 context = context_of(run, id);
-	TurnAsker	 asker = asker_of(&run->nodes[id]);
-	TurnDecision decision;
-
-	if (run->granted == run->arrived)
-	{
-		while (turn_tidy(&context, INFINITY, 8))
-			continue;
-		turn_enter(&context, &asker);
-		return false;
-	}
-	decision = decide(run, &context, &asker, INFINITY);
-	if (decision.verdict == TURN_OUT_OF_DATE)
-		decision = decide(run, &context, &asker, ready_since(run));
-	if (turn_is_granted(decision))
-		return true;
-	turn_withhold(&context, decision.verdict, ready_since(run));
-	run->figures.of[WITHHELD]++;
-	return false;
-}
-
-static double
-draw_cost(Run *run)
-{
-	if (!run->fleet->heavy_tail)
-		return 1;
-	return fmin(pow(1 - random_between(&run->costs, 0, 1), -1 / 1.2), 500) / 4.5;
+	return (TurnContext){&run->policy, &run->queue,		 run->places,  run->members,
+						 id,		   START + run->now, run->accounts};
 }
 
 static void
-lend(Run *run, LineId id)
+add_job(Run *run)
 {
-	TurnContext context = context_of(run, id);
-	Node	   *node = &run->nodes[id];
-	TurnAsker	asker = asker_of(node);
-	double		cost = draw_cost(run);
-	double		takes = run->fleet->job_seconds * cost * random_between(&run->timing, 0.5, 1.5);
+	const Fleet *fleet = run->fleet;
+	Job			*job = &run->jobs[run->arrived++];
 
-	turn_grant(&context, &asker, cost);
-	turn_work_add(run->policy, &node->row, cost, context.now);
-	schedule(run, (Event){.at = run->now + takes, .id = id, .cost = cost});
-	if (run->now >= run->fleet->warm_up)
+	assert(run->arrived <= MAX_JOBS);
+	job->ready_at = run->now;
+	job->cost = 1;
+	if (fleet->costs == COSTS_HEAVY_TAIL)
+		job->cost = fmin(pow(1 - random_between(&run->costs, 0, 1), -1 / 1.2), 500) / 4.5;
+	else if (fleet->costs == COSTS_ONE_IN_TEN && random_below(&run->costs, 10) == 0)
+		job->cost = 20;
+	job->seconds =
+		fleet->job_seconds * job->cost * (1 + fleet->job_spread * random_between(&run->costs, -1, 1));
+}
+
+/* Apply the lapses that are due, and join the line. */
+static Turn
+join(const TurnContext *context, const TurnAsker *asker, double ready_since)
+{
+	Turn turn;
+
+	while (turn_tidy(context, ready_since, 8))
+		continue;
+	turn = turn_join(context, asker);
+	turn.tidied = ready_since != INFINITY;
+	return turn;
+}
+
+/* In the server's order: the node joins the line before it looks at the jobs. */
+static TurnDecision
+decide(Run *run, LineId id)
+{
+	TurnContext		 context = context_of(run, id);
+	const TurnAsker *asker = &run->nodes[id].asker;
+	Turn			 turn = join(&context, asker, INFINITY);
+	int				 ready = run->arrived - run->lent;
+	double			 ready_since;
+	TurnDecision	 decision;
+
+	if (ready == 0 || run->nodes[id].habits->tricks.lurks)
+		return (TurnDecision){.verdict = TURN_OWED_TO_OTHERS, .retry_at = INFINITY};
+
+	ready_since = START + run->jobs[run->lent].ready_at;
+	decision = turn_decide(&run->policy, &turn, ready, ready_since, context.now);
+	if (decision.verdict == TURN_OUT_OF_DATE)
 	{
-		node->jobs++;
-		node->cost += cost;
-		run->waits[run->wait_count++] = context.now - ready_since(run);
+		turn = join(&context, asker, ready_since);
+		decision = turn_decide(&run->policy, &turn, ready, ready_since, context.now);
 	}
-	run->granted++;
-	node->busy++;
-	node->refusals = 0;
-
-	if (node->habits->renames)
+	if (!turn_is_granted(decision))
 	{
-		node->row = (TurnWork){0};
+		turn_withhold(&context, decision.verdict, ready_since);
+		run->withheld++;
+	}
+	return decision;
+}
+
+static bool
+applies(Occasion occasion, const Job *job)
+{
+	return occasion == ALL_JOBS || occasion == (job->cost > 1 ? COSTLY_JOBS : CHEAP_JOBS);
+}
+
+/* What a node does to its own record once it has been granted a job. */
+static void
+play_tricks(Run *run, LineId id, const Job *job)
+{
+	TurnContext	  context = context_of(run, id);
+	Node		 *node = &run->nodes[id];
+	const Tricks *tricks = &node->habits->tricks;
+
+	node->slim |= applies(tricks->slims, job);
+	if (applies(tricks->works_aside, job))
+		turn_work_add(&run->policy, &node->asker.work, 0.001, context.now);
+	if (applies(tricks->hops, job))
+	{
+		turn_step_out(&context);
+		node->asker.account = node->asker.account == id ? SPARE_ACCOUNT + id : id;
+		run->accounts[node->asker.account] = (TurnAccount){0};
+	}
+	if (applies(tricks->renames, job))
+	{
+		turn_step_out(&context);
+		node->asker.work = (TurnWork){0};
 		run->members[id] = (TurnMember){0};
 		turn_hear(&context);
 	}
+}
+
+/* Grant the next job.  Returns false if the node does not keep it. */
+static bool
+lend(Run *run, LineId id)
+{
+	TurnContext	  context = context_of(run, id);
+	Node		 *node = &run->nodes[id];
+	const Habits *habits = node->habits;
+	Job			 *job = &run->jobs[run->lent];
+	double		  slowness = habits->slowness > 0 ? habits->slowness : 1;
+
+	turn_grant(&context, &node->asker, job->cost);
+	node->refusals = 0;
+	if (applies(habits->tricks.rolls_back, job) && node->asker.work.jobs > 0)
+		return false;
+	turn_work_add(&run->policy, &node->asker.work, job->cost, context.now);
+	play_tricks(run, id, job);
+	if (applies(habits->tricks.gives_back, job))
+		return false;
+
+	job->node = (int) id - 1;
+	job->lent_at = run->now;
+	events_add(&run->events,
+			   (Event){run->now + job->seconds * slowness, EVENT_JOB_ENDS, (int) id, run->lent++});
+	node->asker.in_flight++;
+	node->asker.free_slots--;
+	return true;
+}
+
+static void
+poll_after(Run *run, LineId id, double gap)
+{
+	events_add(&run->events, (Event){run->now + gap, EVENT_POLL, (int) id, run->nodes[id].requests});
 }
 
 static void
@@ -195,12 +221,21 @@ come_back_later(Run *run, LineId id)
 	gap *= random_between(&run->timing, 0.8, 1.2);
 	if (habits->waits)
 	{
-		gap = context.now < node->row.cool_until ? run->policy->cooldown : MAX_WAIT;
+		gap = context.now < node->asker.work.cool_until ? run->policy.cooldown : MAX_WAIT;
 		turn_wait_begin(&context);
 		node->waiting = true;
 		run->waiters++;
 	}
-	schedule(run, (Event){.at = run->now + gap, .id = id, .request = node->requests});
+	poll_after(run, id, gap);
+}
+
+static void
+declare_weight(Node *node)
+{
+	const Tricks *tricks = &node->habits->tricks;
+
+	node->asker.weight = node->slim && tricks->low_weight > 0 ? tricks->low_weight : node->habits->weight;
+	node->slim = tricks->slims == NEVER && !node->slim;
 }
 
 /* One request: the node takes jobs until it is full or refused. */
@@ -209,6 +244,7 @@ ask(Run *run, LineId id)
 {
 	TurnContext context = context_of(run, id);
 	Node	   *node = &run->nodes[id];
+	double		rests = node->habits->tricks.rests;
 
 	if (node->waiting)
 	{
@@ -217,15 +253,31 @@ ask(Run *run, LineId id)
 		run->waiters--;
 	}
 	node->requests++;
-	turn_hear(&context);
-	while (node->busy < (node->habits->serial ? 1 : node->habits->slots))
+	if (rests > 0 && fmod(run->now, 2 * rests) > rests)
 	{
-		if (!has_turn(run, id))
+		poll_after(run, id, 2 * rests - fmod(run->now, 2 * rests) + node->habits->gap);
+		return;
+	}
+
+	declare_weight(node);
+	turn_hear(&context);
+	while (node->asker.in_flight < (node->habits->serial ? 1 : node->habits->slots))
+	{
+		if (!turn_is_granted(decide(run, id)))
 		{
 			come_back_later(run, id);
 			return;
 		}
-		lend(run, id);
+		if (!lend(run, id))
+		{
+			poll_after(run, id, node->habits->gap);
+			return;
+		}
+		if (node->habits->tricks.dawdles > 0)
+		{
+			poll_after(run, id, node->habits->tricks.dawdles);
+			return;
+		}
 	}
 }
 
@@ -247,37 +299,65 @@ first_waiter(Run *run)
 	return first;
 }
 
+/* Only the first waiter looks.  If it is refused and is still the first, it sleeps until its retry. */
 static void
 wake_waiters(Run *run)
 {
-	while (run->waiters > 0 && run->granted < run->arrived)
+	while (run->waiters > 0 && run->lent < run->arrived)
 	{
-		LineId first = first_waiter(run);
+		LineId		 first = first_waiter(run);
+		TurnDecision decision = decide(run, first);
 
-		if (!has_turn(run, first))
+		if (turn_is_granted(decision))
+			ask(run, first);
+		else if (first_waiter(run) == first)
+		{
+			double retry_at = fmax(decision.retry_at - START, run->now + 0.001);
+
+			if (retry_at < run->retry_at || run->retry_at <= run->now)
+			{
+				run->retry_at = retry_at;
+				events_add(&run->events, (Event){.at = retry_at, .kind = EVENT_RETRY});
+			}
 			return;
-		ask(run, first);
+		}
 	}
+}
+
+static void
+end_job(Run *run, LineId id, Job *job)
+{
+	TurnContext context = context_of(run, id);
+	TurnAsker  *asker = &run->nodes[id].asker;
+
+	job->ended_at = run->now;
+	asker->in_flight--;
+	asker->free_slots++;
+	turn_finish(&context, job->ended_at - job->lent_at);
+	turn_work_finish(&run->policy, &asker->work, job->cost, turn_mean_cost(&run->queue), context.now);
+
+	if (++run->ended < run->arrived)
+		return;
+	for (int i = 0; i < run->fleet->next_batch; i++)
+		add_job(run);
 }
 
 static void
 handle(Run *run, Event event)
 {
-	Node *node = &run->nodes[event.id];
+	const Node *node = &run->nodes[event.node];
 
-	assert(node->habits != NULL);
 	run->now = event.at;
-	if (event.cost > 0)
-	{
-		node->busy--;
-		run->figures.of[DONE] += run->now >= run->fleet->warm_up;
-		turn_work_finish(run->policy, &node->row, event.cost, turn_mean_cost(&run->queue), START + run->now);
-	}
-	else if (event.request != node->requests)
+	if (event.kind == EVENT_RETRY || (event.kind == EVENT_POLL && event.number != node->requests))
 		return;
 
+	assert(node->habits != NULL);
+	if (event.kind == EVENT_JOB_ENDS)
+		end_job(run, event.node, &run->jobs[event.number]);
+	if (event.kind == EVENT_JOB_ENDS && node->habits->tricks.dawdles > 0)
+		return;
 	if (node->habits->leaves == 0 || run->now < node->habits->leaves)
-		ask(run, event.id);
+		ask(run, event.node);
 }
 
 /* Returns false when the run is over. */
@@ -285,115 +365,52 @@ static bool
 step(Run *run)
 {
 	const Fleet *fleet = run->fleet;
-	double		 job_at = run->arrived < fleet->job_count ? fleet->arrivals[run->arrived] : INFINITY;
-	double		 event_at = run->event_count > 0 ? run->events[0].at : INFINITY;
+	double		 jobs_at = run->arrived < fleet->job_count ? fleet->arrivals[run->arrived] : INFINITY;
+	double		 event_at = events_next_at(&run->events);
 
-	if (fmin(job_at, event_at) >= fleet->duration)
+	if (fmin(jobs_at, event_at) >= fleet->duration)
 		return false;
-	if (job_at <= event_at)
+	if (jobs_at <= event_at)
 	{
-		run->now = job_at;
-		run->arrived++;
+		run->now = jobs_at;
+		while (run->arrived < fleet->job_count && fleet->arrivals[run->arrived] == jobs_at)
+			add_job(run);
 	}
 	else
-		handle(run, take_event(run));
+		handle(run, events_take(&run->events));
 	wake_waiters(run);
 	return true;
 }
 
-typedef struct Tally
-{
-	double count;
-	double sum;
-	double squares;
-	double work;
-	double weight;
-} Tally;
-
-static void
-tally(Tally *group, double work, double weight)
-{
-	group->count++;
-	group->sum += work / weight;
-	group->squares += (work / weight) * (work / weight);
-	group->work += work;
-	group->weight += weight;
-}
-
-static double
-jain_index(const Tally *group)
-{
-	return group->sum * group->sum / (group->count * group->squares);
-}
-
-static double
-share_of(const Tally *group, const Tally *all)
-{
-	return group->count == 0 ? 0 : group->work / group->weight / (all->work / all->weight);
-}
-
-static void
-measure_shares(Run *run)
-{
-	Tally all = {0}, by_jobs = {0}, greedy = {0}, watched = {0};
-
-	for (const Node *node = &run->nodes[1]; node <= &run->nodes[run->fleet->node_count]; node++)
-	{
-		if (node->habits->leaves != 0)
-			continue;
-		tally(&all, node->cost, node->habits->weight);
-		tally(&by_jobs, node->jobs, node->habits->weight);
-		if (node->habits->slots == GREEDY_SLOTS)
-			tally(&greedy, node->cost, node->habits->weight);
-		if (node->habits->watched)
-			tally(&watched, node->cost, node->habits->weight);
-		run->figures.of[STARVED] += node->jobs == 0;
-	}
-	run->figures.of[JAIN] = jain_index(&all);
-	run->figures.of[JAIN_OF_JOBS] = jain_index(&by_jobs);
-	run->figures.of[GREEDY] = share_of(&greedy, &all);
-	run->figures.of[WATCHED] = share_of(&watched, &all);
-}
-
-static int
-compare_doubles(const void *a, const void *b)
-{
-	return (*(const double *) a > *(const double *) b) - (*(const double *) a < *(const double *) b);
-}
-
-static void
-measure_waits(Run *run)
-{
-	qsort(run->waits, run->wait_count, sizeof(double), compare_doubles);
-	run->figures.of[WAIT_P50] = run->waits[run->wait_count / 2];
-	run->figures.of[WAIT_P99] = run->waits[(int) (run->wait_count * 0.99)];
-}
-
 Figures
-simulate(const Fleet *fleet, const Policy *policy, uint32_t seed)
+simulate(const Fleet *fleet, Rule rule)
 {
 	Run	   *run = calloc(1, sizeof(Run));
 	Figures figures;
 
 	assert(run != NULL);
 	run->fleet = fleet;
-	run->policy = policy;
-	run->timing = random_seeded(seed);
-	run->costs = random_seeded(seed + 9);
+	run->policy = policy_of(fleet, rule);
+	run->timing = random_seeded(fleet->seed);
+	run->costs = random_seeded(fleet->seed + 9);
 	for (LineId id = 1; id <= (LineId) fleet->node_count; id++)
 	{
 		const Habits *habits = &fleet->nodes[id - 1];
 
 		run->nodes[id].habits = habits;
-		schedule(run, (Event){.at = habits->joins + random_between(&run->timing, 0, habits->gap), .id = id});
+		run->nodes[id].asker = (TurnAsker){
+			.free_slots = habits->slots,
+			.account = habits->in_farm ? FARM : id,
+			.account_max_weight = habits->in_farm ? fleet->farm_max_weight : 0,
+		};
+		poll_after(run, id, habits->joins + random_between(&run->timing, 0, habits->gap));
 	}
 
 	while (step(run))
 		continue;
 
-	measure_shares(run);
-	measure_waits(run);
-	figures = run->figures;
+	figures = outcome_of(fleet, run->jobs, run->lent);
+	figures.of[WITHHELD] = run->withheld;
 	free(run);
 	return figures;
 }
