@@ -91,32 +91,21 @@ compat_init_range_table(EState *estate, Relation table)
 #endif
 }
 
-/* With `wait`, nobody else may be changing the row.  Without, it returns false if anybody has it. */
-static inline bool
-compat_update_row(Relation table, ItemPointer tid, TupleTableSlot *slot, bool wait, Reindex *reindex)
+/* Updates a row that cannot be changed concurrently. */
+static inline Reindex
+compat_update_row(Relation table, ItemPointer tid, TupleTableSlot *slot)
 {
 #if PG_VERSION_NUM >= 160000
 	TU_UpdateIndexes indexes;
+
+	simple_table_tuple_update(table, tid, slot, InvalidSnapshot, &indexes);
+	return indexes == TU_All ? REINDEX_EVERYTHING : indexes == TU_None ? REINDEX_NOTHING : REINDEX_SUMMARIES;
 #else
 	bool indexes;
-#endif
-	TM_FailureData failure;
-	LockTupleMode  mode;
 
-	if (wait)
-		simple_table_tuple_update(table, tid, slot, InvalidSnapshot, &indexes);
-	else if (table_tuple_update(table, tid, slot, GetCurrentCommandId(true), InvalidSnapshot, InvalidSnapshot,
-								false, &failure, &mode, &indexes) != TM_Ok)
-		return false;
-
-#if PG_VERSION_NUM >= 160000
-	*reindex = indexes == TU_All	? REINDEX_EVERYTHING
-			   : indexes == TU_None ? REINDEX_NOTHING
-									: REINDEX_SUMMARIES;
-#else
-	*reindex = indexes ? REINDEX_EVERYTHING : REINDEX_NOTHING;
+	simple_table_tuple_update(table, tid, slot, InvalidSnapshot, &indexes);
+	return indexes ? REINDEX_EVERYTHING : REINDEX_NOTHING;
 #endif
-	return true;
 }
 
 #endif

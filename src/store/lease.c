@@ -220,13 +220,10 @@ lease_try_lock(Lease *lease)
 bool
 lease_update(Lease *lease)
 {
-	/* To lock the row first would add a WAL record to every heartbeat. */
-	if (!row_update_if_free(&open_leases, lease))
-	{
-		if (!lease_try_lock(lease))
-			return false;
-		row_update(&open_leases, lease);
-	}
+	/* The heap has no update that does not wait, so the lock is taken first. */
+	if (!lease_try_lock(lease))
+		return false;
+	row_update(&open_leases, lease);
 	gaps_note_entry(GAPS_DEADLINES, lease->deadline);
 	return true;
 }

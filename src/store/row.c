@@ -281,22 +281,22 @@ row_index_same_keys(Table *table, TupleTableSlot *slot)
 	}
 }
 
-static bool
-row_write_version(Table *table, void *row, bool wait)
+/* The caller holds the row's lock, or another that every writer of the row takes. */
+void
+row_update(Table *table, void *row)
 {
 	TableState	   *state = table_use(table);
 	MemoryContext	caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(state->estate));
 	ExpressionScope scope;
 	TupleTableSlot *slot;
-	Reindex			reindex = REINDEX_NOTHING;
-	bool			updated;
+	Reindex			reindex;
 	List		   *rechecks = NIL;
 
 	row_check_write(table, CMD_UPDATE);
 	if (state->has_expressions)
 		usercode_enter(&scope, table->relation, store_is_sweeping());
 	slot = row_form(table, 0, row);
-	updated = compat_update_row(table->relation, (ItemPointer) row, slot, wait, &reindex);
+	reindex = compat_update_row(table->relation, (ItemPointer) row, slot);
 	if (reindex != REINDEX_NOTHING)
 		table_open_indexes_for(table, slot);
 	if (reindex == REINDEX_EVERYTHING)
@@ -306,29 +306,11 @@ row_write_version(Table *table, void *row, bool wait)
 	if (state->has_expressions)
 		usercode_leave(&scope);
 
-	if (updated)
-	{
-		row_record_change(table, (ItemPointer) row, &slot->tts_tid, rechecks);
-		*(ItemPointer) row = slot->tts_tid;
-	}
+	row_record_change(table, (ItemPointer) row, &slot->tts_tid, rechecks);
+	*(ItemPointer) row = slot->tts_tid;
 	ExecClearTuple(slot);
 	MemoryContextSwitchTo(caller);
 	ResetPerTupleExprContext(state->estate);
-	return updated;
-}
-
-/* The caller holds the row's lock, or another that every writer of the row takes. */
-void
-row_update(Table *table, void *row)
-{
-	row_write_version(table, row, true);
-}
-
-/* Returns false, without waiting, if this version is not the newest or any transaction has locked it, even this one. */
-bool
-row_update_if_free(Table *table, void *row)
-{
-	return row_write_version(table, row, false);
 }
 
 /*

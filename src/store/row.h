@@ -16,7 +16,6 @@ extern bool row_insert_if_new(struct Table *table, const void *row);
 extern bool row_lock(struct Table *table, void *row, LockWaitPolicy wait);
 extern bool row_is_locked(struct Table *table, const void *row);
 extern void row_update(struct Table *table, void *row);
-extern bool row_update_if_free(struct Table *table, void *row);
 extern bool row_delete(struct Table *table, const void *row, LockWaitPolicy wait);
 
 #endif
