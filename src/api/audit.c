@@ -33,3 +33,11 @@ audit_end_call(FunctionCallInfo fcinfo, const char *node_id, const char *queue)
 	call_end();
 	PG_RETURN_VOID();
 }
+
+/* Ends a void function that found nothing to do. */
+Datum
+audit_skip_call(void)
+{
+	call_end();
+	PG_RETURN_VOID();
+}

@@ -8,5 +8,6 @@
 #include "fmgr.h"
 
 extern Datum audit_end_call(FunctionCallInfo fcinfo, const char *node_id, const char *queue);
+extern Datum audit_skip_call(void);
 
 #endif

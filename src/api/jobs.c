@@ -13,7 +13,7 @@
 #include "engine/submitting/streams.h"
 #include "engine/submitting/submit.h"
 
-/* Arguments 1 to 8 of submit_job and submit_jobs. */
+/* Arguments 1 to 8, and 10, of submit_job and submit_jobs. */
 static Submission
 jobs_read_options(FunctionCallInfo fcinfo)
 {
@@ -25,10 +25,13 @@ jobs_read_options(FunctionCallInfo fcinfo)
 						.lease_duration = arg_lease_duration(ARG(6, "lease_duration")),
 						.max_attempts = arg_count(ARG(7, "max_attempts"), PG_INT32_MAX),
 						.quorum = arg_count(ARG(8, "quorum"), LIMIT_QUORUM),
+						.project = arg_name(ARG(10, "project")),
 						.first_index = -1};
 }
 
-SQL_FUNCTION(submit_job, v1)
+RETIRED_SQL_FUNCTION(submit_job, v1)
+
+SQL_FUNCTION(submit_job, v2)
 {
 	Datum	   payload = arg_document(arg_required(ARG(0, "payload")));
 	Submission submission = jobs_read_options(fcinfo);
@@ -44,7 +47,9 @@ SQL_FUNCTION(submit_job, v1)
 	PG_RETURN_INT64(job_id);
 }
 
-SQL_FUNCTION(submit_jobs, v1)
+RETIRED_SQL_FUNCTION(submit_jobs, v1)
+
+SQL_FUNCTION(submit_jobs, v2)
 {
 	Items	   items = arg_array(arg_required(ARG(0, "payloads")));
 	Datum	  *payloads = palloc(items.count * sizeof(Datum));

@@ -67,7 +67,8 @@ SQL_FUNCTION(create_queue, v2)
 {
 	QueueChange change = queues_begin_change(fcinfo, "create_queue()");
 
-	queues_create(&change.set);
+	if (!queues_create(&change.set, DatumGetBool(arg_required(arg_named(fcinfo, "if_not_exists")).value)))
+		return audit_skip_call();
 	return audit_end_call(fcinfo, NULL, change.set.queue);
 }
 

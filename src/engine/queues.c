@@ -89,14 +89,20 @@ queues_fetch_to_add(const char *name)
 	return queue;
 }
 
-void
-queues_create(QueueRow *queue)
+/* Returns false if the queue exists, and that is no error. */
+bool
+queues_create(QueueRow *queue, bool if_not_exists)
 {
-	if (!queue_insert(queue))
+	if (queue_insert(queue))
+	{
+		notice_post(queue->queue_key, NOTICE_CREATED);
+		return true;
+	}
+	if (!if_not_exists)
 		ereport(ERROR,
 				(errcode(ERRCODE_DUPLICATE_OBJECT), errmsg("queue \"%s\" already exists", queue->queue),
 				 errhint("Use fairsched.alter_queue() to change it.")));
-	notice_post(queue->queue_key, NOTICE_CREATED);
+	return false;
 }
 
 static void

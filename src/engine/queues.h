@@ -19,7 +19,7 @@ extern Queue		*queues_fetch(const char *name);
 extern Queue		*queues_fetch_to_add(const char *name);
 extern const Policy *queues_policy(const char *name);
 extern BoardId		 queues_board(const Queue *queue);
-extern void			 queues_create(QueueRow *row);
+extern bool			 queues_create(QueueRow *queue, bool if_not_exists);
 extern void			 queues_alter(const QueueChange *change);
 extern void			 queues_set_paused(const char *name, bool paused);
 extern void			 queues_drop(const char *name);

@@ -2,18 +2,20 @@
 CREATE FUNCTION fairsched.submit_job(
         payload jsonb, queue text DEFAULT 'default', priority integer DEFAULT 0, cost float8 DEFAULT 1,
         run_at timestamptz DEFAULT NULL, stream text DEFAULT NULL, lease_duration interval DEFAULT NULL,
-        max_attempts integer DEFAULT NULL, quorum integer DEFAULT NULL, idempotency_key text DEFAULT NULL)
+        max_attempts integer DEFAULT NULL, quorum integer DEFAULT NULL, idempotency_key text DEFAULT NULL,
+        project text DEFAULT NULL)
     RETURNS bigint
-    AS 'MODULE_PATHNAME', 'fairsched_submit_job_v1' LANGUAGE C COST 100;
+    AS 'MODULE_PATHNAME', 'fairsched_submit_job_v2' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.submit_job IS
     'Submits a job and returns its id; with a key already in use, returns that job''s id';
 
 CREATE FUNCTION fairsched.submit_jobs(
         payloads jsonb[], queue text DEFAULT 'default', priority integer DEFAULT 0, cost float8 DEFAULT 1,
         run_at timestamptz DEFAULT NULL, stream text DEFAULT NULL, lease_duration interval DEFAULT NULL,
-        max_attempts integer DEFAULT NULL, quorum integer DEFAULT NULL, first_index bigint DEFAULT NULL)
+        max_attempts integer DEFAULT NULL, quorum integer DEFAULT NULL, first_index bigint DEFAULT NULL,
+        project text DEFAULT NULL)
     RETURNS TABLE (ordinal integer, job_id bigint, stream_index bigint)
-    AS 'MODULE_PATHNAME', 'fairsched_submit_jobs_v1' LANGUAGE C COST 100 ROWS 100;
+    AS 'MODULE_PATHNAME', 'fairsched_submit_jobs_v2' LANGUAGE C COST 100 ROWS 100;
 COMMENT ON FUNCTION fairsched.submit_jobs IS
     'Submits many jobs; with first_index, a stream''s batch may safely be sent again';
 

@@ -3,7 +3,8 @@ CREATE FUNCTION fairsched.create_queue(
         queue text, lease_duration interval DEFAULT NULL, max_attempts integer DEFAULT NULL,
         quorum integer DEFAULT NULL, spot_check float8 DEFAULT NULL, requires jsonb DEFAULT NULL,
         strategy text DEFAULT NULL, max_hold interval DEFAULT NULL, max_share float8 DEFAULT NULL,
-        patience interval DEFAULT NULL, account_power float8 DEFAULT NULL)
+        patience interval DEFAULT NULL, account_power float8 DEFAULT NULL,
+        if_not_exists boolean DEFAULT false)
     RETURNS void
     AS 'MODULE_PATHNAME', 'fairsched_create_queue_v2' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.create_queue IS

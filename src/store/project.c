@@ -7,14 +7,21 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "utils/fmgroids.h"
+#include "utils/inval.h"
 
 #include "bounds.h"
 #include "store/cache.h"
+#include "store/catalog.h"
+#include "store/keylock.h"
 #include "store/project.h"
+#include "store/row.h"
 #include "store/scan.h"
+#include "store/store.h"
 
-#define BY_NAME 0
-#define BY_KEY	1
+#define BY_NAME	 0
+#define BY_KEY	 1
+#define BY_OWNER 2
 
 typedef struct NamedProject
 {
@@ -28,6 +35,12 @@ typedef struct KeyedProject
 	Project row;
 } KeyedProject;
 
+typedef struct ImpliedProject
+{
+	Oid	  role;
+	int32 project_key;
+} ImpliedProject;
+
 static const Column columns[] = {
 	COLUMN(Project, project, TEXT), COLUMN(Project, project_key, INT4), COLUMN(Project, share, FLOAT8),
 	COLUMN(Project, owner, ROLE),	COLUMN(Project, max_running, INT4), COLUMN(Project, paused, BOOL),
@@ -35,11 +48,13 @@ static const Column columns[] = {
 
 static Table projects =
 	TABLE("projects", Project, columns, "projects_pkey", "projects_key", "projects_owner");
-static Cache by_name = {&projects, HASH_STRINGS, LIMIT_NAME_BYTES + 1, sizeof(NamedProject)};
-static Cache by_key = {&projects, HASH_BLOBS, sizeof(int32), sizeof(KeyedProject)};
+static Cache	by_name = {&projects, HASH_STRINGS, LIMIT_NAME_BYTES + 1, sizeof(NamedProject)};
+static Cache	by_key = {&projects, HASH_BLOBS, sizeof(int32), sizeof(KeyedProject)};
+static Cache	by_role = {&projects, HASH_BLOBS, sizeof(Oid), sizeof(ImpliedProject)};
+static Sequence project_keys = {"project_keys"};
 
 static const Project default_project = {
-	.project = PROJECT_DEFAULT_NAME, .project_key = PROJECT_DEFAULT_KEY, .share = 1};
+	.project = PROJECT_DEFAULT_NAME, .project_key = PROJECT_DEFAULT_KEY, .share = PROJECT_DEFAULT_SHARE};
 
 static bool
 project_is_default(const char *name)
@@ -118,9 +133,95 @@ project_find_by_key(int32 project_key)
 	return project_copy(&cached->row);
 }
 
+/* The project that this role owns, if it owns just one, or else the default.  NULL if it has just been dropped. */
+Project *
+project_implied_for(Oid role)
+{
+	ImpliedProject *cached = cache_find(&by_role, &role);
+
+	if (cached == NULL)
+	{
+		ScanKeyData key;
+		List	   *owned;
+
+		ScanKeyInit(&key, 1, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(role));
+		owned = cache_read(&by_role, BY_OWNER, key, 2);
+		cached = cache_enter(&by_role, &role);
+		cached->project_key =
+			list_length(owned) == 1 ? ((Project *) linitial(owned))->project_key : PROJECT_DEFAULT_KEY;
+	}
+	return project_find_by_key(cached->project_key);
+}
+
 /* Moves whenever this backend hears that a project may have changed. */
 uint64
 project_changes(void)
 {
 	return projects.invalidations;
+}
+
+/* Those who add jobs share this lock, and drop_project takes it alone.  Afterwards the caches show what it did. */
+void
+project_guard(int32 project_key, bool alone)
+{
+	keylock_acquire_one_of_many(KEYLOCK_PROJECT, KEYLOCK_ALL_PROJECTS, (uint32) project_key, alone);
+	AcceptInvalidationMessages();
+}
+
+/* The project's row, locked for a change, or NULL. */
+Project *
+project_lock(const char *name)
+{
+	Project	   *row = palloc(sizeof(Project));
+	ScanKeyData key = scan_key_text(1, name);
+
+	if (project_is_default(name))
+		row_insert_if_new(&projects, &default_project);
+	return scan_first(&projects, BY_NAME, &key, 1, row) && row_lock(&projects, row, LockWaitBlock) ? row
+																								   : NULL;
+}
+
+/* Gives the project its key.  Returns false if the name is taken. */
+bool
+project_insert(Project *project)
+{
+	if (project_find(project->project) != NULL)
+		return false;
+	project->project_key = (int32) catalog_next_value(&project_keys);
+	return row_insert_if_new(&projects, project);
+}
+
+/* Are there more than LIMIT_PROJECTS, besides the default?  They are counted only once that many keys have been used. */
+bool
+project_limit_is_passed(const Project *inserted)
+{
+	ScanKeyData key = scan_key_int4(1, BTGreaterStrategyNumber, PROJECT_DEFAULT_KEY);
+	RowScan		scan;
+	int			count = 0;
+
+	if (inserted->project_key <= LIMIT_PROJECTS)
+		return false;
+
+	keylock_acquire(KEYLOCK_PROJECT_COUNT, 0, ExclusiveLock);
+	store_see_latest();
+	scan_begin(&scan, &projects, BY_KEY, &key, 1);
+	while (scan_next(&scan, NULL))
+		count++;
+	scan_end(&scan);
+	store_refresh();
+	return count > LIMIT_PROJECTS;
+}
+
+void
+project_update(Project *project)
+{
+	row_update(&projects, project);
+	CacheInvalidateRelcache(projects.relation);
+}
+
+void
+project_delete(const Project *project)
+{
+	row_delete(&projects, project, LockWaitBlock);
+	CacheInvalidateRelcache(projects.relation);
 }

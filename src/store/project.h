@@ -6,10 +6,10 @@
 #define FAIRSCHED_PROJECT_H
 
 #include "storage/itemptr.h"
-#include "storage/lockdefs.h"
 
-#define PROJECT_DEFAULT_NAME "default"
-#define PROJECT_DEFAULT_KEY	 0
+#define PROJECT_DEFAULT_NAME  "default"
+#define PROJECT_DEFAULT_KEY	  0
+#define PROJECT_DEFAULT_SHARE 1
 
 typedef struct Project
 {
@@ -31,6 +31,14 @@ project_name(const char *stored)
 
 extern Project *project_find(const char *name);
 extern Project *project_find_by_key(int32 project_key);
+extern Project *project_implied_for(Oid role);
 extern uint64	project_changes(void);
+extern void		project_guard(int32 project_key, bool alone);
+
+extern Project *project_lock(const char *name);
+extern bool		project_insert(Project *project);
+extern bool		project_limit_is_passed(const Project *inserted);
+extern void		project_update(Project *project);
+extern void		project_delete(const Project *project);
 
 #endif

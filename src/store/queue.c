@@ -167,7 +167,7 @@ queue_guard(int32 queue_key, LOCKMODE mode)
 bool
 queue_insert(QueueRow *row)
 {
-	if (queue_is_default(row->queue))
+	if (queue_find(row->queue) != NULL)
 		return false;
 	row->queue_key = (int32) catalog_next_value(&queue_keys);
 	return row_insert_if_new(&queues, row);

@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 
 #include "engine/copies.h"
+#include "engine/projects.h"
 #include "engine/queues.h"
 #include "engine/rights.h"
 #include "engine/settling/conduct.h"
@@ -32,12 +33,15 @@ redo_take_result(int64 job_id, bool completed, Job *job)
 		return false;
 
 	queues_fetch_to_add(job->queue);
+	projects_readmit(job);
 	if (job->stream != NULL && !(stream_find(job->stream, &stream) && stream_lock(&stream)))
 		return false;
 	if (!job_lock(job, LockWaitBlock) || !job_find_result(job_id, &result) ||
 		(result.state == JOB_COMPLETED) != completed)
 		return false;
 
+	/* Locking the job may have read it again. */
+	projects_readmit(job);
 	job_delete_result(&result);
 	return true;
 }

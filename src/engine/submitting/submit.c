@@ -9,6 +9,7 @@
 #include "utils/memutils.h"
 
 #include "engine/copies.h"
+#include "engine/projects.h"
 #include "engine/queues.h"
 #include "engine/submitting/streams.h"
 #include "engine/submitting/submit.h"
@@ -138,6 +139,7 @@ submit_jobs(const Submission *submission)
 		AllocSetContextCreate(CurrentMemoryContext, "fairsched submit", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 
+	projects_admit(&pattern, submission->project);
 	for (int first = resent; first < submission->count; first += step)
 	{
 		added |= submit_some(submission, &pattern, queue, stream, receipts, first,

@@ -13,6 +13,7 @@ typedef struct Submission
 	const Datum *payloads;
 	int			 count;
 	const char	*queue;
+	const char	*project;
 	int32		 priority;
 	double		 cost;
 	TimestampTz	 run_at;

@@ -6,3 +6,5 @@ ALTER TABLE fairsched.open_leases
 ALTER TABLE fairsched.ended_leases ADD project text, ADD held_for_busy boolean NOT NULL DEFAULT false;
 
 \ir ../../24_projects.sql
+
+CALL fairsched.retire('submit_job', 'submit_jobs');

@@ -1,0 +1,16 @@
+/*
+ * projects.h
+ *     Which project a job joins.
+ */
+#ifndef FAIRSCHED_PROJECTS_H
+#define FAIRSCHED_PROJECTS_H
+
+#include "compat.h"
+#include "store/job.h"
+#include "store/project.h"
+
+extern COMPAT_NORETURN void projects_report_unknown(const char *name);
+extern void					projects_admit(Job *job, const char *name);
+extern void					projects_readmit(Job *job);
+
+#endif
