@@ -58,10 +58,10 @@ SELECT CASE WHEN fairsched.setting_at(queue, 'patience')::interval >= value::int
                      why || format('Its present value covers the %s that they needed. If it was set lately, ask about '
                                    'the time since. If not, no setting is known to mend this.', span))
             ELSE fairsched.report_remedy('Set patience to about ' || span,
-                     why || format('Going by their pace in this period, that is how long jobs must wait for them. '
+                     why || format('At the pace that the others kept, jobs must be able to wait %s for them. '
                                    'It is a trade: the longest wait here was %s, and a submitter who waits for each '
                                    'batch before sending the next will get less done.',
-                                   fairsched.report_seconds(waited)),
+                                   span, fairsched.report_seconds(waited)),
                      fairsched.report_alter_queue(queue, 'patience', value))
        END
 FROM (VALUES ('Jobs came in batches too large for the other nodes to start at once, so the rest went to whoever '

@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 
 import reference
+from harness.crowd import Batches, Crowd, Member
 from history import HOUR, MINUTE, START, add_node, distribution, fold, rows, summary, value
 
 SETTINGS = {"fairsched.sweep_interval": 0}
@@ -111,6 +112,18 @@ def test_figures_equal_their_definitions_among_accounts(db, seed):
     assert figures.jain_index == approx(reference.jain([work / due for work, due in zip(jobs, dues)]))
     assert figures.jain_by_weight == approx(reference.jain([a / b for a, b in zip(jobs, claims)]))
     assert figures.concentration == approx(reference.concentration(jobs, claims))
+
+
+def test_a_real_run_among_accounts_is_fair_only_among_accounts(db):
+    set_power(db, 0)
+    fleet = ([Member(f"farm{i}", slots=4, account="farm") for i in range(20)]
+             + [Member(f"loner{i}", slots=64, account=f"owner{i}") for i in range(4)])
+    Crowd(db, fleet).run(Batches(count=100, jobs=4, every=0.04, job_seconds=0))
+    (among_accounts,) = rows(db, "TABLE fairsched.fairness_summary")
+    assert among_accounts.verdict == "fair" and among_accounts.jain_by_weight > 0.9
+
+    set_power(db, 1)
+    assert value(db, "SELECT verdict FROM fairsched.fairness_summary") == "unfair"
 
 
 def test_the_report_names_accounts(db):

@@ -136,8 +136,13 @@ def test_without_the_log_no_cause_is_made_up(db):
     assert list(remedies(db)) == ["The cause can no longer be worked out"]
 
 
-def test_real_batches_are_not_called_fair_and_get_a_patience(db):
-    Crowd(db, servers_among_small_nodes(60)).run(Batches(count=1, jobs=380, every=0, job_seconds=0.5))
-    assert value(db, "SELECT verdict FROM fairsched.fairness_summary") in ("concentrated", "unfair")
-    follow(db, remedies(db, None, None))
-    assert option(db, "patience") >= 2 * SECOND
+def test_the_suggested_patience_makes_a_real_batch_fair(server, db):
+    def verdict_on_a_batch(db):
+        Crowd(db, servers_among_small_nodes(60)).run(Batches(count=1, jobs=380, every=0, job_seconds=0.5))
+        return value(db, "SELECT verdict FROM fairsched.fairness_summary")
+
+    assert verdict_on_a_batch(db) in ("concentrated", "unfair")
+    with server.connect(server.create_database()) as afresh:
+        follow(afresh, remedies(db, None, None))
+        assert option(afresh, "patience") >= 2 * SECOND
+        assert verdict_on_a_batch(afresh) == "fair"
