@@ -96,6 +96,8 @@ static const IntSetting int_settings[] = {
 	 &settings.max_nodes, 500000, 1, 50000000, PGC_POSTMASTER, 0},
 	{"fairsched.max_queues", "Queues that shared memory has room for, in all databases together.",
 	 &settings.max_queues, 1024, 1, 65536, PGC_POSTMASTER, 0},
+	{"fairsched.max_projects", "Projects that shared memory has room for, counted once for each queue where they have jobs.",
+	 &settings.max_projects, 32768, 1, 10000000, PGC_POSTMASTER, 0},
 };
 
 /* Durations that may exceed 24 days do not fit an integer. */

@@ -46,6 +46,7 @@ typedef struct Settings
 
 	int max_nodes;
 	int max_queues;
+	int max_projects;
 } Settings;
 
 extern Settings			 settings;

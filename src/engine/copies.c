@@ -17,6 +17,7 @@ copies_make(const Job *job, int32 number, int32 queue_key, TimestampTz ready_at)
 	Copy *copy = palloc(sizeof(Copy));
 
 	*copy = (Copy){.queue_key = queue_key,
+				   .project_key = job->project_key,
 				   .copy = number,
 				   .place = job->place,
 				   .job_id = job->job_id,
@@ -64,23 +65,29 @@ copies_add(Job *job, int32 queue_key, int count, TimestampTz ready_at, Timestamp
 	copies_insert(copies, ready_at, now);
 }
 
+List *
+copies_list(CopyState state, int32 queue_key, const Job *job)
+{
+	return copy_list(state, queue_key, job->project_key, (Position){job->place, job->job_id});
+}
+
 /* A job's copies that wait to be leased. */
 int
-copies_count(int32 queue_key, Position job)
+copies_count(int32 queue_key, const Job *job)
 {
-	return list_length(copy_list(COPY_SCHEDULED, queue_key, job)) +
-		   list_length(copy_list(COPY_READY, queue_key, job));
+	return list_length(copies_list(COPY_SCHEDULED, queue_key, job)) +
+		   list_length(copies_list(COPY_READY, queue_key, job));
 }
 
 /* Deletes those copies, and returns how many it got. */
 int
-copies_withdraw(int32 queue_key, Position job, LockWaitPolicy wait)
+copies_withdraw(int32 queue_key, const Job *job, LockWaitPolicy wait)
 {
 	int withdrawn = 0;
 
 	for (CopyState state = COPY_SCHEDULED; state <= COPY_READY; state++)
 	{
-		List	 *copies = copy_list(state, queue_key, job);
+		List	 *copies = copies_list(state, queue_key, job);
 		ListCell *cell;
 
 		foreach(cell, copies)

@@ -122,13 +122,9 @@ nodes_touch(const NodeRow *node, const char *queue_name, TimestampTz now)
 
 /* Tells a queue with patience how long one of its jobs kept the node busy.  This is no word from the node. */
 void
-nodes_note_finish(const NodeRow *node, const char *queue_name, Duration held)
+nodes_note_finish(const NodeRow *node, const Queue *queue, Duration held)
 {
-	const Queue *queue = queue_find(queue_name);
-	SeatRef		 seat;
+	SeatRef seat = roster_find_seat(node->node_id, node->node_key, board_find(queue->queue_key));
 
-	if (queue == NULL)
-		return;
-	seat = roster_find_seat(node->node_id, node->node_key, board_find(queue->queue_key));
 	seat_note_finish(&seat, held);
 }

@@ -292,6 +292,43 @@ line_scale(const Line *line, LinePlace *places, double factor)
 	}
 }
 
+static LineId
+leftmost(const LinePlace *places, LineId id)
+{
+	while (id != LINE_NONE && places[id].child[LEFT] != LINE_NONE)
+		id = places[id].child[LEFT];
+	return id;
+}
+
+/* None if the line is empty. */
+LineId
+line_first(const Line *line, const LinePlace *places)
+{
+	return leftmost(places, line->root);
+}
+
+/* The place behind one that is in a line, or none. */
+LineId
+line_next(const LinePlace *places, LineId id)
+{
+	if (places[id].child[RIGHT] != LINE_NONE)
+		return leftmost(places, places[id].child[RIGHT]);
+	while (places[id].parent != LINE_NONE && places[places[id].parent].child[RIGHT] == id)
+		id = places[id].parent;
+	return places[id].parent;
+}
+
+/* A place with exactly this key, or none. */
+LineId
+line_find(const Line *line, const LinePlace *places, double key)
+{
+	LineId id = line->root;
+
+	while (id != LINE_NONE && places[id].key != key)
+		id = places[id].child[key > places[id].key];
+	return id;
+}
+
 /* The weight of the whole line. */
 double
 line_weight(const Line *line, const LinePlace *places)

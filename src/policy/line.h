@@ -90,6 +90,9 @@ extern void line_update(Line *line, LinePlace *places, LineId id, const LineEntr
 extern void line_set_times(LinePlace *places, LineId id, const LineTimes *times);
 extern void line_scale(const Line *line, LinePlace *places, double factor);
 
+extern LineId	line_first(const Line *line, const LinePlace *places);
+extern LineId	line_next(const LinePlace *places, LineId id);
+extern LineId	line_find(const Line *line, const LinePlace *places, double key);
 extern double	line_weight(const Line *line, const LinePlace *places);
 extern LineSums line_ahead_of(const LinePlace *places, LineId id);
 extern LineSums line_up_to(const Line *line, const LinePlace *places, double key, double factor);

@@ -83,13 +83,14 @@ CALL fairsched.describe('TABLE', 'job_keys', 'Internal: the idempotency keys in 
  * free pages that are needed again at once.
  */
 CREATE TABLE fairsched.ready_jobs (
-    queue_key integer,
-    copy      integer,
-    place     bigint,
-    job_id    bigint,
-    ready_at  timestamptz NOT NULL,
-    record    tid,
-    PRIMARY KEY (queue_key, place, job_id, copy)
+    queue_key   integer,
+    copy        integer,
+    place       bigint,
+    job_id      bigint,
+    ready_at    timestamptz NOT NULL,
+    record      tid,
+    project_key integer DEFAULT 0,
+    PRIMARY KEY (queue_key, project_key, place, job_id, copy)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off);
 
 CALL fairsched.describe('TABLE', 'ready_jobs', 'Internal: the copies that may be leased now, in order',
@@ -98,15 +99,17 @@ CALL fairsched.describe('TABLE', 'ready_jobs', 'Internal: the copies that may be
     'place', 'As in job_records',
     'job_id', 'The job',
     'ready_at', 'When it became ready',
-    'record', 'Where the job''s row was when it was submitted; only a hint');
+    'record', 'Where the job''s row was when it was submitted; only a hint',
+    'project_key', 'Its project; 0 for the default');
 
 CREATE TABLE fairsched.scheduled_jobs (
-    queue_key integer NOT NULL,
-    copy      integer,
-    place     bigint NOT NULL,
-    job_id    bigint,
-    ready_at  timestamptz NOT NULL,
-    record    tid,
+    queue_key   integer NOT NULL,
+    copy        integer,
+    place       bigint NOT NULL,
+    job_id      bigint,
+    ready_at    timestamptz NOT NULL,
+    record      tid,
+    project_key integer NOT NULL DEFAULT 0,
     PRIMARY KEY (job_id, copy)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off);
 CREATE INDEX scheduled_jobs_due ON fairsched.scheduled_jobs (queue_key, ready_at, job_id);
@@ -117,7 +120,8 @@ CALL fairsched.describe('TABLE', 'scheduled_jobs', 'Internal: the copies that wa
     'place', 'As in job_records',
     'job_id', 'The job',
     'ready_at', 'When it is due',
-    'record', 'As in ready_jobs');
+    'record', 'As in ready_jobs',
+    'project_key', 'Likewise');
 
 CREATE TABLE fairsched.job_answers (
     job_id        bigint,

@@ -3,9 +3,9 @@ CREATE FUNCTION fairsched.check_invariants() RETURNS TABLE (problem text, detail
     LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$
 WITH queued AS (
-    SELECT job_id, queue_key, place FROM fairsched.ready_jobs
+    SELECT job_id, queue_key, project_key, place FROM fairsched.ready_jobs
     UNION ALL
-    SELECT job_id, queue_key, place FROM fairsched.scheduled_jobs
+    SELECT job_id, queue_key, project_key, place FROM fairsched.scheduled_jobs
 ), copies AS (
     SELECT job_id, count(*) FILTER (WHERE kind = 'outstanding') AS outstanding, bool_or(kind = 'deferred') AS deferred
     FROM (SELECT job_id, 'outstanding' FROM queued
@@ -40,6 +40,7 @@ FROM queued c
 JOIN fairsched.job_records j USING (job_id)
 LEFT JOIN fairsched.queues q USING (queue)
 WHERE c.place <> j.place
+   OR c.project_key <> COALESCE(j.project_key, 0)
    OR c.queue_key IS DISTINCT FROM CASE WHEN j.queue = 'default' THEN 0 ELSE q.queue_key END
 UNION ALL
 SELECT 'slot count is wrong',

@@ -1,332 +1,433 @@
 /*
  * backlog.c
- *     Hints that spare a request from searching a queue's rows.
+ *     Hints that spare a request from searching a queue's rows, and say whose jobs are next.
  *
  * The front of a queue's index is all dead entries, and under an old snapshot
- * they cannot even be marked so.  The board remembers the spans that hold the live
- * ones, which also lets a request to an empty queue read nothing at all.
+ * they cannot even be marked so.  For each project the board remembers the spans
+ * that hold the live ones, so a request to an empty queue reads nothing at all.
  *
  * The spans must never leave out a job that someone can lease.  So:
  *
  * - A transaction that adds jobs widens them, and moves the version, after its
- *   commit is visible and before the commit returns.
+ *   commit is visible and before the commit returns.  effects.c does that.
  * - A reader takes the hint first and its snapshot second, and drops what lies
  *   before the first row that it sees, if the version has not moved.  It may not
  *   if its snapshot is older than the hint, or hides rows that its own transaction
  *   has deleted; it then keeps hints of its own until the transaction ends.
  * - Rows can come by other roads: COMMIT PREPARED, a restore, a subscription.
- *   Once a second, one reader ignores the hints.
+ *   Once a second, one request surveys the index without the hints.
  *
  * The first scheduled job is kept in the same way.
  */
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "utils/memutils.h"
+#include "common/hashfn.h"
 
 #include "shared/backlog.h"
 #include "shared/board.h"
+#include "shared/effects.h"
+#include "shared/instance.h"
 #include "shared/layout.h"
+#include "shared/project_seat.h"
 
 /* Commits that race with a count put it out by a few. */
 #define COUNT_SLACK 64
 
-/* Under an old snapshot, verifying reads every dead row.  It gets one part in this many of the time. */
-#define VERIFY_PART 100
+/* Under an old snapshot, a survey reads every dead row.  It gets one part in this many of the time. */
+#define SURVEY_PART 100
 
-/* What this transaction has done to one queue. */
-typedef struct Effects
+/* How long a project that may lend nothing is left alone, unless there is news of it. */
+#define ASIDE_SECONDS 1.0
+
+/* Projects brought back from there in one hold of the lock. */
+#define BRING_BACK_BATCH 64
+
+static Duration
+backlog_survey_gap(const Backlog *backlog)
 {
-	int32			 queue_key;
-	Spans			 added;
-	Spans			 added_lately; /* since it last took a hint */
-	Position		 first_scheduled;
-	int64			 ready_change;
-	bool			 removed;
-	bool			 partly_undone;
-	SubTransactionId last_subtransaction;
+	return Max(backlog->survey_every, BACKLOG_SURVEY_EVERY);
+}
 
-	/* Its own hints, good while the version stands. */
-	Spans		own_ready;
-	Position	own_due;
-	uint32		own_version;
-	TimestampTz own_until;
-} Effects;
-
-static List *effects_list;
-
-static Effects *
-backlog_find_effects(int32 queue_key)
+/* Fits a hint from the board to this transaction. */
+static void
+backlog_adapt(BacklogHint *hint, const Board *board, const BacklogCursor *cursor, TimestampTz now)
 {
-	ListCell *cell;
+	Effects *effects = effects_find(cursor->queue_key, hint->project_key);
 
-	foreach(cell, effects_list)
+	hint->teaches =
+		!cursor->dry_run && !IsolationUsesXactSnapshot() && (effects == NULL || !effects->removed);
+	hint->trusted_until = now + backlog_survey_gap(&board->backlog);
+	if (effects != NULL)
 	{
-		if (((Effects *) lfirst(cell))->queue_key == queue_key)
-			return lfirst(cell);
+		effects->added_lately.count = 0;
+		hint->count += effects->count_change;
+		if (effects->removed && effects->own_version == hint->version && now < effects->own_until)
+		{
+			hint->spans = effects->own;
+			hint->trusted_until = effects->own_until;
+		}
+		else
+			spans_add_all(&hint->spans, &effects->added);
 	}
-	return NULL;
-}
 
-static Effects *
-backlog_touch(int32 queue_key)
-{
-	Effects *effects = backlog_find_effects(queue_key);
-
-	if (effects == NULL)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
-
-		effects = palloc(sizeof(Effects));
-		*effects = (Effects){.queue_key = queue_key, .first_scheduled = POSITION_END};
-		effects_list = lappend(effects_list, effects);
-		MemoryContextSwitchTo(caller);
-	}
-	effects->last_subtransaction = Max(effects->last_subtransaction, GetCurrentSubTransactionId());
-	return effects;
-}
-
-void
-backlog_note_ready(int32 queue_key, Position position)
-{
-	Effects *effects = backlog_touch(queue_key);
-
-	spans_add(&effects->added, (Span){position, position});
-	spans_add(&effects->added_lately, (Span){position, position});
-	if (effects->own_until != 0)
-		spans_add(&effects->own_ready, (Span){position, position});
-	effects->ready_change++;
-}
-
-void
-backlog_note_scheduled(int32 queue_key, Position due)
-{
-	Effects *effects = backlog_touch(queue_key);
-
-	effects->first_scheduled = position_earlier(effects->first_scheduled, due);
-	effects->own_due = position_earlier(effects->own_due, due);
-}
-
-void
-backlog_note_removed(int32 queue_key, bool ready)
-{
-	Effects *effects = backlog_touch(queue_key);
-
-	effects->removed = true;
-	effects->ready_change -= ready;
+	/* Only what a serializable transaction really reads is guarded by its predicate locks. */
+	if (IsolationIsSerializable())
+		hint->spans = SPANS_ALL;
 }
 
 static void
-backlog_add_own(BacklogHint *hint, Effects *effects, TimestampTz now)
+backlog_hint_scheduled(const Board *board, BacklogCursor *cursor, TimestampTz now)
 {
-	effects->added_lately.count = 0;
-	hint->count += effects->ready_change;
-	if (effects->removed && effects->own_version == hint->version && now < effects->own_until)
-	{
-		hint->ready = effects->own_ready;
-		hint->first_due = effects->own_due;
-		hint->trusted_until = effects->own_until;
+	cursor->scheduled = (BacklogHint){EFFECTS_SCHEDULED, SPANS_ALL};
+	if (board == NULL)
 		return;
+	spans_drop_before(&cursor->scheduled.spans, board->backlog.first_due);
+	cursor->scheduled.version = board->backlog.due_version;
+	backlog_adapt(&cursor->scheduled, board, cursor, now);
+}
+
+/* Goes down the line of projects from this one, to the first that may have a job for this transaction. */
+static void
+backlog_choose_from(Board *board, BacklogCursor *cursor, LineId id, TimestampTz now)
+{
+	cursor->found = false;
+	for (; !cursor->found && id != LINE_NONE && cursor->steps_left > 0; cursor->steps_left--)
+	{
+		ProjectSeat *seat = &shared.project_seats[id];
+		SplitContext context = project_seat_context(board, id);
+		int64		 drift = (int64) pg_atomic_read_u64(&seat->drift);
+
+		cursor->project = (BacklogHint){seat->project_key,
+										seat->ready,
+										seat->counted + drift,
+										seat->counted_all,
+										(int64) split_ready_elsewhere(&context),
+										.version = seat->version,
+										.openings = seat->openings,
+										.drift = drift};
+		backlog_adapt(&cursor->project, board, cursor, now);
+		cursor->found = cursor->project.spans.count > 0;
+		id = line_next(shared.project_places, id);
+		if (!cursor->found && seat->ready.count == 0)
+			split_withdraw(&context);
 	}
-	spans_add_all(&hint->ready, &effects->added);
-	hint->first_due = position_earlier(hint->first_due, effects->first_scheduled);
 }
 
-static bool
-backlog_needs_verifying(const Backlog *backlog, TimestampTz now)
+/* Others cannot know yet that this transaction has added jobs, or freed a place among a project's running ones. */
+static void
+backlog_offer_own(Board *board, const BacklogCursor *cursor)
 {
-	return now - backlog->verified_at >= Max(backlog->verify_every, BACKLOG_VERIFY_EVERY) ||
-		   backlog->verified_at - now >= BACKLOG_VERIFY_EVERY;
+	ListCell *cell;
+
+	foreach(cell, effects_all())
+	{
+		const Effects *effects = lfirst(cell);
+		LineId		   id;
+
+		if (effects->key.queue_key != cursor->queue_key || effects->key.project_key == EFFECTS_SCHEDULED ||
+			(effects->added.count == 0 && !effects->ended_any) ||
+			(id = project_seat_open(board, effects->key.project_key)) == LINE_NONE)
+			continue;
+		if (effects->ended_any)
+			project_seat_reopen(board, id);
+		if (effects->added.count > 0)
+			project_seat_offer(board, id);
+	}
 }
 
-/* Call before taking the snapshot that the rows will be read with. */
-BacklogHint
-backlog_recall(Board *board, int32 queue_key, BacklogUse use, TimestampTz now)
+static void
+backlog_choose_first(Board *board, BacklogCursor *cursor, TimestampTz now)
 {
-	Effects	   *effects = backlog_find_effects(queue_key);
-	BacklogHint hint = {SPANS_ALL, POSITION_BEGINNING, .queue_key = queue_key};
-	Backlog	   *backlog;
+	Backlog		*backlog = &board->backlog;
+	SplitContext context = project_seat_context(board, LINE_NONE);
 
-	/* Only what a serializable transaction really reads is guarded by its predicate locks. */
-	if (board == NULL || IsolationIsSerializable())
-		return hint;
+	for (int i = 0; i < BRING_BACK_BATCH; i++)
+	{
+		LineId id = split_first_to_bring_back(&context, clock_seconds(now), ASIDE_SECONDS);
 
-	Assert(LWLockHeldByMeInMode(&board->lock, LW_EXCLUSIVE));
+		if (id == LINE_NONE)
+			break;
+		project_seat_reopen(board, id);
+	}
+	backlog_offer_own(board, cursor);
+
+	cursor->incomplete = backlog->unseated || !backlog->surveyed || IsolationIsSerializable();
+	cursor->some_aside = backlog->split.aside.length > 0;
+	cursor->tracks_use = backlog->tracks_use;
+
+	/* Others reorder the line between this request's steps, so it could go round for ever. */
+	cursor->steps_left = 2 * backlog->split.offering.length;
+	backlog_choose_from(board, cursor, split_first(&context), now);
+}
+
+/* Call this, and whatever else chooses a project, before taking the snapshot that the rows will be read with. */
+void
+backlog_begin(Board *board, BacklogCursor *cursor, TimestampTz now)
+{
+	Backlog *backlog;
+
+	backlog_hint_scheduled(board, cursor, now);
+	cursor->incomplete = true;
+	if (board == NULL)
+		return;
+
 	backlog = &board->backlog;
-	hint.teaches =
-		use != BACKLOG_TO_EXPLAIN && !IsolationUsesXactSnapshot() && (effects == NULL || !effects->removed);
-	if (use == BACKLOG_TO_PROMOTE || !backlog_needs_verifying(backlog, now))
-	{
-		hint.ready = backlog->ready;
-		hint.first_due = backlog->first_due;
-	}
-	else if (hint.teaches)
-	{
-		hint.verifying = true;
-		backlog->verified_at = now;
-	}
-	hint.drift = (int64) pg_atomic_read_u64(&backlog->drift);
-	hint.count = backlog->counted + hint.drift;
-	hint.counted_all = backlog->counted_all;
-	hint.version = backlog->version;
-	hint.trusted_until = now + Max(backlog->verify_every, BACKLOG_VERIFY_EVERY);
-
-	if (effects != NULL)
-		backlog_add_own(&hint, effects, now);
-	return hint;
+	cursor->survey_all = !backlog->surveyed;
+	cursor->survey_from = backlog->surveyed ? backlog->survey_from : 0;
+	cursor->survey_due = !IsolationIsSerializable() &&
+						 (!backlog->surveyed || now - backlog->surveyed_at >= backlog_survey_gap(backlog) ||
+						  backlog->surveyed_at - now >= BACKLOG_SURVEY_EVERY);
+	if (cursor->survey_due)
+		backlog->surveyed_at = now;
+	backlog_choose_first(board, cursor, now);
 }
 
 /* What a transaction that has removed rows may not tell others, it can still use itself. */
 static void
-backlog_learn_own(Effects *effects, const BacklogHint *hint, const BacklogLesson *lesson)
+backlog_learn_own(int32 queue_key, const BacklogHint *hint, const BacklogLesson *lesson)
 {
-	effects->own_ready = hint->ready;
-	if (lesson->read_ready)
-		spans_drop_before(&effects->own_ready, lesson->first_ready);
-	spans_add_all(&effects->own_ready, &effects->added_lately);
-	effects->own_due = lesson->read_scheduled ? lesson->first_due : hint->first_due;
+	Effects *effects = effects_find(queue_key, hint->project_key);
+
+	if (effects == NULL || !lesson->read)
+		return;
+	effects->own = hint->spans;
+	spans_drop_before(&effects->own, lesson->first);
+	spans_add_all(&effects->own, &effects->added_lately);
 	effects->own_version = hint->version;
 	effects->own_until = hint->trusted_until;
 }
 
 static void
-backlog_learn_count(Backlog *backlog, const BacklogHint *hint, const BacklogLesson *lesson)
+backlog_learn_scheduled(Backlog *backlog, BacklogCursor *cursor)
 {
-	if (lesson->counted_all || lesson->count > hint->count + (hint->counted_all ? COUNT_SLACK : 0))
-	{
-		backlog->counted = lesson->count - hint->drift;
-		backlog->counted_all = lesson->counted_all;
-	}
+	backlog_learn_own(cursor->queue_key, &cursor->scheduled, &cursor->scheduled_lesson);
+	if (cursor->scheduled_lesson.read && cursor->scheduled.teaches &&
+		backlog->due_version == cursor->scheduled.version)
+		backlog->first_due = position_later(backlog->first_due, cursor->scheduled_lesson.first);
+	cursor->scheduled_lesson.read = false;
 }
 
-/* A reader that ignored the hints has seen where the rows begin, but not where they end. */
 static void
-backlog_learn_verified(Board *board, const BacklogLesson *lesson)
+backlog_learn_ready(ProjectSeat *seat, const BacklogCursor *cursor)
 {
-	Backlog *backlog = &board->backlog;
+	const BacklogHint	*hint = &cursor->project;
+	const BacklogLesson *lesson = &cursor->lesson;
+	const Effects		*effects = effects_find(cursor->queue_key, hint->project_key);
 
-	backlog->verify_every = lesson->verified_in * VERIFY_PART;
-	if (position_precedes(lesson->first_due, backlog->first_due))
-	{
-		backlog->first_due = lesson->first_due;
-		backlog->version++;
-	}
-	if (position_precedes(lesson->first_ready, POSITION_END))
-	{
-		if (!spans_contain(&backlog->ready, lesson->first_ready))
-			board_stir(board);
-		spans_add(&backlog->ready, (Span){lesson->first_ready, POSITION_END});
-		backlog->version++;
-	}
-}
-
-void
-backlog_learn(Board *board, const BacklogHint *hint, const BacklogLesson *lesson)
-{
-	Effects *effects = backlog_find_effects(hint->queue_key);
-	Backlog *backlog = &board->backlog;
-
-	Assert(LWLockHeldByMeInMode(&board->lock, LW_EXCLUSIVE));
-	if (effects != NULL)
-		backlog_learn_own(effects, hint, lesson);
-	if (!hint->teaches)
+	backlog_learn_own(cursor->queue_key, hint, lesson);
+	if (!lesson->read || !hint->teaches || seat->version != hint->version)
 		return;
 
-	if (backlog->version == hint->version)
+	spans_drop_before(&seat->ready, lesson->first);
+	if ((effects == NULL || effects->added.count == 0) &&
+		(lesson->counted_all || lesson->count > hint->count + (hint->counted_all ? COUNT_SLACK : 0)))
 	{
-		if (lesson->read_scheduled)
-			backlog->first_due = position_later(backlog->first_due, lesson->first_due);
-		if (lesson->read_ready)
-			spans_drop_before(&backlog->ready, lesson->first_ready);
-		if (effects == NULL || effects->added.count == 0)
-			backlog_learn_count(backlog, hint, lesson);
+		seat->counted = lesson->count - hint->drift;
+		seat->counted_all = lesson->counted_all;
 	}
-	if (hint->verifying)
-		backlog_learn_verified(board, lesson);
 }
 
-BacklogHint
-backlog_lock_and_recall(BoardId board_id, int32 queue_key, TimestampTz now)
+/* An old snapshot may show a project as closed that is not, and news of it may have come since it was chosen. */
+static void
+backlog_set_aside(Board *board, const BacklogCursor *cursor, LineId id, TimestampTz now)
 {
-	Board	   *board = board_lock(board_id, LW_EXCLUSIVE);
-	BacklogHint hint = backlog_recall(board, queue_key, BACKLOG_TO_PROMOTE, now);
+	SplitContext context = project_seat_context(board, id);
 
-	if (board != NULL)
-		board_unlock(board);
-	return hint;
+	if (cursor->dry_run || IsolationUsesXactSnapshot())
+		return;
+	if (cursor->tracks_use && shared.project_seats[id].openings == cursor->project.openings)
+		split_set_aside(&context, clock_seconds(now) + ASIDE_SECONDS);
+
+	/* From now on the board hears when leases end. */
+	board->backlog.tracks_use = true;
 }
 
+/* Tells the board what the request has seen and done since the last hold of the lock. */
 void
-backlog_lock_and_learn(BoardId board_id, const BacklogHint *hint, const BacklogLesson *lesson)
+backlog_report(Board *board, BacklogCursor *cursor, TimestampTz now)
+{
+	LineId id = cursor->found ? project_seat_find(board, cursor->project.project_key) : LINE_NONE;
+
+	Assert(LWLockHeldByMeInMode(&board->lock, LW_EXCLUSIVE));
+	backlog_learn_scheduled(&board->backlog, cursor);
+	if (id != LINE_NONE)
+	{
+		ProjectSeat *seat = &shared.project_seats[id];
+		SplitContext context = project_seat_context(board, id);
+
+		backlog_learn_ready(seat, cursor);
+		if (cursor->granted_at_share > 0 && board->backlog.tracks_use)
+		{
+			split_grant(&context, cursor->granted_at_share);
+			effects_find(cursor->queue_key, seat->project_key)->granted++;
+			seat->taking++;
+			seat->used_at = now;
+		}
+		if (seat->ready.count == 0)
+			split_withdraw(&context);
+		else if (board->backlog.tracks_use)
+			project_seat_offer(board, id);
+		if (cursor->set_aside)
+			backlog_set_aside(board, cursor, id, now);
+	}
+	cursor->lesson = (BacklogLesson){0};
+	cursor->granted_at_share = 0;
+	cursor->set_aside = cursor->found = false;
+}
+
+/* If the board has gone, the cursor goes on without it. */
+static Board *
+backlog_lock(BoardId board_id, BacklogCursor *cursor, TimestampTz now)
 {
 	Board *board = board_lock(board_id, LW_EXCLUSIVE);
 
 	if (board == NULL)
+	{
+		*cursor = (BacklogCursor){cursor->queue_key, cursor->dry_run};
+		backlog_begin(NULL, cursor, now);
+	}
+	return board;
+}
+
+/* Chooses the project of lowest standing. */
+void
+backlog_choose_again(BoardId board_id, BacklogCursor *cursor, TimestampTz now)
+{
+	Board *board = backlog_lock(board_id, cursor, now);
+
+	if (board == NULL)
 		return;
-	backlog_learn(board, hint, lesson);
+	backlog_report(board, cursor, now);
+	backlog_choose_first(board, cursor, now);
 	board_unlock(board);
 }
 
-/* A transaction that only took jobs needs no lock: its grants have stirred the waiters already. */
-static void
-backlog_publish(const Effects *effects, bool prepared)
+/* Chooses the project after the present one, which has no job for this node. */
+void
+backlog_pass_over(BoardId board_id, BacklogCursor *cursor, TimestampTz now)
 {
-	BoardId	 id = board_find(effects->queue_key);
-	bool	 added = effects->added.count > 0 || position_precedes(effects->first_scheduled, POSITION_END);
-	bool	 uncertain = prepared || effects->partly_undone;
-	Board	*board = added || uncertain ? board_lock(id, LW_EXCLUSIVE) : board_peek(id);
+	Board		*board = backlog_lock(board_id, cursor, now);
+	SplitContext context;
+	LineId		 id;
+	bool		 in_line;
+
+	if (board == NULL)
+		return;
+
+	id = project_seat_find(board, cursor->project.project_key);
+	context = project_seat_context(board, id);
+	in_line =
+		id != LINE_NONE && line_is_linked(&shared.project_places[id]) && !shared.project_members[id].aside;
+	id = in_line ? line_next(shared.project_places, id) : split_first(&context);
+	backlog_report(board, cursor, now);
+	backlog_choose_from(board, cursor, id, now);
+	board_unlock(board);
+}
+
+/* A row that was found where the hints had none may be the first of many. */
+static void
+backlog_learn_sighting(Board *board, const Sighting *sighting, bool trust_nothing)
+{
+	LineId		 id = project_seat_open(board, sighting->project_key);
+	ProjectSeat *seat = &shared.project_seats[id];
+
+	if (id == LINE_NONE || (!trust_nothing && spans_contain(&seat->ready, sighting->first)))
+		return;
+	spans_add(&seat->ready, (Span){sighting->first, POSITION_END});
+	project_seat_lose_count(id);
+	project_seat_widened(board, id);
+}
+
+/* Widens the hints to take in what a survey found, and begins the cursor again. */
+void
+backlog_learn_survey(BoardId board_id, BacklogCursor *cursor, const Survey *survey, TimestampTz now)
+{
+	Board	*board = backlog_lock(board_id, cursor, now);
 	Backlog *backlog;
 
 	if (board == NULL)
 		return;
-	backlog = &board->backlog;
-	pg_atomic_fetch_add_u64(&backlog->drift, effects->ready_change);
-	if (!added && !uncertain)
-		return;
+	if (cursor->survey_all)
+		effects_note_survey();
 
-	spans_add_all(&backlog->ready, &effects->added);
-	backlog->first_due = position_earlier(backlog->first_due, effects->first_scheduled);
-	backlog->version++;
-	if (uncertain)
+	backlog = &board->backlog;
+	for (int i = 0; i < survey->count; i++)
+		backlog_learn_sighting(board, &survey->sightings[i], cursor->survey_all);
+	if (position_precedes(survey->first_due, backlog->first_due))
 	{
-		backlog->counted = -(int64) pg_atomic_read_u64(&backlog->drift);
-		backlog->counted_all = false;
+		backlog->first_due = survey->first_due;
+		backlog->due_version++;
 	}
-	board_stir(board);
+
+	backlog->survey_every = cursor->survey_all ? 0 : survey->took * SURVEY_PART;
+	backlog->survey_from = survey->reached_the_end ? 0 : survey->sightings[survey->count - 1].project_key + 1;
+	if (survey->reached_the_end)
+	{
+		backlog->surveyed |= cursor->survey_all;
+		backlog->unseated = backlog->unseated_again;
+		backlog->unseated_again = false;
+	}
+
+	backlog_hint_scheduled(board, cursor, now);
+	backlog_choose_first(board, cursor, now);
 	board_unlock(board);
 }
 
-void
-backlog_commit(bool prepared)
+/* Will the board name this project when it is its turn? */
+bool
+backlog_knows(BoardId board_id, int32 project_key)
 {
-	ListCell *cell;
+	Board *board = board_lock(board_id, LW_SHARED);
+	LineId id;
+	bool   known;
 
-	foreach(cell, effects_list)
-		backlog_publish(lfirst(cell), prepared);
-	effects_list = NIL;
+	if (board == NULL)
+		return false;
+	id = project_seat_find(board, project_key);
+	known = id != LINE_NONE && line_is_linked(&shared.project_places[id]);
+	board_unlock(board);
+	return known;
 }
 
-/* Jobs that were taken are ready again.  Hints that cover too much do no harm. */
+/* For the sweeper, which needs only the hint about scheduled jobs. */
 void
-backlog_abort(SubTransactionId subtransaction)
+backlog_begin_promoting(BoardId board_id, BacklogCursor *cursor, TimestampTz now)
 {
-	ListCell *cell;
+	Board *board = board_lock(board_id, LW_SHARED);
 
-	foreach(cell, effects_list)
-	{
-		Effects *effects = lfirst(cell);
-		Board	*board;
+	backlog_hint_scheduled(board, cursor, now);
+	if (board != NULL)
+		board_unlock(board);
+}
 
-		if (effects->last_subtransaction < subtransaction)
-			continue;
-		effects->partly_undone = true;
-		effects->own_until = 0;
-		if (effects->removed && (board = board_lock(board_find(effects->queue_key), LW_EXCLUSIVE)) != NULL)
-		{
-			board_stir(board);
-			board_unlock(board);
-		}
-	}
-	if (subtransaction == TopSubTransactionId)
-		effects_list = NIL;
+void
+backlog_end_promoting(BoardId board_id, BacklogCursor *cursor, TimestampTz now)
+{
+	Board *board = cursor->scheduled_lesson.read ? board_lock(board_id, LW_EXCLUSIVE) : NULL;
+
+	if (board == NULL)
+		return;
+	backlog_report(board, cursor, now);
+	board_unlock(board);
+}
+
+static pg_atomic_uint32 *
+backlog_turn_of(int32 queue_key)
+{
+	return &shared.control
+				->project_turns[((uint32) queue_key + murmurhash32(instance_current())) % PROJECT_TURNS];
+}
+
+/* Projects that have no seat take turns in the order of their keys.  This is the lowest key that may be next. */
+int32
+backlog_turn(int32 queue_key)
+{
+	return (int32) pg_atomic_read_u32(backlog_turn_of(queue_key));
+}
+
+void
+backlog_pass_turn(int32 queue_key, int32 project_key)
+{
+	pg_atomic_write_u32(backlog_turn_of(queue_key), (uint32) project_key + 1);
 }

@@ -174,9 +174,7 @@ board_create(int32 queue_key, const char *name, const Policy *policy)
 	board->queue_key = queue_key;
 	board->used_at = GetCurrentTimestamp();
 	board->policy = *policy;
-	board->backlog =
-		(Backlog){.ready = SPANS_ALL, .first_due = POSITION_BEGINNING, .verified_at = board->used_at};
-	pg_atomic_init_u64(&board->backlog.drift, 0);
+	board->backlog.first_due = POSITION_BEGINNING;
 	board->waiters.ph_compare = board_compare_waiters;
 	strlcpy(board->name, name, sizeof(board->name));
 	board->id = layout_next_id(&board->uses, (int) (board - shared.boards), settings.max_queues);

@@ -2,7 +2,7 @@
  * bookmark.c
  *     How far an account has passed the jobs that it may not have.
  *
- * Only an account that is barred from a queue's first job needs one, and a job bars
+ * Only an account that is barred from a project's first job needs one, and a job bars
  * little more than LIMIT_QUORUM accounts.  They are kept apart from the boards, so
  * that a queue without a board has them too.  Losing one costs time, and no job.
  */
@@ -35,10 +35,11 @@ bookmark_slot(uint64 owner)
 
 /* If the account has none, returns false and a new one at the beginning. */
 bool
-bookmark_find(int32 queue_key, const char *account, Bookmark *found)
+bookmark_find(int32 queue_key, int32 project_key, const char *account, Bookmark *found)
 {
 	uint64 seed = shared.control->hash_seed ^ ((uint64) instance_current() << 32 | (uint32) queue_key);
-	uint64 owner = hash_bytes_extended((const unsigned char *) account, (int) strlen(account), seed);
+	uint64 owner = hash_bytes_extended((const unsigned char *) account, (int) strlen(account), seed) +
+				   (uint32) project_key;
 
 	LWLockAcquire(shared.bookmark_lock, LW_SHARED);
 	*found = *bookmark_slot(owner);

@@ -16,7 +16,7 @@ typedef struct Bookmark
 	Position	unchecked; /* where it goes on looking among those, in case that has changed */
 } Bookmark;
 
-extern bool bookmark_find(int32 queue_key, const char *account, Bookmark *found);
+extern bool bookmark_find(int32 queue_key, int32 project_key, const char *account, Bookmark *found);
 extern void bookmark_leave(const Bookmark *bookmark);
 
 #endif

@@ -9,10 +9,10 @@
  *     roster locks     each a share of the roster's buckets, their entries, and
  *                      the links between those entries' seats
  *     a board's lock   all of the board, its waiters, and the contents of its
- *                      seats, places and members
+ *                      seats, places and members, and its projects' seats
  *     account lock     the account seats and their buckets.  What the turn rule
  *                      keeps for an account is guarded by its board's lock
- *     pool lock        the free entries and seats
+ *     pool lock        the free entries, seats and seats of projects
  *     a spinlock       the gaps of one index
  *     bookmark lock    the bookmarks; no other is held with it
  *
@@ -32,6 +32,7 @@
 #include "policy/presence.h"
 #include "policy/share.h"
 #include "policy/spans.h"
+#include "policy/split.h"
 #include "policy/turn.h"
 #include "shared/ids.h"
 #include "shared/sweep_state.h"
@@ -39,6 +40,7 @@
 #define MAX_INSTANCES 1024
 #define ROSTER_LOCKS  64
 #define LOCATOR_SLOTS 65536
+#define PROJECT_TURNS 4096
 #define BOOKMARKS	  16384
 
 /* The extension in one database. */
@@ -55,17 +57,37 @@ typedef struct Instance
 	GapList			 gaps[GAP_INDEXES];
 } Instance;
 
-/* Hints about a queue's rows; see backlog.c. */
-typedef struct Backlog
+/* One project at one queue, with hints about its ready rows; see backlog.c. */
+typedef struct ProjectSeat
 {
-	Spans			 ready;
-	Position		 first_due;
-	uint32			 version; /* moves when either may have widened */
+	BoardId			 board; /* 0 while it is free */
+	int32			 project_key;
+	LineId			 next_free;
+	uint32			 version;  /* moves when the spans may have widened */
+	uint32			 openings; /* moves when it may lend again after being set aside */
+	int32			 taking;   /* grants that have yet to commit */
 	bool			 counted_all;
 	int64			 counted; /* with the drift, the number of ready jobs or a lower bound */
 	pg_atomic_uint64 drift;	  /* what commits have added and taken; needs no lock */
-	TimestampTz		 verified_at;
-	Duration		 verify_every;
+	TimestampTz		 used_at;
+	Spans			 ready;
+} ProjectSeat;
+
+/* What a queue knows of its rows as a whole. */
+typedef struct Backlog
+{
+	Position	first_due;
+	uint32		due_version;
+	uint32		versions;		/* the latest of any seat */
+	bool		tracks_use;		/* it has met a second project, or set one aside */
+	bool		surveyed;		/* all its projects have been looked for once */
+	bool		unseated;		/* some project with jobs may have no seat */
+	bool		unseated_again; /* since the present round of surveys began */
+	int32		survey_from;	/* the key of the next project to look for */
+	TimestampTz surveyed_at;
+	Duration	survey_every;
+	Line		seats; /* by project key, but for the default */
+	SplitQueue	split;
 } Backlog;
 
 /* One queue. */
@@ -147,6 +169,8 @@ typedef struct Control
 	int				 boards_ever_used;
 	Pool			 entry_pool;
 	Pool			 seat_pool;
+	Pool			 project_pool;
+	pg_atomic_uint32 project_turns[PROJECT_TURNS]; /* see backlog_turn() */
 	uint32			 accounts_ever_used;
 	uint32			 accounts_unused; /* of those */
 	TurnAccountId	 account_hand;	  /* the last to be reused */
@@ -172,6 +196,10 @@ typedef struct Shared
 	TurnAccountId	 *account_buckets;
 	AccountSeat		 *account_seats;
 	TurnAccount		 *accounts;
+	ProjectSeat		 *project_seats;
+	LinePlace		 *project_keys; /* for finding a seat */
+	LinePlace		 *project_places;
+	SplitMember		 *project_members;
 	Waiter			 *waiters;		 /* LIMIT_WAIT_QUEUES for each backend */
 	pg_atomic_uint64 *waiting_nodes; /* one for each backend */
 	pg_atomic_uint64 *locations;	 /* see locator.c */

@@ -37,6 +37,7 @@ static Size
 memory_lay_out(char *base)
 {
 	Size nodes = (Size) settings.max_nodes + 1;
+	Size projects = (Size) settings.max_queues + settings.max_projects + 1;
 	Size used = 0;
 
 	shared.control = memory_carve(base, &used, 1, sizeof(Control));
@@ -54,6 +55,10 @@ memory_lay_out(char *base)
 	shared.account_buckets = memory_carve(base, &used, LAYOUT_ACCOUNT_BUCKETS, sizeof(TurnAccountId));
 	shared.account_seats = memory_carve(base, &used, nodes, sizeof(AccountSeat));
 	shared.accounts = memory_carve(base, &used, nodes, sizeof(TurnAccount));
+	shared.project_seats = memory_carve(base, &used, projects, sizeof(ProjectSeat));
+	shared.project_keys = memory_carve(base, &used, projects, sizeof(LinePlace));
+	shared.project_places = memory_carve(base, &used, projects, sizeof(LinePlace));
+	shared.project_members = memory_carve(base, &used, projects, sizeof(SplitMember));
 	return used;
 }
 
@@ -84,6 +89,9 @@ memory_initialise(void)
 	pg_atomic_init_flag(&control->warned_of_nodes);
 	pg_atomic_init_flag(&control->warned_of_queues);
 	pg_atomic_init_u32(&control->backends_waiting, 0);
+	memset(shared.project_seats, 0, (settings.max_queues + 1) * sizeof(ProjectSeat));
+	for (int i = 0; i < PROJECT_TURNS; i++)
+		pg_atomic_init_u32(&control->project_turns[i], 0);
 	for (int i = 0; i < MaxBackends; i++)
 		pg_atomic_init_u64(&shared.waiting_nodes[i], 0);
 	for (int i = 0; i < LOCATOR_SLOTS; i++)

@@ -12,10 +12,11 @@
 
 #include "shared/board.h"
 #include "shared/notice.h"
+#include "shared/project_seat.h"
 
 typedef struct Notice
 {
-	int32			 queue_key;
+	int32			 key; /* of the queue or the project */
 	QueueNotice		 kind;
 	SubTransactionId subtransaction;
 } Notice;
@@ -34,6 +35,14 @@ notice_post(int32 queue_key, QueueNotice kind)
 	MemoryContextSwitchTo(caller);
 }
 
+/* The project may lend jobs that it could not, to this transaction now and to others after the commit. */
+void
+notice_post_project(int32 project_key)
+{
+	notice_post(project_key, NOTICE_PROJECT);
+	project_seat_reopen_all(project_key);
+}
+
 /* Call once other backends can read the change, or they would act on the queue as it was. */
 void
 notice_commit(void)
@@ -43,12 +52,13 @@ notice_commit(void)
 	foreach(cell, notices)
 	{
 		const Notice *notice = lfirst(cell);
-		BoardId		  id = board_find(notice->queue_key);
 		Board		 *board;
 
-		if (notice->kind == NOTICE_DROPPED)
-			board_free(id);
-		else if ((board = board_lock(id, LW_EXCLUSIVE)) != NULL)
+		if (notice->kind == NOTICE_PROJECT)
+			project_seat_reopen_all(notice->key);
+		else if (notice->kind == NOTICE_DROPPED)
+			board_free(board_find(notice->key));
+		else if ((board = board_lock(board_find(notice->key), LW_EXCLUSIVE)) != NULL)
 		{
 			board_stir(board);
 			board_unlock(board);
@@ -65,7 +75,9 @@ notice_abort(SubTransactionId subtransaction)
 		const Notice *notice = llast(notices);
 
 		if (notice->kind == NOTICE_CREATED)
-			board_free(board_find(notice->queue_key));
+			board_free(board_find(notice->key));
+		else if (notice->kind == NOTICE_PROJECT)
+			project_seat_reopen_all(notice->key);
 		notices = list_delete_last(notices);
 	}
 }

@@ -11,7 +11,7 @@
 #include "access/xact.h"
 #include "utils/resowner.h"
 
-#include "shared/backlog.h"
+#include "shared/effects.h"
 #include "shared/instance.h"
 #include "shared/notice.h"
 #include "shared/transaction.h"
@@ -34,7 +34,7 @@ transaction_undo(SubTransactionId subtransaction)
 	waiter_abort();
 	visit_abort();
 	notice_abort(subtransaction);
-	backlog_abort(subtransaction);
+	effects_abort(subtransaction);
 }
 
 static void
@@ -46,7 +46,7 @@ transaction_ended(XactEvent event, void *arg)
 	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_PREPARE)
 	{
 		committed = true;
-		backlog_commit(event == XACT_EVENT_PREPARE);
+		effects_commit(event == XACT_EVENT_PREPARE);
 		if (TransactionIdIsValid(GetTopTransactionIdIfAny()))
 			instance_set_busy(true);
 	}

@@ -93,8 +93,9 @@ visit_begin(Visit *visit, const TurnAsker *asker, int32 jobs, TimestampTz now)
 
 	visit->account_key = account_seat_key(visit->seat.board, visit->account);
 	board = board_lock(visit->seat.board, LW_EXCLUSIVE);
-	visit->hint =
-		backlog_recall(board, visit->queue_key, visit->dry_run ? BACKLOG_TO_EXPLAIN : BACKLOG_TO_LEASE, now);
+	visit->jobs.queue_key = visit->queue_key;
+	visit->jobs.dry_run = visit->dry_run;
+	backlog_begin(board, &visit->jobs, now);
 	if (board != NULL && !visit->dry_run)
 	{
 		TurnContext context = seat_context(board, &visit->seat, now);
@@ -102,7 +103,7 @@ visit_begin(Visit *visit, const TurnAsker *asker, int32 jobs, TimestampTz now)
 		board->policy = *visit->policy;
 		board->used_at = now;
 		visit->changes = board->changes;
-		visit->idle = visit->hint.ready.count == 0 && !backlog_has_due(&visit->hint, now);
+		visit->idle = backlog_is_empty(&visit->jobs, now);
 		if (context.id != LINE_NONE && jobs > 0)
 			visit_hear(board, &context, asker, jobs);
 		if (context.id != LINE_NONE && visit->idle)
@@ -147,7 +148,7 @@ visit_note_grant(Visit *visit, const TurnAsker *asker, double cost)
 
 /* asker is the node as it is now. */
 void
-visit_end(Visit *visit, VisitEnd end, const TurnAsker *asker, const BacklogLesson *lesson, TimestampTz now)
+visit_end(Visit *visit, VisitEnd end, const TurnAsker *asker, TimestampTz now)
 {
 	Board	   *board = visit->idle ? NULL : board_lock(visit->seat.board, LW_EXCLUSIVE);
 	TurnContext context;
@@ -157,7 +158,7 @@ visit_end(Visit *visit, VisitEnd end, const TurnAsker *asker, const BacklogLesso
 	if (board == NULL)
 		return;
 
-	backlog_learn(board, &visit->hint, lesson);
+	backlog_report(board, &visit->jobs, now);
 	context = seat_context(board, &visit->seat, now);
 	visit_report_grant(visit, board, &context);
 	if (context.id != LINE_NONE && end == VISIT_NO_JOBS)

@@ -28,12 +28,12 @@ typedef struct Visit
 	bool		  dry_run; /* it changes nothing, and finds out what would happen */
 
 	/* As of the last hold of the lock. */
-	BacklogHint hint;
-	uint32		changes; /* for waiter_rank() */
-	Turn		turn;
-	bool		tracked;	/* false without a seat: nothing is then owed to others */
-	bool		over_share; /* the node is then not in the line */
-	bool		stale;		/* it must join again before another decision */
+	BacklogCursor jobs;
+	uint32		  changes; /* for waiter_rank() */
+	Turn		  turn;
+	bool		  tracked;	  /* false without a seat: nothing is then owed to others */
+	bool		  over_share; /* the node is then not in the line */
+	bool		  stale;	  /* it must join again before another decision */
 
 	TimestampTz withheld_since; /* for VISIT_WITHHELD: when that job became ready */
 	TurnVerdict withheld_as;
@@ -48,8 +48,7 @@ typedef struct Visit
 extern void visit_begin(Visit *visit, const TurnAsker *asker, int32 jobs, TimestampTz now);
 extern void visit_join_again(Visit *visit, const TurnAsker *asker, TimestampTz ready_since, TimestampTz now);
 extern void visit_note_grant(Visit *visit, const TurnAsker *asker, double cost);
-extern void visit_end(Visit *visit, VisitEnd end, const TurnAsker *asker, const BacklogLesson *lesson,
-					  TimestampTz now);
+extern void visit_end(Visit *visit, VisitEnd end, const TurnAsker *asker, TimestampTz now);
 extern void visit_turn_away(Visit *visit, const TurnAsker *busy, TimestampTz now);
 extern void visit_abort(void);
 

@@ -2,13 +2,13 @@
  * copy.c
  *     The copies of jobs that are ready or scheduled.
  *
- * Every change is reported to shared/backlog.c, whose hints depend on it.
+ * Every change is reported to shared/effects.c, since the hints depend on it.
  */
 #include "postgres.h"
 
 #include "utils/fmgroids.h"
 
-#include "shared/backlog.h"
+#include "shared/effects.h"
 #include "store/copy.h"
 #include "store/row.h"
 #include "store/table.h"
@@ -19,8 +19,9 @@
 #define GLANCE_JOBS 12
 
 static const Column columns[] = {
-	COLUMN(Copy, queue_key, INT4), COLUMN(Copy, copy, INT4),		  COLUMN(Copy, place, INT8),
-	COLUMN(Copy, job_id, INT8),	   COLUMN(Copy, ready_at, TIMESTAMP), COLUMN(Copy, record, ADDRESS),
+	COLUMN(Copy, queue_key, INT4),	 COLUMN(Copy, copy, INT4),			COLUMN(Copy, place, INT8),
+	COLUMN(Copy, job_id, INT8),		 COLUMN(Copy, ready_at, TIMESTAMP), COLUMN(Copy, record, ADDRESS),
+	COLUMN(Copy, project_key, INT4),
 };
 
 static Table tables[] = {
@@ -40,9 +41,9 @@ copy_insert_all(CopyState state, const List *copies)
 		const Copy *copy = lfirst(cell);
 
 		if (state == COPY_READY)
-			backlog_note_ready(copy->queue_key, copy_position(copy));
+			effects_note_added(copy->queue_key, copy->project_key, copy_position(copy));
 		else
-			backlog_note_scheduled(copy->queue_key, copy_due(copy));
+			effects_note_added(copy->queue_key, EFFECTS_SCHEDULED, copy_due(copy));
 	}
 	row_insert_all(&tables[state], copies);
 }
@@ -52,17 +53,18 @@ copy_delete(CopyState state, const Copy *copy, LockWaitPolicy wait)
 {
 	if (!row_delete(&tables[state], copy, wait))
 		return false;
-	backlog_note_removed(copy->queue_key, state == COPY_READY);
+	effects_note_removed(copy->queue_key, state == COPY_READY ? copy->project_key : EFFECTS_SCHEDULED);
 	return true;
 }
 
 /* The copies of one job. */
 List *
-copy_list(CopyState state, int32 queue_key, Position job)
+copy_list(CopyState state, int32 queue_key, int32 project_key, Position job)
 {
 	ScanKeyData keys[] = {scan_key_int4(1, BTEqualStrategyNumber, queue_key),
-						  scan_key_int8(2, BTEqualStrategyNumber, job.place),
-						  scan_key_int8(3, BTEqualStrategyNumber, job.job_id)};
+						  scan_key_int4(2, BTEqualStrategyNumber, project_key),
+						  scan_key_int8(3, BTEqualStrategyNumber, job.place),
+						  scan_key_int8(4, BTEqualStrategyNumber, job.job_id)};
 
 	if (state == COPY_SCHEDULED)
 		return scan_jobs(&tables[state], &job.job_id, 1);
@@ -77,16 +79,27 @@ copy_exists(CopyState state, int32 queue_key)
 	return scan_first(&tables[state], state == COPY_READY ? 0 : BY_DUE_TIME, &key, 1, NULL);
 }
 
-/* The key "(second column, third column) >= from".  access/skey.h describes row comparisons. */
-static ScanKeyData
-copy_key_from(ScanKeyData *members, RegProcedure compare_places, Position from)
+/* The first ready copy of the project with this key, or else of the next that has one. */
+bool
+copy_first_ready(int32 queue_key, int32 from_project_key, Copy *copy)
 {
-	ScanKeyEntryInitialize(&members[0], SK_ROW_MEMBER, 2, BTGreaterEqualStrategyNumber, InvalidOid,
+	ScanKeyData keys[] = {scan_key_int4(1, BTEqualStrategyNumber, queue_key),
+						  scan_key_int4(2, BTGreaterEqualStrategyNumber, from_project_key)};
+
+	return scan_first(&tables[COPY_READY], 0, keys, lengthof(keys), copy);
+}
+
+/* The key "(this column, the next) >= from".  access/skey.h describes row comparisons. */
+static ScanKeyData
+copy_key_from(ScanKeyData *members, AttrNumber column, RegProcedure compare_places, Position from)
+{
+	ScanKeyEntryInitialize(&members[0], SK_ROW_MEMBER, column, BTGreaterEqualStrategyNumber, InvalidOid,
 						   InvalidOid, compare_places, Int64GetDatum(from.place));
-	ScanKeyEntryInitialize(&members[1], SK_ROW_MEMBER | SK_ROW_END, 3, BTGreaterEqualStrategyNumber,
-						   InvalidOid, InvalidOid, F_BTINT8CMP, Int64GetDatum(from.job_id));
+	ScanKeyEntryInitialize(&members[1], SK_ROW_MEMBER | SK_ROW_END, (AttrNumber) (column + 1),
+						   BTGreaterEqualStrategyNumber, InvalidOid, InvalidOid, F_BTINT8CMP,
+						   Int64GetDatum(from.job_id));
 	return (ScanKeyData){.sk_flags = SK_ROW_HEADER,
-						 .sk_attno = 2,
+						 .sk_attno = column,
 						 .sk_strategy = BTGreaterEqualStrategyNumber,
 						 .sk_argument = PointerGetDatum(members)};
 }
@@ -101,8 +114,9 @@ static void
 copy_open_span(ReadyScan *ready)
 {
 	Span		span = ready->left.at[0];
-	ScanKeyData keys[4] = {scan_key_int4(1, BTEqualStrategyNumber, ready->queue_key)};
-	int			nkeys = 1;
+	ScanKeyData keys[5] = {scan_key_int4(1, BTEqualStrategyNumber, ready->queue_key),
+						   scan_key_int4(2, BTEqualStrategyNumber, ready->project_key)};
+	int			nkeys = 2;
 
 	if (ready->glance > 0)
 		span.to = position_earlier(span.to, (Position){span.from.place, span.from.job_id + ready->glance});
@@ -110,15 +124,15 @@ copy_open_span(ReadyScan *ready)
 
 	if (span.from.place == span.to.place)
 	{
-		keys[nkeys++] = scan_key_int8(2, BTEqualStrategyNumber, span.from.place);
-		keys[nkeys++] = scan_key_int8(3, BTGreaterEqualStrategyNumber, span.from.job_id);
-		keys[nkeys++] = scan_key_int8(3, BTLessEqualStrategyNumber, span.to.job_id);
+		keys[nkeys++] = scan_key_int8(3, BTEqualStrategyNumber, span.from.place);
+		keys[nkeys++] = scan_key_int8(4, BTGreaterEqualStrategyNumber, span.from.job_id);
+		keys[nkeys++] = scan_key_int8(4, BTLessEqualStrategyNumber, span.to.job_id);
 	}
 	else
 	{
-		keys[nkeys++] = copy_key_from(ready->members, F_BTINT8CMP, span.from);
+		keys[nkeys++] = copy_key_from(ready->members, 3, F_BTINT8CMP, span.from);
 		if (position_precedes(span.to, POSITION_END))
-			keys[nkeys++] = scan_key_int8(2, BTLessEqualStrategyNumber, span.to.place);
+			keys[nkeys++] = scan_key_int8(3, BTLessEqualStrategyNumber, span.to.place);
 	}
 	scan_begin(&ready->scan, &tables[COPY_READY], 0, keys, nkeys);
 	ready->open = true;
@@ -128,10 +142,11 @@ copy_open_span(ReadyScan *ready)
 
 /* wanted is about how many rows will be read. */
 void
-copy_scan_ready(ReadyScan *ready, int32 queue_key, const Spans *spans, int wanted)
+copy_scan_ready(ReadyScan *ready, int32 queue_key, int32 project_key, const Spans *spans, int wanted)
 {
 	ready->open = false;
 	ready->queue_key = queue_key;
+	ready->project_key = project_key;
 	ready->left = *spans;
 	ready->first_place = spans->at[0].from.place;
 	ready->glance = met_a_batch && wanted < GLANCE_JOBS ? wanted + GLANCE_JOBS : 0;
@@ -166,7 +181,7 @@ void
 copy_scan_scheduled(ScheduledScan *scheduled, int32 queue_key, Position from)
 {
 	ScanKeyData keys[] = {scan_key_int4(1, BTEqualStrategyNumber, queue_key),
-						  copy_key_from(scheduled->members, F_TIMESTAMPTZ_CMP, from)};
+						  copy_key_from(scheduled->members, 2, F_TIMESTAMPTZ_CMP, from)};
 
 	scan_begin(&scheduled->scan, &tables[COPY_SCHEDULED], BY_DUE_TIME, keys, lengthof(keys));
 }

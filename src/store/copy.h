@@ -20,6 +20,7 @@ typedef struct Copy
 	int64			place;
 	int64			job_id;
 	TimestampTz		ready_at;
+	int32			project_key;
 	ItemPointerData record; /* a guess, perhaps invalid, at the job's address */
 } Copy;
 
@@ -35,6 +36,7 @@ typedef struct ReadyScan
 	RowScan		scan;
 	bool		open;
 	int32		queue_key;
+	int32		project_key;
 	Spans		left;  /* what follows the part that is open */
 	Position	until; /* the end of that part */
 	int			glance;
@@ -63,9 +65,11 @@ copy_due(const Copy *copy)
 
 extern void	 copy_insert_all(CopyState state, const List *copies);
 extern bool	 copy_delete(CopyState state, const Copy *copy, LockWaitPolicy wait);
-extern List *copy_list(CopyState state, int32 queue_key, Position job);
+extern List *copy_list(CopyState state, int32 queue_key, int32 project_key, Position job);
 extern bool	 copy_exists(CopyState state, int32 queue_key);
-extern void	 copy_scan_ready(ReadyScan *ready, int32 queue_key, const Spans *spans, int wanted);
+extern bool	 copy_first_ready(int32 queue_key, int32 from_project_key, Copy *copy);
+extern void	 copy_scan_ready(ReadyScan *ready, int32 queue_key, int32 project_key, const Spans *spans,
+							 int wanted);
 extern bool	 copy_next_ready(ReadyScan *ready, Copy *copy);
 extern void	 copy_end_ready(ReadyScan *ready);
 extern void	 copy_scan_scheduled(ScheduledScan *scheduled, int32 queue_key, Position from);

@@ -22,6 +22,7 @@
 #include "settings.h"
 #include "shared/board.h"
 #include "shared/instance.h"
+#include "shared/project_seat.h"
 #include "shared/roster.h"
 #include "worker/dismissal.h"
 #include "worker/launcher.h"
@@ -269,6 +270,7 @@ fairsched_launcher_main(Datum argument)
 			tidied_at = GetCurrentTimestamp();
 			board_tidy_all();
 			roster_tidy();
+			project_seat_tidy();
 		}
 		process_sleep(Min(next - GetCurrentTimestamp(), TICK));
 	}

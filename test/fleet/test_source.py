@@ -6,7 +6,7 @@ import psycopg
 import pytest
 
 from harness import wait_until
-from harness.buffers import QUIET, SCALE, assert_level, buffers, old_snapshot
+from harness.buffers import QUIET, assert_level, buffers, old_snapshot
 
 SETTINGS = {**QUIET, "fairsched.strategy": "first_come", "fairsched.retry_backoff": "1ms", "fairsched.max_queues": 4,
             "fairsched.quarantine_after": 0, "fairsched.lease_duration": "1h", "fairsched.max_hold": 0}
@@ -29,7 +29,7 @@ def answer_all(gate, accounts, jobs, quorum, queue="default"):
         assert len(gate.work(account, jobs, queues=[queue])) == jobs
 
 
-@pytest.mark.parametrize("jobs, quorum", [(30, 100), (100, 10)])
+@pytest.mark.parametrize("jobs, quorum", [(30, 100), (400, 10)])
 def test_plain_jobs_are_lent_from_behind_quorums_that_cannot_be_met(gate, jobs, quorum):
     accounts = [f"account-{i}" for i in range(9)]
     gate.register(*accounts, max_in_flight=1000)
@@ -41,7 +41,7 @@ def test_plain_jobs_are_lent_from_behind_quorums_that_cannot_be_met(gate, jobs, 
         return cost_of_a_lease(gate, accounts[0], prepare=gate.submit)
 
     small = cost_behind(jobs)
-    assert_level(small, cost_behind((SCALE - 1) * jobs if quorum == 10 else 2 * jobs))
+    assert_level(small, cost_behind(2 * jobs))
 
 
 def test_the_same_holds_in_a_queue_that_shared_memory_has_no_room_for(gate):

@@ -25,6 +25,7 @@ typedef struct Taker
 	const Queue	  *queue;
 	BoardId		   board;
 	TimestampTz	   now;
+	bool		   explaining; /* nothing will be taken */
 } Taker;
 
 extern Bar	bar_of(const Taker *taker, const Job *job, TimestampTz ready_since);

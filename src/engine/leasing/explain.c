@@ -40,10 +40,16 @@ explain_offer(Inquiry *inquiry, JobSource *source)
 
 	inquiry->owed = decision.owed;
 
+	if (offer == NULL && source->due == 0 && source->gate.state != GATE_OPEN)
+	{
+		inquiry->detail = source->gate.detail;
+		return source->gate.obstacle;
+	}
+
 	/* A node must not learn that a job is being checked while it can still choose its answer. */
 	if (offer == NULL && source->due == 0)
-		return source->bar > BAR_HOLDS_A_COPY || (source->passed > 0 && rights_of_admin()) ? OBSTACLE_BARRED
-																						   : OBSTACLE_NO_JOBS;
+		return source->bar > BAR_HOLDS_A_COPY || (source->barred && rights_of_admin()) ? OBSTACLE_BARRED
+																					   : OBSTACLE_NO_JOBS;
 	if (inquiry->visit.over_share)
 		return OBSTACLE_OVER_SHARE;
 	if (turn_is_granted(decision))
@@ -85,12 +91,12 @@ explain_jobs(Inquiry *inquiry)
 	Obstacle  obstacle;
 
 	visit_begin(visit, &inquiry->asker, 1, inquiry->now);
-	source_open(&source, (Taker){inquiry->node, inquiry->queue, visit->seat.board, inquiry->now},
-				&visit->hint, 1, true);
+	source_open(&source, (Taker){inquiry->node, inquiry->queue, visit->seat.board, inquiry->now, true},
+				&visit->jobs, 1);
 	inquiry->retry_at = source.next_due;
 	obstacle = explain_offer(inquiry, &source);
 	source_close(&source);
-	if (obstacle == OBSTACLE_BARRED)
+	if (obstacle == OBSTACLE_BARRED && inquiry->detail == NULL)
 		inquiry->detail = explain_bar(&source);
 	return obstacle;
 }

@@ -101,7 +101,7 @@ grant_jobs(Grant *grant, Asking *asking, const Queue *queue, Visit *visit, JobSo
 
 		CHECK_FOR_INTERRUPTS();
 		if (offer == NULL)
-			return source->passed > 0 ? OBSTACLE_BARRED : OBSTACLE_NO_JOBS;
+			return source->barred ? OBSTACLE_BARRED : OBSTACLE_NO_JOBS;
 
 		decision = grant_decide(visit, source, asker, offer->copy.ready_at, grant->now);
 		if (visit->over_share)
@@ -163,12 +163,12 @@ grant_from_queue(Grant *grant, Asking *asking)
 	else
 	{
 		visit_begin(&visit, &asker, asking->heard ? 0 : wanted, grant->now);
-		source_open(&source, (Taker){node, queue, visit.seat.board, grant->now}, &visit.hint, wanted, false);
+		source_open(&source, (Taker){node, queue, visit.seat.board, grant->now}, &visit.jobs, wanted);
 		asking->heard = true;
 		asking->retry_at = source.next_due;
 		asking->obstacle = grant_jobs(grant, asking, queue, &visit, &source, &asker);
 		source_close(&source);
-		visit_end(&visit, grant_visit_end(asking->obstacle), &asker, &source.lesson, grant->now);
+		visit_end(&visit, grant_visit_end(asking->obstacle), &asker, grant->now);
 	}
 	asking->changes = visit.changes;
 }

@@ -7,6 +7,7 @@
 
 #include "engine/leasing/lend.h"
 #include "engine/leasing/obstacle.h"
+#include "engine/leasing/source.h"
 #include "shared/visit.h"
 
 /* A node's request at one queue. */

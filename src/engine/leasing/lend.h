@@ -5,7 +5,7 @@
 #ifndef FAIRSCHED_LEND_H
 #define FAIRSCHED_LEND_H
 
-#include "engine/leasing/source.h"
+#include "engine/leasing/reader.h"
 #include "policy/turn.h"
 #include "store/lease.h"
 

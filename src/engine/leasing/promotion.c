@@ -13,43 +13,39 @@
 #include "store/copy.h"
 #include "store/store.h"
 
-/* Adds the jobs to the hint.  A dry run only counts them. */
+/* A dry run only counts the jobs. */
 Promotion
-promotion_run(int32 queue_key, BacklogHint *hint, BacklogLesson *lesson, int limit, bool dry_run,
-			  TimestampTz now)
+promotion_run(BacklogCursor *cursor, int limit, TimestampTz now)
 {
-	Promotion	  promotion = {0, CLOCK_NEVER};
-	List		 *promoted = NIL;
-	ScheduledScan scheduled;
-	Copy		  copy;
+	BacklogLesson *lesson = &cursor->scheduled_lesson;
+	Promotion	   promotion = {0, CLOCK_NEVER};
+	List		  *promoted = NIL;
+	ScheduledScan  scheduled;
+	Copy		   copy;
 
-	if (!backlog_has_due(hint, now))
-		return (Promotion){0, hint->first_due.place};
+	if (backlog_first_due(cursor) > now)
+		return (Promotion){0, backlog_first_due(cursor)};
 
-	lesson->read_scheduled = true;
-	lesson->first_due = POSITION_END;
+	*lesson = (BacklogLesson){true, POSITION_END};
 	store_refresh();
-	copy_scan_scheduled(&scheduled, queue_key, hint->first_due);
+	copy_scan_scheduled(&scheduled, cursor->queue_key, cursor->scheduled.spans.at[0].from);
 	while (promotion.count < limit && scan_next(&scheduled.scan, &copy))
 	{
-		lesson->first_due = position_earlier(lesson->first_due, copy_due(&copy));
+		lesson->first = position_earlier(lesson->first, copy_due(&copy));
 		if (copy.ready_at > now)
 		{
 			promotion.next_due = copy.ready_at;
 			break;
 		}
-		if (scheduled.scan.doomed || !(dry_run || copy_delete(COPY_SCHEDULED, &copy, LockWaitSkip)))
+		if (scheduled.scan.doomed || !(cursor->dry_run || copy_delete(COPY_SCHEDULED, &copy, LockWaitSkip)))
 			continue;
 		promotion.count++;
-		if (dry_run)
-			continue;
-		promoted = lappend(promoted, memcpy(palloc(sizeof(Copy)), &copy, sizeof(Copy)));
-		spans_add(&hint->ready, (Span){copy_position(&copy), copy_position(&copy)});
+		if (!cursor->dry_run)
+			promoted = lappend(promoted, memcpy(palloc(sizeof(Copy)), &copy, sizeof(Copy)));
 	}
 	scan_end(&scheduled.scan);
 
 	copy_insert_all(COPY_READY, promoted);
-	hint->count += list_length(promoted);
 	return promotion;
 }
 
@@ -66,15 +62,16 @@ promotion_sweep(int limit)
 		const Queue	 *queue = lfirst(cell);
 		TimestampTz	  now = GetCurrentTimestamp();
 		BoardId		  board = board_find(queue->queue_key);
-		BacklogHint	  hint = backlog_lock_and_recall(board, queue->queue_key, now);
-		BacklogLesson lesson = {0};
-		int count = promotion_run(queue->queue_key, &hint, &lesson, limit - promoted, false, now).count;
+		BacklogCursor cursor = {queue->queue_key};
+		int			  count;
+
+		backlog_begin_promoting(board, &cursor, now);
+		count = promotion_run(&cursor, limit - promoted, now).count;
+		backlog_end_promoting(board, &cursor, now);
 
 		/* A queue that no node asks needs hints too, once it has dead rows to pass. */
 		if (board == 0 && count > 0)
 			queues_board(queue);
-		else if (lesson.read_scheduled)
-			backlog_lock_and_learn(board, &hint, &lesson);
 		if ((promoted += count) == limit)
 			break;
 	}

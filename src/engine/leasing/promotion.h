@@ -13,8 +13,7 @@ typedef struct Promotion
 	TimestampTz next_due; /* of the first job that is not due yet, if that was reached */
 } Promotion;
 
-extern Promotion promotion_run(int32 queue_key, BacklogHint *hint, BacklogLesson *lesson, int limit,
-							   bool dry_run, TimestampTz now);
+extern Promotion promotion_run(BacklogCursor *cursor, int limit, TimestampTz now);
 extern int		 promotion_sweep(int limit);
 
 #endif

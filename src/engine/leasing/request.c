@@ -87,7 +87,7 @@ request_line_up(const Request *request, const Asking *askings, const Grant *gran
 		const Asking *asking = &askings[i];
 
 		if (waiter_rank(i, &asking->seat, request_rank(asking->obstacle), asking->changes, now))
-			wake_at = Min(wake_at, Min(asking->retry_at, now + BACKLOG_VERIFY_EVERY));
+			wake_at = Min(wake_at, Min(asking->retry_at, now + BACKLOG_SURVEY_EVERY));
 		if (node->cool_until > now && queues_policy(asking->queue)->strategy == STRATEGY_BALANCED)
 			wake_at = Min(wake_at, node->cool_until);
 		if (asking->seat.board == 0)

@@ -49,7 +49,6 @@ cancel_withdraw(Job *job, void *state)
 {
 	Cancellation *cancellation = state;
 	const Queue	 *queue = job_lock(job, LockWaitBlock) ? cancel_queue_if_unfinished(job) : NULL;
-	Position	  position = {job->place, job->job_id};
 
 	if (queue == NULL)
 		return;
@@ -57,10 +56,10 @@ cancel_withdraw(Job *job, void *state)
 	/* A scheduled copy may become ready between the reads of the two tables. */
 	do
 	{
-		if (copies_withdraw(queue->queue_key, position, LockWaitBlock) > 0 && !job_has_several_copies(job))
+		if (copies_withdraw(queue->queue_key, job, LockWaitBlock) > 0 && !job_has_several_copies(job))
 			return;
 		store_refresh();
-	} while (copies_count(queue->queue_key, position) > 0);
+	} while (copies_count(queue->queue_key, job) > 0);
 
 	if (lease_list_of_jobs(&job->job_id, 1) != NIL)
 		appendBinaryStringInfo(&cancellation->leased, (const char *) &job->job_id, sizeof(int64));

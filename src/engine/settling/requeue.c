@@ -32,8 +32,7 @@ requeue_count_outstanding(const Job *job, const Queue *queue)
 {
 	if (!job_has_several_copies(job))
 		return 0;
-	return copies_count(queue->queue_key, (Position){job->place, job->job_id}) +
-		   list_length(lease_list_of_jobs(&job->job_id, 1));
+	return copies_count(queue->queue_key, job) + list_length(lease_list_of_jobs(&job->job_id, 1));
 }
 
 /* Charges the job with a lease's setback, if it had one.  Returns when that copy may be lent again. */
@@ -139,8 +138,7 @@ requeue_advance(Job *job, const Lease *ended, TimestampTz now, Verdicts *verdict
 		/* Copies that nodes hold are left to run; the last to end fails the job. */
 		job->error = exhaustion;
 		if (outstanding > 0)
-			outstanding -=
-				copies_withdraw(queue->queue_key, (Position){job->place, job->job_id}, LockWaitSkip);
+			outstanding -= copies_withdraw(queue->queue_key, job, LockWaitSkip);
 	}
 
 	if (exhaustion != NULL && outstanding == 0)
@@ -170,7 +168,7 @@ void
 requeue_abandon_check(Job *job, TimestampTz now)
 {
 	const Queue *queue = queues_fetch(job->queue);
-	List		*ready = copy_list(COPY_READY, queue->queue_key, (Position){job->place, job->job_id});
+	List		*ready = copies_list(COPY_READY, queue->queue_key, job);
 	Verdicts	 verdicts = {CurrentMemoryContext};
 	Votes		 votes;
 

@@ -22,6 +22,7 @@
 #include "engine/settling/finish.h"
 #include "engine/settling/requeue.h"
 #include "engine/settling/settle.h"
+#include "shared/effects.h"
 #include "shared/roster.h"
 #include "shared/waiter.h"
 #include "store/deferred.h"
@@ -31,11 +32,10 @@
 /* A locked node, which is stored once however many of its leases end. */
 typedef struct Party
 {
-	NodeRow		  node;
-	bool		  changed;
-	const char	 *queue;  /* of its last lease */
-	const Policy *policy; /* of that queue */
-	double		  mean_cost;
+	NodeRow		 node;
+	bool		 changed;
+	const Queue *queue; /* of its last lease; NULL if a restore has yet to bring it */
+	double		 mean_cost;
 } Party;
 
 /* The lease may have been read before any lock was taken. */
@@ -102,32 +102,44 @@ settle_lock(Settlement *settlement, SettleMode mode)
 	list_sort(settlement->endings, settle_compare_jobs);
 }
 
-/* The node is there, and has done the work of the job whether or not it succeeded. */
+/* The project pays for the time that nodes spent on its job, but not for time that a node kept it in vain. */
 static void
-settle_note_work(Party *party, const Lease *lease)
+settle_charge_project(const Queue *queue, const Lease *lease)
+{
+	SplitEnd end = lease->answered || lease->outcome == OUTCOME_FAILED ? SPLIT_DONE
+				   : lease->outcome == OUTCOME_EXPIRED				   ? SPLIT_LOST
+				   : lease->outcome == OUTCOME_RELEASED				   ? SPLIT_RETURNED
+																	   : SPLIT_STOPPED;
+
+	if (queue != NULL)
+		effects_note_lease_end(queue->queue_key, lease->project_key, end,
+							   lease->ended_at - lease->assigned_at);
+}
+
+/* Tells the rules that share out work.  A node that ends its own lease is there, and has done the work. */
+static void
+settle_note_work(Party *party, const Lease *lease, bool by_the_node)
 {
 	TurnWork work = nodes_work(&party->node);
 
-	if (party->queue == NULL || strcmp(party->queue, lease->queue) != 0)
+	if (party->queue == NULL || strcmp(party->queue->queue, lease->queue) != 0)
 	{
-		party->queue = lease->queue;
-		party->policy = queues_policy(lease->queue);
-		party->mean_cost = nodes_touch(&party->node, lease->queue, lease->ended_at);
+		party->queue = queue_find(lease->queue);
+		if (by_the_node)
+			party->mean_cost = nodes_touch(&party->node, lease->queue, lease->ended_at);
 	}
-	if (lease->outcome == OUTCOME_RELEASED)
+	settle_charge_project(party->queue, lease);
+	if (party->queue == NULL || lease->outcome == OUTCOME_RELEASED)
 		return;
-	turn_work_finish(party->policy, &work, lease->cost, party->mean_cost, clock_seconds(lease->ended_at));
-	nodes_set_work(&party->node, &work);
-}
 
-/* Patience goes by how long the node's jobs take, even those that it lets expire. */
-static void
-settle_note_pace(const Party *party, const Lease *lease)
-{
-	const Policy *policy = party->policy != NULL ? party->policy : queues_policy(lease->queue);
-
-	if (policy->patience > 0)
-		nodes_note_finish(&party->node, lease->queue, lease->ended_at - lease->assigned_at);
+	if (party->queue->policy.patience > 0)
+		nodes_note_finish(&party->node, party->queue, lease->ended_at - lease->assigned_at);
+	if (by_the_node)
+	{
+		turn_work_finish(&party->queue->policy, &work, lease->cost, party->mean_cost,
+						 clock_seconds(lease->ended_at));
+		nodes_set_work(&party->node, &work);
+	}
 }
 
 static void
@@ -213,10 +225,7 @@ settle_end(Settlement *settlement, const Ending *ending, TimestampTz now)
 
 	party->changed = true;
 	party->node.in_flight--;
-	if (settlement->mode == SETTLE_FOR_NODES)
-		settle_note_work(party, lease);
-	if (lease->outcome != OUTCOME_RELEASED)
-		settle_note_pace(party, lease);
+	settle_note_work(party, lease, settlement->mode == SETTLE_FOR_NODES);
 	if (lease->answered)
 		conduct_answer(&party->node, lease);
 
@@ -283,6 +292,7 @@ settle_take_back(Lease *lease, Outcome outcome, Verdicts *verdicts)
 	lease->ended_at = Max(now, lease->assigned_at);
 	lease->outcome = outcome;
 	lease_log_all(list_make1(lease));
+	settle_charge_project(queue_find(lease->queue), lease);
 	usage_insert_all(usage_count_ended(NIL, NULL, lease));
 	verdicts_add(verdicts, lease);
 	return true;
