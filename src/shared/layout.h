@@ -37,11 +37,12 @@
 #include "shared/ids.h"
 #include "shared/sweep_state.h"
 
-#define MAX_INSTANCES 1024
-#define ROSTER_LOCKS  64
-#define LOCATOR_SLOTS 65536
-#define PROJECT_TURNS 4096
-#define BOOKMARKS	  16384
+#define MAX_INSTANCES	1024
+#define ROSTER_LOCKS	64
+#define LOCATOR_SLOTS	65536
+#define LEASE_ROW_SLOTS 65536
+#define PROJECT_TURNS	4096
+#define BOOKMARKS		16384
 
 /* The extension in one database. */
 typedef struct Instance
@@ -203,6 +204,7 @@ typedef struct Shared
 	Waiter			 *waiters;		 /* LIMIT_WAIT_QUEUES for each backend */
 	pg_atomic_uint64 *waiting_nodes; /* one for each backend */
 	pg_atomic_uint64 *locations;	 /* see locator.c */
+	pg_atomic_uint64 *lease_rows;	 /* see lease_row.c */
 	LWLock			 *registry_lock;
 	LWLock			 *account_lock;
 	LWLock			 *pool_lock;

@@ -46,6 +46,7 @@ memory_lay_out(char *base)
 	shared.waiters = memory_carve(base, &used, MaxBackends, LIMIT_WAIT_QUEUES * sizeof(Waiter));
 	shared.waiting_nodes = memory_carve(base, &used, MaxBackends, sizeof(pg_atomic_uint64));
 	shared.locations = memory_carve(base, &used, LOCATOR_SLOTS, sizeof(pg_atomic_uint64));
+	shared.lease_rows = memory_carve(base, &used, LEASE_ROW_SLOTS, sizeof(pg_atomic_uint64));
 	shared.bookmarks = memory_carve(base, &used, BOOKMARKS, sizeof(Bookmark));
 	shared.buckets = memory_carve(base, &used, settings.max_nodes, sizeof(uint32));
 	shared.entries = memory_carve(base, &used, nodes, sizeof(RosterEntry));
@@ -96,6 +97,8 @@ memory_initialise(void)
 		pg_atomic_init_u64(&shared.waiting_nodes[i], 0);
 	for (int i = 0; i < LOCATOR_SLOTS; i++)
 		pg_atomic_init_u64(&shared.locations[i], 0);
+	for (int i = 0; i < LEASE_ROW_SLOTS; i++)
+		pg_atomic_init_u64(&shared.lease_rows[i], 0);
 }
 
 static void

@@ -8,6 +8,8 @@
 #include "port/pg_bswap.h"
 
 #include "settings.h"
+#include "shared/lease_row.h"
+#include "store/address.h"
 #include "store/catalog.h"
 #include "store/hold.h"
 #include "store/lease.h"
@@ -134,7 +136,22 @@ lease_insert_all(const List *leases)
 
 	row_insert_all(&open_leases, leases);
 	foreach(cell, leases)
-		gaps_note_entry(GAPS_DEADLINES, ((const Lease *) lfirst(cell))->deadline);
+	{
+		const Lease *lease = lfirst(cell);
+
+		gaps_note_entry(GAPS_DEADLINES, lease->deadline);
+		lease_row_remember(lease->job_id, lease->tid);
+	}
+}
+
+/* The open lease with this id, if its address is remembered.  NULL does not mean that it has ended. */
+Lease *
+lease_recall(const pg_uuid_t *lease_id)
+{
+	ItemPointerData address = lease_row_recall(lease_job_of(lease_id));
+	Lease		   *lease = palloc(sizeof(Lease));
+
+	return address_read(&open_leases, &address, lease) && lease_has_id(lease, lease_id) ? lease : NULL;
 }
 
 /*
@@ -225,6 +242,7 @@ lease_update(Lease *lease)
 		return false;
 	row_update(&open_leases, lease);
 	gaps_note_entry(GAPS_DEADLINES, lease->deadline);
+	lease_row_remember(lease->job_id, lease->tid);
 	return true;
 }
 

@@ -88,6 +88,7 @@ extern bool	 lease_has_id(const Lease *lease, const pg_uuid_t *lease_id);
 extern int	 lease_order(const Lease *first, const Lease *second);
 
 extern void	  lease_insert_all(const List *leases);
+extern Lease *lease_recall(const pg_uuid_t *lease_id);
 extern List	 *lease_list_of_jobs(const int64 *job_ids, int count);
 extern List	 *lease_list_of_node(int32 node_key, int in_flight);
 extern Lease *lease_find(const pg_uuid_t *lease_id);

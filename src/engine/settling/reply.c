@@ -34,8 +34,13 @@ reply_compare(const void *a, const void *b)
 static List *
 reply_find_leases(const Sought *sought, int count)
 {
-	int64 *job_ids = palloc(count * sizeof(int64));
+	Lease *only = count == 1 ? lease_recall(&sought->reply->lease_id) : NULL;
+	int64 *job_ids;
 
+	if (only != NULL)
+		return list_make1(only);
+
+	job_ids = palloc(count * sizeof(int64));
 	for (int i = 0; i < count; i++)
 		job_ids[i] = sought[i].job_id;
 	return lease_list_of_jobs(job_ids, count);
