@@ -39,7 +39,8 @@ SETTINGS = {
     "fairsched.priority_step": "100ms",
     "fairsched.quarantine_time": "10ms",
 }
-QUORUMS = {"default": [1, 1], "checked": [2, 2], "sampled": [1, 2], PASSING_QUEUE: [1, 1], PROBE_QUEUE: [1, 1]}
+QUORUMS = {"default": [1, 1], "checked": [2, 2], "sampled": [1, 2],
+           PASSING_QUEUE: [1, 1], PROBE_QUEUE: [1, 1]}
 STRATEGIES = ["balanced", "balanced", "weighted_round_robin", "first_come"]
 JOURNAL = CHECKOUT / "build" / "chaos" / "journal.json"
 

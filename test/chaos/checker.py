@@ -141,7 +141,7 @@ class Checker:
             yield f"job invented: nobody was told of {job_id}"
 
     def check_progress(self) -> Problems:
-        """When the nodes had finished all that they could get, no job was left that one of them might take."""
+        """When the nodes had done all that they could get, no job was left that one of them might take."""
         for call, row in self.journal.replies("drained"):
             job_id = row["job_id"]
             answered = {self.nodes[lease.node]["account"] for lease in self.accepted[job_id]

@@ -38,6 +38,7 @@ class Stage:
     journal: Journal
     calm: threading.Event = field(default_factory=threading.Event)  # nodes now only finish the work
     lull: threading.Event = field(default_factory=threading.Event)  # the same, for a while
+    probing: threading.Event = field(default_factory=threading.Event)  # the worker alone must sweep
     over: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -122,8 +123,8 @@ class Submitter(Client):
 
     def options(self, stream: str | None) -> Row:
         return {"queue": self.chance.choice(["default", *QUEUES]), "priority": self.chance.randint(-2, 2),
-                "cost": self.chance.choice([0.5, 1, 4]), "delay": self.chance.choice([0, 0, 0, 0, 10, 50, 300]),
-                "stream": stream}
+                "cost": self.chance.choice([0.5, 1, 4]), "stream": stream,
+                "delay": self.chance.choice([0, 0, 0, 0, 10, 50, 300])}
 
     def batch(self, stream: str, first_index: int | None) -> Row:
         payloads = list(itertools.islice(self.payloads, self.chance.randint(1, 8)))
@@ -142,12 +143,13 @@ class Submitter(Client):
 
     def submit_unusual(self) -> None:
         """In no stream, whose reader would wait for a job that cannot finish."""
-        unusual = self.chance.choices([
+        kinds: list[Row] = [
             {"queue": PASSING_QUEUE},
             {"queue": "checked", "quorum": 3},
             {"queue": self.chance.choice(QUEUES), "quorum": UNREACHABLE_QUORUM},
-            {"delay": NEVER_DUE}], [3, 3, 1, 1])[0]
-        self.send("submit_keyed", {"payload": next(self.payloads), "quorum": None, **self.options(None), **unusual})
+            {"delay": NEVER_DUE}]
+        usual = {"payload": next(self.payloads), "quorum": None, **self.options(None)}
+        self.send("submit_keyed", usual | self.chance.choices(kinds, [3, 3, 1, 1])[0])
 
     def send(self, kind: str, args: Row) -> int:
         self.last_submission = lambda: self.insist(kind, **args)
@@ -274,7 +276,7 @@ class Admin(Client):
             if self.stage.lull.is_set():
                 continue
             self.do_one_of({self.pause: 1, self.disable: 2, self.alter: 2, self.remove: 0.5, self.enable: 3,
-                            lambda: self.call("sweep"): 2, lambda: self.call("vacuum"): 0.5,
+                            self.sweep: 2, lambda: self.call("vacuum"): 0.5,
                             lambda: self.call("invariants"): 1,
                             lambda: self.call("drop_queue", queue=PASSING_QUEUE): 3})
         for node in SLOTS:
@@ -282,6 +284,10 @@ class Admin(Client):
 
     def some_node(self) -> str:
         return self.chance.choice(list(SLOTS))
+
+    def sweep(self) -> None:
+        if not self.stage.probing.is_set():
+            self.call("sweep")
 
     def pause(self) -> None:
         queue = self.chance.choice(QUEUES)

@@ -18,15 +18,17 @@ from journal import Call, Row
 FORGOTTEN = ["forget_a_snapshot", "forget_a_lease", "forget_an_answer", "forget_a_submission",
              "forget_a_sweep", "forget_an_index"]
 PROBE_QUEUE = "probe"
-BUSY_TABLES = ["nodes", "job_records", "job_keys", "ready_jobs", "scheduled_jobs", "open_leases", "ended_leases",
-               "job_answers", "job_results", "streams", "usage_deltas", "usage_totals", "queues"]
+BUSY_TABLES = ["nodes", "job_records", "job_keys", "ready_jobs", "scheduled_jobs", "open_leases",
+               "ended_leases", "job_answers", "job_results", "streams", "usage_deltas", "usage_totals",
+               "queues"]
 
 # In seconds.  It only has to tell a stall from a busy host; the checker then says what was left.
 PATIENCE = 30
 
 
 class Episodes:
-    def __init__(self, stage: Stage, server: Server, database: str, let_clients_work: Callable[[], None]) -> None:
+    def __init__(self, stage: Stage, server: Server, database: str,
+                 let_clients_work: Callable[[], None]) -> None:
         self.stage = stage
         self.server = server
         self.database = database
@@ -98,8 +100,10 @@ class Episodes:
         self.probe.insist("register", node="probe", slots=1, account="probe")
         self.probe.insist("create_queue", queue=PROBE_QUEUE)
 
+        self.stage.probing.set()
         self.sleeper.call(kind, **self._arguments(kind))
         job_id = self._run_probe()
+        self.stage.probing.clear()
         self.let_clients_work()
         self.sleeper.call("remember", after=kind, probe_job=job_id)
 
@@ -107,14 +111,14 @@ class Episodes:
         self.probe.insist("drop_queue", queue=PROBE_QUEUE)
 
     def _arguments(self, kind: str) -> Row:
-        request = {"node": "sleeper", "max_jobs": 10, "queues": QUEUES, "wait": 500}
+        request: Row = {"node": "sleeper", "max_jobs": 10, "queues": QUEUES, "wait": 500}
         if kind == "forget_an_answer":
             leases = self.sleeper.insist("lease", **{**request, "queues": ["checked"]})
             return {"leases": [lease["lease_id"] for lease in leases],
                     "results": [f"{lease['payload']} = true" for lease in leases]}
         if kind == "forget_a_submission":
-            return {"payloads": [next(self.payloads)], "queue": "default", "priority": 2, "cost": 1, "delay": 0,
-                    "stream": SHARED_STREAM, "first_index": None}
+            return {"payloads": [next(self.payloads)], "queue": "default", "priority": 2, "cost": 1,
+                    "delay": 0, "stream": SHARED_STREAM, "first_index": None}
         return request
 
     def _run_probe(self) -> int:

@@ -48,7 +48,8 @@ class Journal:
     @classmethod
     def loads(cls, text: str) -> "Journal":
         fields = json.loads(text)
-        return cls(**{**fields, "calls": [Call(**call) for call in fields["calls"]]})
+        fields["calls"] = [Call(**call) for call in fields["calls"]]
+        return cls(**fields)
 
     def save(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -33,4 +33,4 @@ def await_pass(db: Connection) -> None:
     """Return when the worker has made a whole pass that began after this call."""
     for _ in range(2):
         last = value(db, "SELECT fairsched.last_sweep_at()")
-        wait_until(lambda: value(db, "SELECT fairsched.last_sweep_at()") != last, "a pass", timeout=20)
+        wait_until(lambda: bool(value(db, "SELECT fairsched.last_sweep_at()") != last), "a pass", timeout=20)

@@ -20,7 +20,8 @@ def server(monkeypatch):
     """A new one for each test, so that it has only just started."""
     server = Server(SETTINGS)
     shim, shift = server.directory / "shifted_clock.so", server.directory / "shift"
-    subprocess.run(["gcc", "-shared", "-fPIC", "-o", shim, Path(__file__).with_name("shifted_clock.c")], check=True)
+    source = Path(__file__).with_name("shifted_clock.c")
+    subprocess.run(["gcc", "-shared", "-fPIC", "-o", shim, source], check=True)
     shift.write_bytes(bytes(8))
     for path in (shim, shift):
         path.chmod(0o755)
@@ -42,7 +43,7 @@ def step(server, db, seconds):
 
 
 def time_left(db, node):
-    return value(db, "SELECT deadline - clock_timestamp() FROM fairsched.open_leases WHERE node_id = %s", node)
+    return value(db, "SELECT deadline - now() FROM fairsched.open_leases WHERE node_id = %s", node)
 
 
 @pytest.mark.parametrize("shifts", [[DAY, 0], [-2 * HOUR]], ids=["forward and back", "back"])

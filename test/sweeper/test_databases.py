@@ -1,4 +1,4 @@
-"""A database's own settings and flags do not keep its sweeper away, nor does the sweeper keep it from being dropped."""
+"""No setting or flag of a database keeps its sweeper away, and the sweeper does not keep it from going."""
 
 import pytest
 from psycopg import errors
@@ -64,9 +64,8 @@ def test_an_owner_who_is_no_superuser_drops_a_busy_database_by_force(server, dat
         await_pass(db)
 
     with server.connect() as admin, server.connect(user=stranger) as other, server.connect(user=owner) as db:
-        wait_until(lambda: value(admin, "SELECT count(*) FROM pg_stat_activity WHERE datname = %s", database) == 1)
-        sweeper = value(admin, SWEEPER, database)
+        processes = "SELECT array_agg(backend_type) FROM pg_stat_activity WHERE datname = %s"
+        wait_until(lambda: value(admin, processes, database) == ["fairsched sweeper"])
         with pytest.raises(errors.InsufficientPrivilege):
             other.execute(f"DROP DATABASE {database} WITH (FORCE)")
-        assert sweeper is not None
         db.execute(f"DROP DATABASE {database} WITH (FORCE)")

@@ -54,7 +54,8 @@ def spot_checks(db):
 
 def verdicts(db):
     """The voter's row is locked when the quorum is reached."""
-    db.execute("SELECT fairsched.register_node(name, max_in_flight => 1000) FROM unnest('{n, voter}'::text[]) name")
+    for node in ("n", "voter"):
+        db.execute("SELECT fairsched.register_node(%s, max_in_flight => 1000)", [node])
     db.execute("SELECT fairsched.submit_job('0', quorum => 2) FROM generate_series(1, %s)", [JOBS])
     db.execute("SELECT fairsched.complete_job(lease_id) FROM fairsched.lease_jobs('voter', 1000)")
     with psycopg.connect(db.info.dsn) as voter:
@@ -196,5 +197,5 @@ def test_nothing_is_left_after_any_mixture_of_open_transactions(server, db, conn
 
     for session in sessions.values():
         session.execute("COMMIT")
-    rows = "SELECT (SELECT count(*) FROM fairsched.open_leases) + (SELECT count(*) FROM fairsched.ended_leases)"
+    rows = "SELECT count(*) FROM fairsched.assignments"
     wait_until(lambda: db.execute(SWEEP) and value(db, rows) == 0, "every lease to be gone", timeout=10)

@@ -1,4 +1,4 @@
-"""Nothing that one transaction holds, and no lease that cannot be ended, keeps other leases from being reclaimed."""
+"""No open transaction, and no lease that cannot be ended, keeps other leases from being reclaimed."""
 
 import pytest
 
@@ -23,7 +23,8 @@ def test_a_busy_node_whose_leases_share_a_deadline_hides_no_other(server, db, co
     lend(db, "busy", jobs=300)
     lend(db, "other", jobs=5)
     db.execute("UPDATE fairsched.open_leases SET deadline = now() WHERE node_id = 'busy'")
-    db.execute("""UPDATE fairsched.open_leases SET deadline = (SELECT max(deadline) FROM fairsched.open_leases)
+    db.execute("""UPDATE fairsched.open_leases
+                  SET deadline = (SELECT max(deadline) FROM fairsched.open_leases)
                   WHERE node_id = 'other'""")
     busy = begin(connect, "SELECT FROM fairsched.nodes WHERE node_id = 'busy' FOR UPDATE")
 
@@ -119,7 +120,8 @@ def test_a_trigger_that_has_to_wait_holds_up_no_other_lease(db, connect):
     lend(db, "a", jobs=40)
     db.execute("""CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql
                   AS 'BEGIN PERFORM pg_advisory_xact_lock(NEW.job_id); RETURN NULL; END'""")
-    db.execute("CREATE TRIGGER wait AFTER INSERT ON fairsched.ended_leases FOR EACH ROW EXECUTE FUNCTION wait()")
+    db.execute("""CREATE TRIGGER wait AFTER INSERT ON fairsched.ended_leases
+                  FOR EACH ROW EXECUTE FUNCTION wait()""")
     begin(connect, "SELECT pg_advisory_xact_lock(20)")
     db.execute("SET statement_timeout = '20s'")
     assert value(db, "SELECT fairsched.sweep()") == 39

@@ -33,7 +33,8 @@ def expected(**counts):
     return dict.fromkeys(KEYS, 0) | counts
 
 
-@pytest.mark.parametrize("options", ["", "ON DELETE RESTRICT", "DEFERRABLE INITIALLY DEFERRED", "ON DELETE SET NULL"])
+@pytest.mark.parametrize("options", ["", "ON DELETE RESTRICT",
+                                     "DEFERRABLE INITIALLY DEFERRED", "ON DELETE SET NULL"])
 @pytest.mark.parametrize("table, condition, kept", [
     ("job_records", "job_id = 7", expected(job_records=1, job_results=1, ended_leases=1)),
     ("job_results", "job_id = 101", expected(job_records=1, job_results=1)),
@@ -62,7 +63,8 @@ def test_a_cascade_is_followed_unless_something_behind_it_objects(server, db):
     db.execute("CREATE TABLE behind (job_id bigint REFERENCES mine); INSERT INTO behind VALUES (3)")
     server.configure({"fairsched.retention": 0})
     db.execute("SELECT fairsched.sweep()")
-    assert db.execute("SELECT job_id FROM mine UNION ALL SELECT job_id FROM fairsched.jobs").fetchall() == [(3,)] * 2
+    for table in ("mine", "fairsched.jobs"):
+        assert db.execute(f"SELECT job_id FROM {table}").fetchall() == [(3,)]
 
 
 def test_the_worker_gets_past_many_referenced_jobs_and_comes_back_to_them(server, db):
