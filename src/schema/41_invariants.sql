@@ -1,6 +1,10 @@
-/* One statement, hence one snapshot: the checks hold under any load. */
+/*
+ * One statement, hence one snapshot: the checks hold under any load.  It is
+ * VOLATILE so that the snapshot is taken once the tables are locked, and shows
+ * the rows of one that was being rewritten.
+ */
 CREATE FUNCTION fairsched.check_invariants() RETURNS TABLE (problem text, detail text)
-    LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off
+    LANGUAGE sql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$
 WITH queued AS (
     SELECT job_id, queue_key, project_key, place FROM fairsched.ready_jobs

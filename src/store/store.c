@@ -113,9 +113,15 @@ store_changes(void)
 	return &call.changes;
 }
 
+/*
+ * Open the table first.  If that had to wait for a rewrite, as at the end of
+ * pg_repack, some of its rows are hidden from every snapshot that is older.
+ */
 Snapshot
 store_snapshot(void)
 {
+	if (snapshot != NULL && table_was_altered_since(snapshot) && !IsolationUsesXactSnapshot())
+		store_refresh();
 	if (snapshot == NULL)
 	{
 		CommandCounterIncrement();

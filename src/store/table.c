@@ -4,11 +4,14 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "access/table.h"
+#include "access/xact.h"
 #include "catalog/index.h"
 #include "catalog/pg_type.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
+#include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
 #include "compat.h"
@@ -20,6 +23,9 @@
 static Table   *tables;
 static LOCKMODE lock_mode;
 static bool		code_runs_as_owner;
+
+/* The transaction that last altered a table whose state has just been built. */
+static TransactionId altered_by;
 
 static void
 table_invalidate(Datum arg, Oid relid)
@@ -149,6 +155,31 @@ table_map_indexes(Table *table)
 		state->indexes[i] = table_find_index(target, table->index_names[i]);
 }
 
+static TransactionId
+table_last_altered_by(Oid relid)
+{
+	HeapTuple	  tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
+	TransactionId xid;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for relation %u", relid);
+	xid = HeapTupleHeaderGetXmin(tuple->t_data);
+	ReleaseSysCache(tuple);
+	return xid;
+}
+
+/* Was the table that has just been opened altered after this snapshot was taken?  Says so only once. */
+bool
+table_was_altered_since(Snapshot snapshot)
+{
+	TransactionId xid = altered_by;
+
+	if (likely(!TransactionIdIsValid(xid)))
+		return false;
+	altered_by = InvalidTransactionId;
+	return !TransactionIdIsCurrentTransactionId(xid) && XidInMVCCSnapshot(xid, snapshot);
+}
+
 static void
 table_build_state(Table *table)
 {
@@ -166,6 +197,7 @@ table_build_state(Table *table)
 	/* Set first, so that an invalidation during the work below is not lost. */
 	table->valid = true;
 
+	altered_by = table_last_altered_by(table->relid);
 	vet_table(table->relation);
 	state->descriptor = CreateTupleDescCopyConstr(RelationGetDescr(table->relation));
 	state->has_expressions = state->descriptor->constr != NULL && state->descriptor->constr->num_check > 0;

@@ -98,6 +98,7 @@ typedef struct Table
 extern Oid		   table_column_type(const Column *column);
 extern void		   table_begin_call(LOCKMODE mode, bool as_owner);
 extern TableState *table_use(Table *table);
+extern bool		   table_was_altered_since(Snapshot snapshot);
 extern void		   table_open_indexes_for(Table *table, TupleTableSlot *slot);
 extern Relation	   table_index(Table *table, int index);
 extern void		   table_close_all(bool keep_locks);
