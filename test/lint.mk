@@ -5,7 +5,7 @@ files = $(sort $(shell find $(wildcard src test docs) -name node_modules -prune 
 scripts = $(shell grep -rlE --exclude-dir=node_modules '^.!/.*\b$(1)\b' $(wildcard .ci test docs))
 
 # Tests need no type annotations; every other Python file does.
-TYPED_DIRECTORIES = $(wildcard docs/examples test/bench test/cost test/demo test/harness)
+TYPED_DIRECTORIES = $(wildcard docs/examples test/bench test/chaos test/cost test/demo test/harness test/sweeper)
 PYTHON_FILES = $(sort $(call files,*.py) $(call scripts,python3))
 TYPED_FILES = $(filter-out $(call files,test_*.py) $(call files,conftest.py),$(PYTHON_FILES))
 
