@@ -11,8 +11,6 @@
  */
 #include "policy/line.h"
 
-#include <math.h>
-
 enum
 {
 	LEFT,
@@ -329,13 +327,6 @@ line_find(const Line *line, const LinePlace *places, double key)
 	return id;
 }
 
-/* The weight of the whole line. */
-double
-line_weight(const Line *line, const LinePlace *places)
-{
-	return line->root == LINE_NONE ? 0 : places[line->root].weight_sum;
-}
-
 /* Totals over the places before one that is in a line. */
 LineSums
 line_ahead_of(const LinePlace *places, LineId id)
@@ -371,14 +362,7 @@ line_up_to(const Line *line, const LinePlace *places, double key, double factor)
 	return sums;
 }
 
-/* The earliest time on a timer, in O(1); INFINITY if the line is empty. */
-double
-line_earliest_time(const Line *line, const LinePlace *places, LineTimer timer)
-{
-	return line->root == LINE_NONE ? INFINITY : places[line->root].earliest.at[timer];
-}
-
-/* A place that has that time; none if the line is empty. */
+/* A place that has the earliest time on a timer; none if the line is empty. */
 LineId
 line_earliest_place(const Line *line, const LinePlace *places, LineTimer timer)
 {

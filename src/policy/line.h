@@ -8,6 +8,7 @@
 #ifndef FAIRSCHED_LINE_H
 #define FAIRSCHED_LINE_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -84,6 +85,20 @@ line_is_linked(const LinePlace *place)
 	return place->height != 0;
 }
 
+/* The weight of the whole line. */
+static inline double
+line_weight(const Line *line, const LinePlace *places)
+{
+	return line->root == LINE_NONE ? 0 : places[line->root].weight_sum;
+}
+
+/* The earliest time on a timer, in O(1); INFINITY if the line is empty. */
+static inline double
+line_earliest_time(const Line *line, const LinePlace *places, LineTimer timer)
+{
+	return line->root == LINE_NONE ? INFINITY : places[line->root].earliest.at[timer];
+}
+
 extern void line_insert(Line *line, LinePlace *places, LineId id, const LineEntry *entry);
 extern void line_remove(Line *line, LinePlace *places, LineId id);
 extern void line_update(Line *line, LinePlace *places, LineId id, const LineEntry *entry);
@@ -93,10 +108,8 @@ extern void line_scale(const Line *line, LinePlace *places, double factor);
 extern LineId	line_first(const Line *line, const LinePlace *places);
 extern LineId	line_next(const LinePlace *places, LineId id);
 extern LineId	line_find(const Line *line, const LinePlace *places, double key);
-extern double	line_weight(const Line *line, const LinePlace *places);
 extern LineSums line_ahead_of(const LinePlace *places, LineId id);
 extern LineSums line_up_to(const Line *line, const LinePlace *places, double key, double factor);
-extern double	line_earliest_time(const Line *line, const LinePlace *places, LineTimer timer);
 extern LineId	line_earliest_place(const Line *line, const LinePlace *places, LineTimer timer);
 
 #endif

@@ -234,50 +234,85 @@ settle(TurnMember *member, TurnAccount *account, const TurnAsker *asker, const C
 	member->standing = (load + member->offset) / claim->weight;
 }
 
-/* Work out where a node belongs, and note it.  An account that is not pooled is touched only for a newcomer. */
-StandingPlace
-standing_take(TurnMember *member, TurnAccount *account, const StandingScale *scale, const TurnAsker *asker,
-			  const StandingPeers *peers)
+/* How far from the level a standing may be, for a node with this much weight in the line. */
+static double
+reach_among(const StandingScale *scale, const StandingPeers *peers, double share)
+{
+	return MEMORY_TURNS * scale->turn * (peers->count + 1) / (peers->weight + share);
+}
+
+/* The commonest case: a node that stands alone asks again, and nothing has happened to move it. */
+static bool
+stays(const TurnMember *member, const StandingScale *scale, const TurnAsker *asker,
+	  const StandingPeers *peers, double load)
+{
+	if (!peers->in_line || member->era != scale->queue->era || member->pooled || member->guessed ||
+		account_is_limited(scale->policy, asker) || member->weight != asker->weight ||
+		(load + member->offset) / member->weight != member->standing)
+		return false;
+	return member->standing == without_old_claim(member->standing, scale->queue->level,
+												 reach_among(scale, peers, asker->weight), true);
+}
+
+/* Work out a node's standing anew.  An account that is not pooled is touched only for a newcomer. */
+static Claim
+move(TurnMember *member, TurnAccount *account, const StandingScale *scale, const TurnAsker *asker,
+	 const StandingPeers *peers, double load, double last_job)
 {
 	const TurnQueue *queue = scale->queue;
-	const TurnWork	*work = &asker->work;
-	bool			 by_cost = scale->policy->strategy == STRATEGY_BALANCED;
 	bool			 seen = turn_era_is_live(queue, member->era);
-	double			 assigned = work->jobs == 0 && work->load == 0 ? 0 : growth(queue, work->assigned_at);
-	double			 load = (by_cost ? work->load : work->jobs) * assigned;
-	StandingPlace	 place;
+	Claim			 claim;
 	double			 reach;
 	double			 standing;
 
 	member->counted = member->counted && seen;
 	if (member->counted || account_is_limited(scale->policy, asker))
 		catch_up_account(account, queue);
-	place.claim = account_enter(account, member, scale->policy, asker);
-	reach = MEMORY_TURNS * scale->turn * (peers->count + 1) / (peers->weight + place.claim.share);
+	claim = account_enter(account, member, scale->policy, asker);
+	reach = reach_among(scale, peers, claim.share);
 
 	if (seen)
 	{
 		standing_catch_up(member, queue);
 		correct_guess(member, queue);
-		standing = own_standing(member, scale, load,
-								(by_cost ? work->last_cost : 1) * clamp(assigned, 0, scale->today), reach);
+		standing = own_standing(member, scale, load, last_job, reach);
 	}
 	else
 	{
 		member->era = queue->era;
-		member->guessed = by_cost && queue->mean_cost == 0;
-		standing = newcomer_standing(account, scale, &place.claim);
+		member->guessed = scale->policy->strategy == STRATEGY_BALANCED && queue->mean_cost == 0;
+		standing = newcomer_standing(account, scale, &claim);
 	}
 
 	/* A node that comes from another account, or from standing alone, brings its debt along. */
-	if (place.claim.pooled && account->weight > 0)
+	if (claim.pooled && account->weight > 0)
 	{
 		bool arrives = seen && (!member->pooled || member->account != asker->account);
 
 		standing = arrives ? fmax(standing, account->standing) : account->standing;
 	}
-	settle(member, account, asker, &place.claim,
-		   without_old_claim(standing, queue->level, reach, peers->in_line), load);
+	settle(member, account, asker, &claim, without_old_claim(standing, queue->level, reach, peers->in_line),
+		   load);
+	return claim;
+}
+
+/* Work out where a node belongs, and note it. */
+StandingPlace
+standing_take(TurnMember *member, TurnAccount *account, const StandingScale *scale, const TurnAsker *asker,
+			  const StandingPeers *peers)
+{
+	const TurnWork *work = &asker->work;
+	bool			by_cost = scale->policy->strategy == STRATEGY_BALANCED;
+	double		  assigned = work->jobs == 0 && work->load == 0 ? 0 : growth(scale->queue, work->assigned_at);
+	double		  load = (by_cost ? work->load : work->jobs) * assigned;
+	StandingPlace place = {.claim = {asker->weight, asker->weight, false}};
+
+	if (!stays(member, scale, asker, peers, load))
+	{
+		double last_job = (by_cost ? work->last_cost : 1) * clamp(assigned, 0, scale->today);
+
+		place.claim = move(member, account, scale, asker, peers, load, last_job);
+	}
 
 	place.key = member->standing;
 	member->cool_until = by_cost && scale->now < work->cool_until ? work->cool_until : 0;

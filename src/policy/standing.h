@@ -32,6 +32,14 @@ typedef struct StandingPlace
 	Claim  claim;
 } StandingPlace;
 
+/* Would standing_advance() change nothing? */
+static inline bool
+standing_is_current(const TurnQueue *queue, const Policy *policy, double now)
+{
+	return now <= queue->clock && queue->strategy == policy->strategy &&
+		   queue->half_life == policy->half_life;
+}
+
 extern void			 standing_forget_all(TurnQueue *queue, const Policy *policy, double now);
 extern double		 standing_advance(TurnQueue *queue, const Policy *policy, double now);
 extern void			 standing_catch_up(TurnMember *member, const TurnQueue *queue);

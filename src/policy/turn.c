@@ -49,7 +49,7 @@ account_of(const TurnContext *context, TurnAccountId id)
 }
 
 /* A place from before the queue started afresh still looks linked, but nothing leads to it. */
-static bool
+static inline bool
 in_line(const TurnContext *context)
 {
 	return context->id != LINE_NONE && turn_era_is_live(context->queue, member_of(context)->era) &&
@@ -68,24 +68,27 @@ scale_of(const TurnContext *context)
 	return standing_scale(context->queue, context->policy, context->now);
 }
 
-static void
+static inline void
 advance(const TurnContext *context)
 {
-	double factor = standing_advance(context->queue, context->policy, context->now);
+	if (!standing_is_current(context->queue, context->policy, context->now))
+	{
+		double factor = standing_advance(context->queue, context->policy, context->now);
 
-	if (factor != 1)
-		line_scale(&context->queue->line, context->places, factor);
+		if (factor != 1)
+			line_scale(&context->queue->line, context->places, factor);
+	}
 }
 
 /* Left alone, timers that lie in the future would hold jobs until the clock caught up. */
-static void
+static inline void
 notice_clock_step(const TurnContext *context)
 {
 	if (context->now < context->queue->clock - CLOCK_STEP)
 		standing_forget_all(context->queue, context->policy, context->now);
 }
 
-static void
+static inline void
 retime(const TurnContext *context)
 {
 	if (in_line(context))
@@ -125,7 +128,7 @@ turn_hear(const TurnContext *context)
 	retime(context);
 }
 
-static StandingPeers
+static inline StandingPeers
 peers_of(const TurnContext *context)
 {
 	const Line	 *line = &context->queue->line;
@@ -147,14 +150,18 @@ take_place(const TurnContext *context, const TurnAsker *asker, const StandingSca
 	StandingPeers peers;
 	StandingPlace place;
 	LineEntry	  entry;
+	bool		  keeps_times;
 
 	if (member->account != asker->account)
 		turn_step_out(context);
 	peers = peers_of(context);
 	place = standing_take(member, account_of(context, asker->account), scale, asker, &peers);
 
+	/* turn_hear() has set the timers of a node that polls and was not busy. */
+	keeps_times = peers.in_line && member->waits == 0 && context->places[context->id].slots > 0;
 	entry.key = place.key;
-	entry.times = lapse_rough_times(member, context->policy);
+	entry.times =
+		keeps_times ? context->places[context->id].times : lapse_rough_times(member, context->policy);
 	entry.weight = (float) place.claim.share;
 	entry.slots = (uint16_t) (asker->free_slots < LINE_MAX_SLOTS ? asker->free_slots : LINE_MAX_SLOTS);
 	entry.pace = context->policy->patience > 0 ? pace_of(member, context->policy) : 0;
@@ -174,7 +181,7 @@ timers_of(const TurnQueue *queue, const LinePlace *places)
 }
 
 /* Those ahead are due one job each, and the turns that would bring them up to `key`. */
-static Turn
+static inline Turn
 turn_behind(const LinePlace *places, const LineSums *ahead, double key, const TurnMember *member,
 			const StandingScale *scale)
 {
@@ -460,8 +467,11 @@ attend(const TurnContext *context, double ready_since, LineId id)
 bool
 turn_tidy(const TurnContext *context, double ready_since, int budget)
 {
+	/* The second timer fires only while a job is held. */
+	LineTimer last = ready_since == INFINITY ? LINE_DUE : LINE_HEARD;
+
 	advance(context);
-	for (LineTimer timer = LINE_DUE; timer < LINE_TIMERS; timer++)
+	for (LineTimer timer = LINE_DUE; timer <= last; timer++)
 	{
 		while (timer_fires(context, ready_since, timer) <= context->now)
 		{

@@ -31,11 +31,11 @@ hold_of(const Policy *policy, const Withheld *withheld, double ready_since, doub
 {
 	Hold hold = {.since = hold_since(withheld, ready_since), .taper = policy->max_hold / 2};
 
-	hold.ends = fmin(hold.since, now) + policy->max_hold;
+	hold.ends = earlier_of(hold.since, now) + policy->max_hold;
 
 	/* It is enough that the patience has kept any job in this run of refusals, since that delays the rest. */
 	if (hold.since < INFINITY && withheld->last_for_busy >= withheld->first && policy->max_hold > 0)
-		hold.ends = fmax(hold.ends, ready_since + policy->patience + hold.taper);
+		hold.ends = later_of(hold.ends, ready_since + policy->patience + hold.taper);
 	return hold;
 }
 
@@ -81,18 +81,18 @@ next_change(const Policy *policy, const Turn *turn, const Hold *hold, int64_t re
 			double now)
 {
 	int64_t spare = ready - room_now(turn, hold, now);
-	double	next = fmin(turn->timers.at[LINE_DUE],
-						hold_lapses(policy, fmin(hold->since, now), turn->timers.at[LINE_HEARD]));
+	double	next = earlier_of(turn->timers.at[LINE_DUE],
+							  hold_lapses(policy, earlier_of(hold->since, now), turn->timers.at[LINE_HEARD]));
 	double	yields = INFINITY;
 
 	if (hold->ends > now)
-		next = fmin(next, hold->ends);
+		next = earlier_of(next, hold->ends);
 	if (spare > 0)
 		yields = ready_since + policy->patience - (double) spare / turn->pace;
 	else if (ready > turn->ahead)
 		yields =
 			hold->ends - hold->taper * (double) (ready - turn->ahead) / (double) (turn->owed - turn->ahead);
-	return fmin(fmax(next, now), fmax(yields, now) + RETRY_MARGIN);
+	return earlier_of(later_of(next, now), later_of(yields, now) + RETRY_MARGIN);
 }
 
 /*

@@ -8,6 +8,24 @@
 #include "schemes.h"
 
 #define SEARCHES 8
+#define REPEATS	 10
+
+/* The best of many runs is partly a lucky one, so run it again with other seeds. */
+static void
+print_without_luck(const Scheme *scheme)
+{
+	double gain = 0;
+	double jain = 0;
+
+	for (uint32_t seed = SEARCHES + 1; seed <= SEARCHES + REPEATS; seed++)
+	{
+		Figures figures = simulate(scheme_fleet(scheme, seed), TUNED);
+
+		gain += figures.of[GAIN] / REPEATS;
+		jain += figures.of[JAIN_OF_OTHERS] / REPEATS;
+	}
+	printf("#   with other seeds: gain %.2f, others' jain %.3f\n", gain, jain);
+}
 
 int
 main(int argc, char **argv)
@@ -28,6 +46,7 @@ main(int argc, char **argv)
 			Scheme best = scheme_search(aim, trials / SEARCHES, seed);
 
 			scheme_print(&best);
+			print_without_luck(&best);
 		}
 	}
 	return EXIT_SUCCESS;
