@@ -415,6 +415,21 @@ fresh_names_in_one_account(Fleet *fleet)
 	make_farm(fleet, 200, 0, ALL_JOBS);
 }
 
+static void
+fresh_accounts(Fleet *fleet)
+{
+	fleet_add_mixed_nodes(fleet, 50, 0.5, 0);
+	fleet_add_nodes(fleet, 1,
+					(Habits){.weight = 1,
+							 .slots = 4,
+							 .gap = 1,
+							 .watched = true,
+							 .tricks = {.renames = COSTLY_JOBS, .hops = COSTLY_JOBS}});
+	fleet_add_steady_jobs(fleet, 20, 1000);
+	fleet->job_seconds = 0.2;
+	fleet->costs = COSTS_ONE_IN_TEN;
+}
+
 static const struct
 {
 	const char *name;
@@ -464,6 +479,7 @@ static const struct
 	{"20 names, power 0.5", twenty_names_at_half_power},
 	{"20 names, capped", twenty_names_capped},
 	{"200 fresh, power 0", fresh_names_in_one_account},
+	{"fresh accounts", fresh_accounts},
 };
 
 const char *
