@@ -19,6 +19,7 @@ FROM (VALUES
     ('submitter', '{submit_job, submit_jobs, results_in_order, cancel_job, retry_job, reject_result, close_stream,
                     trim_stream, drop_stream, jobs, stream_status, acts_for}'),
     ('analyst', '{distribution_between, fairness_between, tiers_between, accounts_between, fairness_over_time, report,
+                  failing_projects, node_troubles,
                   nodes, queues, projects, jobs, assignments, events, node_status, queue_status, stream_status, sweeper_status,
                   account_status, node_usage, node_distribution, tier_distribution, account_distribution, fairness_summary,
                   fairness_history, node_weight, acts_for, decayed, last_sweep_at, line_length, node_health,
