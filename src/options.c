@@ -49,6 +49,7 @@ options_apply(const Option *option, Datum value, Policy *policy)
 			*(Strategy *) field = options_parse_strategy(value);
 			break;
 		case OPTION_LABELS:
+		case OPTION_JSONPATH:
 			break;
 	}
 }

@@ -24,7 +24,8 @@
 	RULE(max_hold, DURATION, 0, SECS_PER_DAY) \
 	RULE(max_share, NUMBER, 1e-6, 1) \
 	RULE(patience, DURATION, 0, SECS_PER_DAY) \
-	RULE(account_power, NUMBER, 0, 1)
+	RULE(account_power, NUMBER, 0, 1) \
+	OTHER(condition, JSONPATH)
 
 #define OPTION_ID(name, ...) OPTION_##name,
 /* clang-format on */
@@ -40,7 +41,8 @@ typedef enum OptionKind
 	OPTION_NUMBER,	 /* double */
 	OPTION_DURATION, /* double, in seconds */
 	OPTION_STRATEGY,
-	OPTION_LABELS
+	OPTION_LABELS,
+	OPTION_JSONPATH
 } OptionKind;
 
 #define OPTION_COUNT_TYPE	 INT4OID
@@ -48,6 +50,7 @@ typedef enum OptionKind
 #define OPTION_DURATION_TYPE INTERVALOID
 #define OPTION_STRATEGY_TYPE TEXTOID
 #define OPTION_LABELS_TYPE	 JSONBOID
+#define OPTION_JSONPATH_TYPE JSONPATHOID
 
 typedef struct Option
 {

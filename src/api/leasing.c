@@ -64,10 +64,10 @@ leasing_lists(const List *names, const char *name)
 static List *
 leasing_read_queues(Arg arg, int limit)
 {
-	Items items = arg_array(arg_required(arg));
+	Items items = arg_array(arg);
 	List *names = NIL;
 
-	if (items.count == 0)
+	if (!arg.isnull && items.count == 0)
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("queues must not be empty")));
 
 	for (int i = 0; i < items.count; i++)
@@ -204,7 +204,7 @@ leasing_return_explanation(FunctionCallInfo fcinfo, const Explanation *explanati
 SQL_FUNCTION(explain_lease, v1)
 {
 	const char *node_id = arg_required_name(ARG(0, "node_id"));
-	const char *queue = arg_required_name(ARG(1, "queue"));
+	const char *queue = arg_name(ARG(1, "queue"));
 	Explanation explanation;
 
 	call_begin_reading();

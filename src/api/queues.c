@@ -5,12 +5,60 @@
 #include "postgres.h"
 
 #include "commands/trigger.h"
+#include "utils/fmgrprotos.h"
 #include "utils/inval.h"
+#include "utils/jsonpath.h"
 
 #include "api/api.h"
 #include "api/audit.h"
 #include "engine/queues.h"
 #include "engine/sweep.h"
+
+/* In a path's standard spelling, a variable is a dollar sign and a quoted name. */
+static bool
+queues_has_variable(JsonPath *path)
+{
+	bool quoted = false;
+
+	for (const char *c = DatumGetCString(DirectFunctionCall1(jsonpath_out, PointerGetDatum(path)));
+		 *c != '\0'; c++)
+	{
+		if (!quoted && c[0] == '$' && c[1] == '"')
+			return true;
+		if (*c == '\\')
+			c++;
+		else if (*c == '"')
+			quoted = !quoted;
+	}
+	return false;
+}
+
+/* A filter yields items where a condition must yield true or false. */
+static Datum
+queues_read_condition(Arg arg)
+{
+	JsonPath	*path = DatumGetJsonPathP(arg.value);
+	JsonPathItem item;
+
+	if (VARSIZE(path) > LIMIT_LABELS_BYTES)
+		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+						errmsg("%s is too large: %u bytes, where the limit is %d", arg.name, VARSIZE(path),
+							   LIMIT_LABELS_BYTES)));
+
+	if (queues_has_variable(path))
+		ereport(ERROR,
+				(errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s must not use variables", arg.name)));
+
+	jspInit(&item, path);
+	for (JsonPathItem next; jspGetNext(&item, &next);)
+		item = next;
+	if (item.type == jpiFilter || item.type == jpiRoot)
+		ereport(ERROR,
+				(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				 errmsg("%s must be true or false of a node's labels", arg.name),
+				 errhint("Write it as a comparison, such as '$.ram_gb >= 8', or wrap it in exists().")));
+	return PointerGetDatum(path);
+}
 
 static NullableDatum
 queues_read_option(Arg arg, const Option *option)
@@ -35,6 +83,9 @@ queues_read_option(Arg arg, const Option *option)
 			break;
 		case OPTION_LABELS:
 			arg.value = arg_labels(arg);
+			break;
+		case OPTION_JSONPATH:
+			arg.value = queues_read_condition(arg);
 			break;
 	}
 	return (NullableDatum){arg.value};

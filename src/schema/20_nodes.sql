@@ -114,7 +114,8 @@ CREATE TABLE fairsched.queues (
     max_hold       interval,
     max_share      float8,
     patience       interval,
-    account_power  float8
+    account_power  float8,
+    condition      jsonpath
 );
 
 CALL fairsched.describe('TABLE', 'queues', 'The settings of each queue; NULL means the default',
@@ -130,7 +131,8 @@ CALL fairsched.describe('TABLE', 'queues', 'The settings of each queue; NULL mea
     'max_hold', 'How long a job is held for a node that is owed it',
     'max_share', 'The largest share of its recent load for one node',
     'patience', 'How long a job may wait for a busy node that is owed it',
-    'account_power', 'How much an account gains by more nodes, from 0 to 1');
+    'account_power', 'How much an account gains by more nodes, from 0 to 1',
+    'condition', 'What must be true of a node''s labels');
 
 CREATE FUNCTION fairsched.queues_changed() RETURNS trigger
     AS 'MODULE_PATHNAME', 'fairsched_queues_changed_v1' LANGUAGE C;

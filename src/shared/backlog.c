@@ -22,12 +22,10 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "common/hashfn.h"
 
 #include "shared/backlog.h"
 #include "shared/board.h"
 #include "shared/effects.h"
-#include "shared/instance.h"
 #include "shared/layout.h"
 #include "shared/project_seat.h"
 
@@ -410,24 +408,4 @@ backlog_end_promoting(BoardId board_id, BacklogCursor *cursor, TimestampTz now)
 		return;
 	backlog_report(board, cursor, now);
 	board_unlock(board);
-}
-
-static pg_atomic_uint32 *
-backlog_turn_of(int32 queue_key)
-{
-	return &shared.control
-				->project_turns[((uint32) queue_key + murmurhash32(instance_current())) % PROJECT_TURNS];
-}
-
-/* Projects that have no seat take turns in the order of their keys.  This is the lowest key that may be next. */
-int32
-backlog_turn(int32 queue_key)
-{
-	return (int32) pg_atomic_read_u32(backlog_turn_of(queue_key));
-}
-
-void
-backlog_pass_turn(int32 queue_key, int32 project_key)
-{
-	pg_atomic_write_u32(backlog_turn_of(queue_key), (uint32) project_key + 1);
 }

@@ -106,7 +106,4 @@ extern bool backlog_knows(BoardId board_id, int32 project_key);
 extern void backlog_begin_promoting(BoardId board_id, BacklogCursor *cursor, TimestampTz now);
 extern void backlog_end_promoting(BoardId board_id, BacklogCursor *cursor, TimestampTz now);
 
-extern int32 backlog_turn(int32 queue_key);
-extern void	 backlog_pass_turn(int32 queue_key, int32 project_key);
-
 #endif

@@ -8,6 +8,7 @@
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
 
+#include "shared/arrival.h"
 #include "shared/board.h"
 #include "shared/effects.h"
 #include "shared/layout.h"
@@ -30,6 +31,19 @@ const List *
 effects_all(void)
 {
 	return all;
+}
+
+bool
+effects_added_any(void)
+{
+	ListCell *cell;
+
+	foreach(cell, all)
+	{
+		if (((const Effects *) lfirst(cell))->added.count > 0)
+			return true;
+	}
+	return false;
 }
 
 /* Raises no error. */
@@ -179,6 +193,8 @@ effects_publish(const Effects *effects, bool prepared)
 	bool	scheduled = effects->key.project_key == EFFECTS_SCHEDULED;
 	bool	uncertain = prepared || effects->partly_undone;
 
+	if (board == NULL && effects->added.count > 0)
+		arrival_note_without_board();
 	if (board == NULL || (scheduled && effects->added.count == 0))
 		return;
 	if (effects->key.project_key == 0 && effects->added.count == 0 && !uncertain &&
@@ -193,6 +209,8 @@ effects_publish(const Effects *effects, bool prepared)
 
 	if ((board = board_lock(id, LW_EXCLUSIVE)) == NULL)
 		return;
+	if (effects->added.count > 0)
+		arrival_note(board);
 	if (scheduled)
 		effects_publish_scheduled(board, effects);
 	else

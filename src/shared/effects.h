@@ -43,6 +43,7 @@ typedef struct Effects
 extern void effects_note_added(int32 queue_key, int32 project_key, Position position);
 extern void effects_note_removed(int32 queue_key, int32 project_key);
 extern void effects_note_lease_end(int32 queue_key, int32 project_key, SplitEnd end, Duration held);
+extern bool effects_added_any(void);
 
 /* For src/shared. */
 extern Effects	  *effects_find(int32 queue_key, int32 project_key);

@@ -41,7 +41,7 @@
 #define ROSTER_LOCKS	64
 #define LOCATOR_SLOTS	65536
 #define LEASE_ROW_SLOTS 65536
-#define PROJECT_TURNS	4096
+#define ROTAS			16384
 #define BOOKMARKS		16384
 
 /* The extension in one database. */
@@ -101,7 +101,8 @@ struct Board
 	int32		  queue_key;
 	uint32		  changes; /* moves when a waiter might now be served */
 	TimestampTz	  used_at;
-	Policy		  policy; /* as its latest request saw it */
+	TimestampTz	  had_jobs_at; /* when some last arrived */
+	Policy		  policy;	   /* as its latest request saw it */
 	Backlog		  backlog;
 	TurnQueue	  turns;
 	PresenceQueue presence;
@@ -110,6 +111,14 @@ struct Board
 	uint64		  waiters_ever;
 	char		  name[LIMIT_NAME_BYTES + 1];
 };
+
+/* What a database knows of jobs at queues that have no board, or a quiet one; see arrival.c. */
+typedef struct Arrivals
+{
+	pg_atomic_uint32 unseen;   /* moves when such jobs may have come */
+	pg_atomic_uint32 searched; /* its value before the last search that left none unseen */
+	pg_atomic_uint64 search_at;
+} Arrivals;
 
 /* One node. */
 typedef struct RosterEntry
@@ -171,7 +180,7 @@ typedef struct Control
 	Pool			 entry_pool;
 	Pool			 seat_pool;
 	Pool			 project_pool;
-	pg_atomic_uint32 project_turns[PROJECT_TURNS]; /* see backlog_turn() */
+	pg_atomic_uint32 rotas[ROTAS];
 	uint32			 accounts_ever_used;
 	uint32			 accounts_unused; /* of those */
 	TurnAccountId	 account_hand;	  /* the last to be reused */
@@ -201,10 +210,12 @@ typedef struct Shared
 	LinePlace		 *project_keys; /* for finding a seat */
 	LinePlace		 *project_places;
 	SplitMember		 *project_members;
-	Waiter			 *waiters;		 /* LIMIT_WAIT_QUEUES for each backend */
-	pg_atomic_uint64 *waiting_nodes; /* one for each backend */
-	pg_atomic_uint64 *locations;	 /* see locator.c */
-	pg_atomic_uint64 *lease_rows;	 /* see lease_row.c */
+	Waiter			 *waiters;			/* LIMIT_WAIT_QUEUES for each backend */
+	Arrivals		 *arrivals;			/* one for each instance */
+	pg_atomic_uint32 *waiting_anywhere; /* for each backend, its instance while it does */
+	pg_atomic_uint64 *waiting_nodes;	/* one for each backend */
+	pg_atomic_uint64 *locations;		/* see locator.c */
+	pg_atomic_uint64 *lease_rows;		/* see lease_row.c */
 	LWLock			 *registry_lock;
 	LWLock			 *account_lock;
 	LWLock			 *pool_lock;

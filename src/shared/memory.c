@@ -44,6 +44,8 @@ memory_lay_out(char *base)
 	shared.instances = memory_carve(base, &used, MAX_INSTANCES, sizeof(Instance));
 	shared.boards = memory_carve(base, &used, settings.max_queues, sizeof(Board));
 	shared.waiters = memory_carve(base, &used, MaxBackends, LIMIT_WAIT_QUEUES * sizeof(Waiter));
+	shared.arrivals = memory_carve(base, &used, MAX_INSTANCES, sizeof(Arrivals));
+	shared.waiting_anywhere = memory_carve(base, &used, MaxBackends, sizeof(pg_atomic_uint32));
 	shared.waiting_nodes = memory_carve(base, &used, MaxBackends, sizeof(pg_atomic_uint64));
 	shared.locations = memory_carve(base, &used, LOCATOR_SLOTS, sizeof(pg_atomic_uint64));
 	shared.lease_rows = memory_carve(base, &used, LEASE_ROW_SLOTS, sizeof(pg_atomic_uint64));
@@ -91,10 +93,19 @@ memory_initialise(void)
 	pg_atomic_init_flag(&control->warned_of_queues);
 	pg_atomic_init_u32(&control->backends_waiting, 0);
 	memset(shared.project_seats, 0, (settings.max_queues + 1) * sizeof(ProjectSeat));
-	for (int i = 0; i < PROJECT_TURNS; i++)
-		pg_atomic_init_u32(&control->project_turns[i], 0);
+	for (int i = 0; i < ROTAS; i++)
+		pg_atomic_init_u32(&control->rotas[i], 0);
 	for (int i = 0; i < MaxBackends; i++)
+	{
 		pg_atomic_init_u64(&shared.waiting_nodes[i], 0);
+		pg_atomic_init_u32(&shared.waiting_anywhere[i], 0);
+	}
+	for (int i = 0; i < MAX_INSTANCES; i++)
+	{
+		pg_atomic_init_u32(&shared.arrivals[i].unseen, 0);
+		pg_atomic_init_u32(&shared.arrivals[i].searched, 0);
+		pg_atomic_init_u64(&shared.arrivals[i].search_at, 0);
+	}
 	for (int i = 0; i < LOCATOR_SLOTS; i++)
 		pg_atomic_init_u64(&shared.locations[i], 0);
 	for (int i = 0; i < LEASE_ROW_SLOTS; i++)

@@ -60,9 +60,10 @@ waiter_node_tag(int32 node_key)
 
 /* Call before looking for work, so that a change to the node cannot be missed. */
 void
-waiter_begin(int32 node_key)
+waiter_begin(int32 node_key, bool anywhere)
 {
 	waiting = true;
+	pg_atomic_write_u32(&shared.waiting_anywhere[waiter_backend()], anywhere ? instance_current() : 0);
 	pg_atomic_write_u64(&shared.waiting_nodes[waiter_backend()], waiter_node_tag(node_key));
 	pg_atomic_fetch_add_u32(&shared.control->backends_waiting, 1);
 }
@@ -104,6 +105,7 @@ waiter_rank(int position, const SeatRef *seat, WaiterRank rank, uint32 seen, Tim
 	Board  *board;
 	double	key;
 
+	Assert(waiting && position < LIMIT_WAIT_QUEUES);
 	if (wait->seat.board == 0)
 		wait->seat = *seat;
 	if ((board = board_lock(wait->seat.board, LW_EXCLUSIVE)) == NULL)
@@ -190,6 +192,7 @@ waiter_end(int32 jobs_unmet)
 	for (int i = 0; i < LIMIT_WAIT_QUEUES; i++)
 		waiter_leave(i, jobs_unmet, now);
 	pg_atomic_write_u64(&shared.waiting_nodes[waiter_backend()], 0);
+	pg_atomic_write_u32(&shared.waiting_anywhere[waiter_backend()], 0);
 	pg_atomic_fetch_sub_u32(&shared.control->backends_waiting, 1);
 	waiting = false;
 }

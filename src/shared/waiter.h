@@ -15,7 +15,7 @@ typedef enum WaiterRank
 	WAITER_ABSENT	  /* only a change to its node can help */
 } WaiterRank;
 
-extern void waiter_begin(int32 node_key);
+extern void waiter_begin(int32 node_key, bool anywhere);
 extern bool waiter_rank(int position, const SeatRef *seat, WaiterRank rank, uint32 seen, TimestampTz now);
 extern void waiter_stand_aside(void);
 extern void waiter_end(int32 jobs_unmet);

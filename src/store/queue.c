@@ -49,15 +49,25 @@ queue_new_row(const char *name)
 	return row;
 }
 
+/* For one of variable length.  0 if it is not set. */
+static Datum
+queue_copy_option(const QueueRow *row, OptionId option)
+{
+	return row->options[option].isnull ? (Datum) 0 : datumCopy(row->options[option].value, false, -1);
+}
+
 /* The result shares no memory with the row. */
 static Queue *
 queue_resolve(const QueueRow *row)
 {
-	Queue				*queue = palloc(sizeof(Queue));
-	const NullableDatum *requires = &row->options[OPTION_requires];
+	Queue *queue = palloc(sizeof(Queue));
 
-	*queue = (Queue){pstrdup(row->queue), row->queue_key, row->paused, options_policy(row->options),
-					 requires->isnull ? (Datum) 0 : datumCopy(requires->value, false, -1)};
+	*queue = (Queue){pstrdup(row->queue),
+					 row->queue_key,
+					 row->paused,
+					 options_policy(row->options),
+					 queue_copy_option(row, OPTION_requires),
+					 queue_copy_option(row, OPTION_condition)};
 	return queue;
 }
 

@@ -31,7 +31,8 @@ typedef struct Queue
 	int32		queue_key;
 	bool		paused;
 	Policy		policy;
-	Datum		requires; /* 0 if it takes any labels */
+	Datum		requires;  /* 0 if it is not set */
+	Datum		condition; /* likewise */
 } Queue;
 
 extern Queue *queue_find(const char *name);

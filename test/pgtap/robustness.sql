@@ -11,7 +11,7 @@ SELECT lease_id FROM lease_next_job('n') \gset
 CREATE TEMP TABLE ordinary (key, value) AS VALUES
     ('node_id', 'n'), ('queue', 'default'), ('stream', 's'), ('queues', '{default}'), ('reset', '{}'),
     ('since', (now() - interval '1 hour')::text), ('wait', '0'), ('create_queue.queue', 'new'),
-    ('drop_queue.queue', 'empty'), ('strategy', 'balanced'),
+    ('drop_queue.queue', 'empty'), ('strategy', 'balanced'), ('jsonpath', 'true'),
     ('text', 'x'), ('integer', '1'), ('bigint', '1'), ('double precision', '1'),
     ('boolean', 'true'), ('jsonb', '{}'), ('jsonb[]', '{1}'), ('interval', '1 min'), ('regrole', current_user),
     ('timestamp with time zone', now()::text), ('uuid', :'lease_id'), ('uuid[]', ARRAY[:'lease_id']::text);
@@ -25,6 +25,7 @@ FROM (VALUES
     ('bigint', '{-9223372036854775808, -1, 0, 2, 3, 9223372036854775807}'),
     ('float8', '{NaN, Infinity, -Infinity, -1, -0, 5e-324, 1e-6, 1e12, 1.7976931348623157e308}'),
     ('boolean', '{false}'),
+    ('jsonpath', ARRAY['$', 'strict $.a > 1', '1 / 0 > 0', '$.a ? (@ > 1)', '$x > 1', '"a".datetime() > 1', 'null']),
     ('interval', '{-178000000 years, -1 us, 0, 1 us, 1 mon -30 days, 3650 days, 2562047788 hours, 178000000 years}'),
     ('timestamptz', '{-infinity, 4713-01-01 BC, 2000-01-01 00:00+00, 294276-12-31 23:59:59.999999+00, infinity}'),
     ('jsonb', ARRAY['null', '1e1000', '[]', '{"": null}', repeat('[', 500) || repeat(']', 500)]),

@@ -6,9 +6,11 @@
 
 #include "engine/leasing/explain.h"
 #include "engine/leasing/grant.h"
+#include "engine/leasing/rotation.h"
 #include "engine/nodes.h"
 #include "engine/queues.h"
 #include "engine/rights.h"
+#include "settings.h"
 #include "shared/board.h"
 #include "shared/roster.h"
 #include "store/account.h"
@@ -135,8 +137,8 @@ explain_retry_after(const Inquiry *inquiry, Obstacle obstacle, Health health)
 	return Min(gap, Max(inquiry->retry_at - inquiry->now, USECS_PER_SEC / 1000));
 }
 
-Explanation
-explain_request(const char *node_id, const char *queue_name)
+static Explanation
+explain_queue(const NodeRow *node, const Queue *queue)
 {
 	static const char *const reasons[] = {
 		[OBSTACLE_NONE] = "ready",
@@ -149,13 +151,11 @@ explain_request(const char *node_id, const char *queue_name)
 		[OBSTACLE_AT_LIMIT] = "at_limit",
 		[OBSTACLE_UNFIT] = NULL,
 	};
-	const NodeRow *node = nodes_fetch(node_id);
-	const Queue	  *queue = queues_fetch(queue_name);
-	Inquiry		   inquiry = {node, queue, GetCurrentTimestamp(), .retry_at = CLOCK_NEVER};
-	Health		   health = nodes_health(node, inquiry.now);
-	Obstacle	   obstacle = obstacle_before_asking(node, queue, inquiry.now);
+	Inquiry	 inquiry = {node, queue, GetCurrentTimestamp(), .retry_at = CLOCK_NEVER};
+	Health	 health = nodes_health(node, inquiry.now);
+	Obstacle obstacle = obstacle_before_asking(node, queue, inquiry.now);
 
-	inquiry.visit = (Visit){roster_find_seat(node_id, node->node_key, board_find(queue->queue_key)),
+	inquiry.visit = (Visit){roster_find_seat(node->node_id, node->node_key, board_find(queue->queue_key)),
 							queue->queue_key, &queue->policy, node->account, .dry_run = true};
 	inquiry.asker = nodes_asker(node, inquiry.now);
 	if (obstacle == OBSTACLE_NONE)
@@ -167,7 +167,8 @@ explain_request(const char *node_id, const char *queue_name)
 	else if (obstacle == OBSTACLE_AT_LIMIT && health == HEALTH_PROBATION)
 		inquiry.detail = "a node on probation has one slot";
 
-	return (Explanation){.would_lease = obstacle == OBSTACLE_NONE,
+	return (Explanation){.obstacle = obstacle,
+						 .would_lease = obstacle == OBSTACLE_NONE,
 						 .reason = obstacle == OBSTACLE_UNFIT ? health_name(health) : reasons[obstacle],
 						 .weight = inquiry.asker.weight,
 						 .has_turn = obstacle < OBSTACLE_OVER_SHARE,
@@ -176,4 +177,50 @@ explain_request(const char *node_id, const char *queue_name)
 						 .owed_ahead = inquiry.owed,
 						 .retry_after = explain_retry_after(&inquiry, obstacle, health),
 						 .detail = inquiry.detail};
+}
+
+/* Of several queues, the one nearest to lending says most, and an empty one least. */
+static bool
+explain_says_more(const Explanation *one, const Explanation *other)
+{
+	return one->obstacle != OBSTACLE_NO_JOBS &&
+		   (other->obstacle == OBSTACLE_NO_JOBS || one->obstacle < other->obstacle);
+}
+
+static Explanation
+explain_every_queue(const NodeRow *node)
+{
+	/* With no queue to ask, the answer is that of an empty one. */
+	Queue		nowhere = {"", .queue_key = -1, .policy = *settings_policy()};
+	List	   *queues = rotation_list(node, true, GetCurrentTimestamp());
+	Explanation best = explain_queue(node, queues == NIL ? &nowhere : linitial(queues));
+	Duration	retry_after = best.retry_after;
+	int			chosen = 0;
+
+	for (int i = 1; i < list_length(queues) && !best.would_lease; i++)
+	{
+		Explanation next = explain_queue(node, list_nth(queues, i));
+
+		retry_after = Min(retry_after, next.retry_after);
+		if (explain_says_more(&next, &best))
+		{
+			best = next;
+			chosen = i;
+		}
+	}
+
+	best.retry_after = retry_after;
+	if (queues != NIL && best.obstacle != OBSTACLE_NO_JOBS && best.obstacle < OBSTACLE_AT_LIMIT)
+		best.detail = psprintf("in queue \"%s\"%s%s", ((Queue *) list_nth(queues, chosen))->queue,
+							   best.detail ? ": " : "", best.detail ? best.detail : "");
+	return best;
+}
+
+/* The queue is NULL for a request that names none. */
+Explanation
+explain_request(const char *node_id, const char *queue_name)
+{
+	const NodeRow *node = nodes_fetch(node_id);
+
+	return queue_name == NULL ? explain_every_queue(node) : explain_queue(node, queues_fetch(queue_name));
 }

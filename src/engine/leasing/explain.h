@@ -6,9 +6,11 @@
 #define FAIRSCHED_EXPLAIN_H
 
 #include "clock.h"
+#include "engine/leasing/obstacle.h"
 
 typedef struct Explanation
 {
+	Obstacle	obstacle;
 	bool		would_lease;
 	const char *reason;
 	double		weight;

@@ -15,7 +15,6 @@
 
 #include "engine/leasing/grant.h"
 #include "engine/nodes.h"
-#include "engine/queues.h"
 #include "shared/roster.h"
 #include "shared/waiter.h"
 #include "store/store.h"
@@ -144,10 +143,9 @@ grant_visit_end(Obstacle obstacle)
 
 /* Adds to the jobs that are lent, and says in `asking` why there were no more. */
 void
-grant_from_queue(Grant *grant, Asking *asking)
+grant_from_queue(Grant *grant, Asking *asking, const Queue *queue)
 {
 	const NodeRow *node = grant->lending.node;
-	const Queue	  *queue = queues_fetch(asking->queue);
 	TurnAsker	   asker = nodes_asker(node, grant->now);
 	int			   wanted = grant_wanted(grant, &asker);
 	Visit	  visit = {nodes_seat(node, queue, grant->now), queue->queue_key, &queue->policy, node->account};

@@ -36,7 +36,7 @@ typedef struct Grant
 extern int			grant_wanted(const Grant *grant, const TurnAsker *asker);
 extern TurnDecision grant_decide(Visit *visit, JobSource *source, const TurnAsker *asker,
 								 TimestampTz ready_since, TimestampTz now);
-extern void			grant_from_queue(Grant *grant, Asking *asking);
+extern void			grant_from_queue(Grant *grant, Asking *asking, const Queue *queue);
 extern void			grant_finish(Grant *grant);
 
 #endif

@@ -23,6 +23,7 @@ typedef enum Obstacle
 	OBSTACLE_UNFIT /* its health says how */
 } Obstacle;
 
+extern bool		obstacle_labels_qualify(const NodeRow *node, const Queue *queue);
 extern Obstacle obstacle_before_asking(const NodeRow *node, const Queue *queue, TimestampTz now);
 
 #endif

@@ -12,6 +12,7 @@
 #include "utils/wait_event.h"
 
 #include "engine/leasing/grant.h"
+#include "engine/leasing/rotation.h"
 #include "engine/nodes.h"
 #include "engine/queues.h"
 #include "engine/leasing/request.h"
@@ -20,18 +21,97 @@
 #include "shared/waiter.h"
 #include "store/store.h"
 
-/* How often a waiter looks for itself at a queue that has no board to wake it. */
-#define BOARDLESS_POLL (USECS_PER_SEC / 10)
+/* How often a waiter looks for itself at a queue that cannot wake it. */
+#define UNWOKEN_POLL (USECS_PER_SEC / 10)
 
-/* Asks each queue once, in the order of preference, until the request is met. */
+/* What a request remembers of its queues from one look for work to the next. */
+typedef struct Askings
+{
+	MemoryContext context;
+	List		 *all;		  /* of Asking; the waiter knows each by its position */
+	bool		  overflowed; /* a request for every queue found more than are kept */
+} Askings;
+
+static Asking *
+request_add_asking(Askings *askings, const char *queue)
+{
+	MemoryContext caller = MemoryContextSwitchTo(askings->context);
+	Asking		 *asking = palloc(sizeof(Asking));
+
+	*asking = (Asking){pstrdup(queue)};
+	askings->all = lappend(askings->all, asking);
+	MemoryContextSwitchTo(caller);
+	return asking;
+}
+
+/* Only the first few are kept, since a waiter has room for no more.  The rest are asked as if by polling. */
+static Asking *
+request_asking_at(Askings *askings, const Queue *queue)
+{
+	ListCell *cell;
+
+	foreach(cell, askings->all)
+	{
+		if (strcmp(((Asking *) lfirst(cell))->queue, queue->queue) == 0)
+			return lfirst(cell);
+	}
+	if (list_length(askings->all) < LIMIT_WAIT_QUEUES)
+		return request_add_asking(askings, queue->queue);
+	askings->overflowed = true;
+	return palloc0(sizeof(Asking));
+}
+
+/* Divides the request among the queues, and goes round again while some have more. */
+static void
+request_ask_in_rotation(Grant *grant, Askings *askings)
+{
+	const NodeRow *node = grant->lending.node;
+	List		  *queues = rotation_list(node, false, grant->now);
+	TurnAsker	   asker = nodes_asker(node, grant->now);
+	int			   max_jobs = Min(grant->max_jobs, Max(asker.free_slots, 1));
+	ListCell	  *cell;
+
+	/* A queue that the node no longer asks must not be woken for it. */
+	foreach(cell, askings->all)
+		((Asking *) lfirst(cell))->obstacle = OBSTACLE_UNFIT;
+	if (queues == NIL)
+		nodes_seat(node, NULL, grant->now);
+
+	while (queues != NIL && list_length(grant->lending.leased) < max_jobs)
+	{
+		int	  each = Max((max_jobs - list_length(grant->lending.leased)) / list_length(queues), 1);
+		List *with_more = NIL;
+
+		foreach(cell, queues)
+		{
+			Asking *asking = request_asking_at(askings, lfirst(cell));
+			int		before = list_length(grant->lending.leased);
+
+			grant->max_jobs = Min(before + each, max_jobs);
+			grant_from_queue(grant, asking, lfirst(cell));
+			if (list_length(grant->lending.leased) > before)
+				rotation_note_served(node, lfirst(cell));
+			if (list_length(grant->lending.leased) == max_jobs)
+				break;
+			if (asking->obstacle == OBSTACLE_NONE)
+				with_more = lappend(with_more, lfirst(cell));
+		}
+		queues = with_more;
+	}
+	grant->max_jobs = max_jobs;
+}
+
+/* One look for work: asks the queues, the preferred first, until the request is met. */
 static Grant
-request_try_queues(const Request *request, Asking *askings)
+request_try_queues(const Request *request, Askings *askings)
 {
 	Grant grant = {{nodes_fetch(request->node_id)}, request->max_jobs, GetCurrentTimestamp()};
 
+	if (request->queues == NIL)
+		request_ask_in_rotation(&grant, askings);
 	for (int i = 0; i < list_length(request->queues) && list_length(grant.lending.leased) < request->max_jobs;
 		 i++)
-		grant_from_queue(&grant, &askings[i]);
+		grant_from_queue(&grant, list_nth(askings->all, i), queues_fetch(list_nth(request->queues, i)));
 	grant_finish(&grant);
 	return grant;
 }
@@ -73,7 +153,7 @@ request_rank(Obstacle obstacle)
 
 /* Joins each queue's waiters, and returns when to look again if nobody wakes this backend first. */
 static TimestampTz
-request_line_up(const Request *request, const Asking *askings, const Grant *grant)
+request_line_up(const Request *request, const Askings *askings, const Grant *grant)
 {
 	const NodeRow *node = grant->lending.node;
 	TimestampTz	   now = grant->now;
@@ -82,16 +162,19 @@ request_line_up(const Request *request, const Asking *askings, const Grant *gran
 	if (node->quarantined_until > now)
 		wake_at = node->quarantined_until;
 
-	for (int i = 0; i < list_length(request->queues); i++)
+	if (request->queues == NIL)
+		wake_at = Min(wake_at, now + (askings->overflowed ? UNWOKEN_POLL : BACKLOG_SURVEY_EVERY));
+
+	for (int i = 0; i < list_length(askings->all); i++)
 	{
-		const Asking *asking = &askings[i];
+		const Asking *asking = list_nth(askings->all, i);
 
 		if (waiter_rank(i, &asking->seat, request_rank(asking->obstacle), asking->changes, now))
 			wake_at = Min(wake_at, Min(asking->retry_at, now + BACKLOG_SURVEY_EVERY));
 		if (node->cool_until > now && queues_policy(asking->queue)->strategy == STRATEGY_BALANCED)
 			wake_at = Min(wake_at, node->cool_until);
 		if (asking->seat.board == 0)
-			wake_at = Min(wake_at, now + BOARDLESS_POLL);
+			wake_at = Min(wake_at, now + UNWOKEN_POLL);
 	}
 	return wake_at;
 }
@@ -117,7 +200,7 @@ request_sleep(TimestampTz until, uint64 queue_changes_seen)
 
 /* An error ends the wait too: see shared/transaction.c. */
 static List *
-request_wait(const Request *request, Asking *askings)
+request_wait(const Request *request, Askings *askings)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "fairsched wait", ALLOCSET_DEFAULT_SIZES);
@@ -127,7 +210,7 @@ request_wait(const Request *request, Asking *askings)
 	TurnAsker	  asker;
 	Grant		  grant;
 
-	waiter_begin(nodes_fetch(request->node_id)->node_key);
+	waiter_begin(nodes_fetch(request->node_id)->node_key, request->queues == NIL);
 	store_refresh();
 	for (;;)
 	{
@@ -155,18 +238,18 @@ request_wait(const Request *request, Asking *askings)
 List *
 request_lease(const Request *request)
 {
-	Asking *askings = palloc0(list_length(request->queues) * sizeof(Asking));
+	Askings askings = {CurrentMemoryContext};
 
 	for (int i = 0; i < list_length(request->queues); i++)
 	{
-		askings[i].queue = list_nth(request->queues, i);
+		request_add_asking(&askings, list_nth(request->queues, i));
 
 		/* A misspelt queue is an error even if an earlier one meets the request. */
 		if (i > 0)
-			queues_fetch(askings[i].queue);
+			queues_fetch(list_nth(request->queues, i));
 	}
 
 	if (request->wait > 0 && request_may_wait())
-		return request_wait(request, askings);
-	return request_try_queues(request, askings).lending.leased;
+		return request_wait(request, &askings);
+	return request_try_queues(request, &askings).lending.leased;
 }

@@ -13,7 +13,7 @@ typedef struct Request
 {
 	const char *node_id;
 	int			max_jobs;
-	List	   *queues; /* of names, all different, the preferred first */
+	List	   *queues; /* of names, all different, the preferred first; NIL for every queue */
 	Duration	wait;
 } Request;
 

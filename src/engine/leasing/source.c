@@ -15,6 +15,7 @@
 
 #include "engine/leasing/promotion.h"
 #include "engine/leasing/source.h"
+#include "shared/rota.h"
 #include "store/store.h"
 
 /* Scheduled jobs that one request makes ready.  The sweeper does the rest. */
@@ -85,7 +86,7 @@ source_open(JobSource *source, Taker taker, BacklogCursor *cursor, int wanted)
 static void
 source_begin_turns(JobSource *source)
 {
-	source->first_turn = source->next_turn = backlog_turn(source->cursor->queue_key);
+	source->first_turn = source->next_turn = rota_next(ROTA_PROJECTS, source->cursor->queue_key);
 	source->wrapped = source->first_turn == 0;
 }
 
@@ -111,7 +112,7 @@ source_find_by_turns(JobSource *source)
 	spans_drop_before(&source->unseated.spans, copy_position(&copy));
 	source->next_turn = copy.project_key + 1;
 	if (!source->taker.explaining)
-		backlog_pass_turn(queue_key, copy.project_key);
+		rota_pass(ROTA_PROJECTS, queue_key, copy.project_key);
 	return true;
 }
 

@@ -3,6 +3,7 @@ ALTER TABLE fairsched.queues
     ADD max_hold interval,
     ADD max_share float8,
     ADD patience interval,
-    ADD account_power float8;
+    ADD account_power float8,
+    ADD condition jsonpath;
 
 CALL fairsched.retire('create_queue', 'alter_queue');
