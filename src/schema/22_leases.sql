@@ -33,6 +33,7 @@ CREATE TABLE fairsched.open_leases (
     project           text,
     project_key       integer,
     held_for_busy     boolean NOT NULL DEFAULT false,
+    slot              bigint,
     PRIMARY KEY (job_id, assignment_id)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off);
 CREATE INDEX open_leases_node ON fairsched.open_leases (node_key, renewed_at DESC);
@@ -45,6 +46,7 @@ CALL fairsched.describe('TABLE', 'open_leases',
     'lease_duration', 'How far a heartbeat moves the deadline',
     'lease_id', 'The secret that the node was given',
     'in_quorum', 'Its answer is one of several',
+    'slot', 'What it took from free_slots, if its project had a max_running',
     'project_key', 'As in job_records');
 
 CREATE TABLE fairsched.ended_leases (

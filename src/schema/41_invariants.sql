@@ -47,6 +47,31 @@ WHERE c.place <> j.place
    OR c.project_key <> COALESCE(j.project_key, 0)
    OR c.queue_key IS DISTINCT FROM CASE WHEN j.queue = 'default' THEN 0 ELSE q.queue_key END
 UNION ALL
+SELECT 'job is in the wrong project', format('job %s', job_id)
+FROM fairsched.job_records j
+JOIN copies USING (job_id)
+LEFT JOIN fairsched.open_leases l USING (job_id)
+LEFT JOIN fairsched.projects p ON p.project = j.project
+WHERE j.project_key IS DISTINCT FROM p.project_key
+   OR (l.job_id IS NOT NULL AND l.project_key IS DISTINCT FROM j.project_key)
+UNION ALL
+/* Leases from before a limit have no slot of it, so they alone may pass it. */
+SELECT CASE WHEN s.slots <> p.max_running OR s.different <> p.max_running THEN 'project has the wrong slots'
+            ELSE 'project is over its max_running' END,
+       format('project %s', p.project)
+FROM fairsched.projects p
+JOIN (SELECT project_key, count(slot) FILTER (WHERE slot >= first_slot) AS slots,
+             count(DISTINCT slot) FILTER (WHERE slot >= first_slot) AS different,
+             count(*) FILTER (WHERE leased) AS leases, bool_or(leased AND slot >= first_slot) AS in_force
+      FROM fairsched.projects
+      LEFT JOIN (SELECT (place >> 32)::integer, slot, false FROM fairsched.free_slots
+                 UNION ALL
+                 SELECT COALESCE(project_key, 0), slot, true FROM fairsched.open_leases) s (project_key, slot, leased)
+          USING (project_key)
+      WHERE max_running IS NOT NULL
+      GROUP BY project_key) s USING (project_key)
+WHERE s.slots <> p.max_running OR s.different <> p.max_running OR (s.in_force AND s.leases > p.max_running)
+UNION ALL
 SELECT 'slot count is wrong',
        format('node %s counts %s leases and holds %s',
               COALESCE(n.node_id, l.node_id), COALESCE(n.in_flight, 0), COALESCE(l.leases, 0))

@@ -163,6 +163,13 @@ typedef struct Waiter
 	int				 backend;
 } Waiter;
 
+/* One backend, in a cache line of its own; see lenders.c. */
+typedef union Lender
+{
+	pg_atomic_uint64 entered; /* the mark that it found, or 0 */
+	char			 padding[PG_CACHE_LINE_SIZE];
+} Lender;
+
 /* Hands out the indexes 1 to max_nodes, low ones first, so that pages are touched only as needed. */
 typedef struct Pool
 {
@@ -187,6 +194,7 @@ typedef struct Control
 	pg_atomic_flag	 warned_of_nodes;
 	pg_atomic_flag	 warned_of_queues;
 	pg_atomic_uint32 backends_waiting;
+	pg_atomic_uint64 lenders_mark;
 	TimestampTz		 alive_at;	 /* under the registry lock */
 	TimestampTz		 resumed_at; /* likewise */
 	bool			 crowded;	 /* a database is waiting for a sweeper */
@@ -214,6 +222,7 @@ typedef struct Shared
 	Arrivals		 *arrivals;			/* one for each instance */
 	pg_atomic_uint32 *waiting_anywhere; /* for each backend, its instance while it does */
 	pg_atomic_uint64 *waiting_nodes;	/* one for each backend */
+	Lender			 *lenders;			/* likewise */
 	pg_atomic_uint64 *locations;		/* see locator.c */
 	pg_atomic_uint64 *lease_rows;		/* see lease_row.c */
 	LWLock			 *registry_lock;

@@ -47,6 +47,7 @@ memory_lay_out(char *base)
 	shared.arrivals = memory_carve(base, &used, MAX_INSTANCES, sizeof(Arrivals));
 	shared.waiting_anywhere = memory_carve(base, &used, MaxBackends, sizeof(pg_atomic_uint32));
 	shared.waiting_nodes = memory_carve(base, &used, MaxBackends, sizeof(pg_atomic_uint64));
+	shared.lenders = memory_carve(base, &used, MaxBackends, sizeof(Lender));
 	shared.locations = memory_carve(base, &used, LOCATOR_SLOTS, sizeof(pg_atomic_uint64));
 	shared.lease_rows = memory_carve(base, &used, LEASE_ROW_SLOTS, sizeof(pg_atomic_uint64));
 	shared.bookmarks = memory_carve(base, &used, BOOKMARKS, sizeof(Bookmark));
@@ -93,12 +94,14 @@ memory_initialise(void)
 	pg_atomic_init_flag(&control->warned_of_queues);
 	pg_atomic_init_u32(&control->backends_waiting, 0);
 	memset(shared.project_seats, 0, (settings.max_queues + 1) * sizeof(ProjectSeat));
+	pg_atomic_init_u64(&control->lenders_mark, 1);
 	for (int i = 0; i < ROTAS; i++)
 		pg_atomic_init_u32(&control->rotas[i], 0);
 	for (int i = 0; i < MaxBackends; i++)
 	{
 		pg_atomic_init_u64(&shared.waiting_nodes[i], 0);
 		pg_atomic_init_u32(&shared.waiting_anywhere[i], 0);
+		pg_atomic_init_u64(&shared.lenders[i].entered, 0);
 	}
 	for (int i = 0; i < MAX_INSTANCES; i++)
 	{

@@ -71,6 +71,8 @@ typedef struct SweepRecord
 	IndexPosition reclaim_after; /* where an unfinished pass got to */
 } SweepRecord;
 
+#define GAP_SLOT_LISTS 16
+
 /* The indexes whose gaps are kept.  The key is the first column, a bigint or a timestamp. */
 typedef enum GapIndex
 {
@@ -82,7 +84,8 @@ typedef enum GapIndex
 	GAPS_ENDED_LEASES,
 	GAPS_RESULTS,
 	GAPS_EVENTS,
-	GAP_INDEXES
+	GAPS_SLOTS, /* the first of several lists, among which projects are spread */
+	GAP_INDEXES = GAPS_SLOTS + GAP_SLOT_LISTS
 } GapIndex;
 
 /* Both ends belong to it. */

@@ -13,6 +13,7 @@
 
 #include "shared/effects.h"
 #include "shared/instance.h"
+#include "shared/lenders.h"
 #include "shared/notice.h"
 #include "shared/transaction.h"
 #include "shared/visit.h"
@@ -33,6 +34,7 @@ transaction_undo(SubTransactionId subtransaction)
 {
 	waiter_abort();
 	visit_abort();
+	lenders_leave();
 	notice_abort(subtransaction);
 	effects_abort(subtransaction);
 }

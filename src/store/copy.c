@@ -11,6 +11,7 @@
 #include "shared/effects.h"
 #include "store/copy.h"
 #include "store/row.h"
+#include "store/sift.h"
 #include "store/table.h"
 
 #define BY_DUE_TIME 1
@@ -77,6 +78,12 @@ copy_exists(CopyState state, int32 queue_key)
 	ScanKeyData key = scan_key_int4(1, BTEqualStrategyNumber, queue_key);
 
 	return scan_first(&tables[state], state == COPY_READY ? 0 : BY_DUE_TIME, &key, 1, NULL);
+}
+
+bool
+copy_is_scheduled_in_project(int32 project_key)
+{
+	return sift_has_int4(&tables[COPY_SCHEDULED], "project_key", project_key);
 }
 
 /* The first ready copy of the project with this key, or else of the next that has one. */

@@ -73,5 +73,6 @@ extern void	 copy_scan_ready(ReadyScan *ready, int32 queue_key, int32 project_ke
 extern bool	 copy_next_ready(ReadyScan *ready, Copy *copy);
 extern void	 copy_end_ready(ReadyScan *ready);
 extern void	 copy_scan_scheduled(ScheduledScan *scheduled, int32 queue_key, Position from);
+extern bool	 copy_is_scheduled_in_project(int32 project_key);
 
 #endif

@@ -73,6 +73,12 @@ deferred_endings_of_job(int64 job_id)
 	return scan_jobs(&endings, &job_id, 1);
 }
 
+List *
+deferred_list_endings(void)
+{
+	return scan_list(&endings, 0, NULL, 0, PG_INT32_MAX);
+}
+
 bool
 deferred_has_ending_in(const char *queue)
 {

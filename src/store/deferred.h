@@ -25,6 +25,7 @@ extern bool	 deferred_take_verdict(const Verdict *verdict);
 extern void	 deferred_insert_ending(Lease *lease);
 extern List *deferred_walk_endings(Walk *walk);
 extern List *deferred_endings_of_job(int64 job_id);
+extern List *deferred_list_endings(void);
 extern bool	 deferred_has_ending_in(const char *queue);
 extern void	 deferred_delete_ending(const Lease *ending);
 

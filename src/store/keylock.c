@@ -70,3 +70,12 @@ keylock_try(KeyLock kind, uint32 key, LOCKMODE mode)
 
 	return LockAcquire(&tag, mode, false, true) != LOCKACQUIRE_NOT_AVAIL;
 }
+
+/* Could the lock be had at once?  It is not kept. */
+bool
+keylock_is_free(KeyLock kind, uint32 key, LOCKMODE mode)
+{
+	LOCKTAG tag = keylock_tag(kind, key);
+
+	return keylock_try(kind, key, mode) && LockRelease(&tag, mode, false);
+}

@@ -23,5 +23,6 @@ typedef enum KeyLock
 extern void keylock_acquire(KeyLock kind, uint32 key, LOCKMODE mode);
 extern void keylock_acquire_one_of_many(KeyLock kind, KeyLock all, uint32 key, bool alone);
 extern bool keylock_try(KeyLock kind, uint32 key, LOCKMODE mode);
+extern bool keylock_is_free(KeyLock kind, uint32 key, LOCKMODE mode);
 
 #endif

@@ -16,6 +16,7 @@
 #include "store/row.h"
 #include "store/secret.h"
 #include "store/sift.h"
+#include "store/slot.h"
 #include "store/store.h"
 #include "store/table.h"
 
@@ -60,6 +61,7 @@ static const Column open_columns[] = {
 	COLUMN(Lease, lease_duration, DURATION),
 	COLUMN(Lease, in_quorum, BOOL),
 	COLUMN(Lease, project_key, INT4),
+	COLUMN(Lease, slot, INT8),
 };
 
 static const Column ended_columns[] = {
@@ -216,6 +218,20 @@ lease_exists(const char *queue)
 	return sift_has_text(&open_leases, "queue", queue);
 }
 
+/* Not for the default project. */
+bool
+lease_exists_in_project(int32 project_key)
+{
+	return sift_has_int4(&open_leases, "project_key", project_key);
+}
+
+/* The project's open leases from before its present limit. */
+Census
+lease_count_older(int32 project_key, int64 first_slot)
+{
+	return census_take(&open_leases, project_key, first_slot);
+}
+
 /* Reads a lease again under the present snapshot.  Returns false if it has ended. */
 bool
 lease_reread(Lease *lease)
@@ -268,18 +284,28 @@ lease_await_writers(const List *leases)
 	hold_await_writers(&open_leases, leases);
 }
 
+/* Every lease ends here.  Returns false if this version has been updated or deleted. */
+static bool
+lease_delete_version(const Lease *lease)
+{
+	if (!row_delete(&open_leases, lease, LockWaitBlock))
+		return false;
+	slot_give_back(lease->project_key, lease->slot);
+	return true;
+}
+
 /* Returns false, without waiting, if another transaction has the lease or has ended it. */
 bool
 lease_try_delete(Lease *lease)
 {
-	return lease_try_lock(lease) && row_delete(&open_leases, lease, LockWaitBlock);
+	return lease_try_lock(lease) && lease_delete_version(lease);
 }
 
 /* For a lease that was read before its node was locked.  Returns false if it has ended since. */
 bool
 lease_delete(Lease *lease)
 {
-	while (!row_delete(&open_leases, lease, LockWaitBlock))
+	while (!lease_delete_version(lease))
 	{
 		store_refresh();
 		if (!lease_reread(lease))

@@ -13,6 +13,7 @@
 
 #include "clock.h"
 #include "policy/policy.h"
+#include "store/census.h"
 #include "store/scan.h"
 #include "store/walk.h"
 
@@ -71,6 +72,7 @@ typedef struct Lease
 	Duration	lease_duration;
 	bool		in_quorum;
 	int32		project_key;
+	int64		slot; /* 0 unless its project had a max_running */
 
 	/* Once it has ended. */
 	TimestampTz ended_at;
@@ -95,6 +97,8 @@ extern Lease *lease_find(const pg_uuid_t *lease_id);
 extern List	 *lease_walk_by_deadline(Walk *walk, GapIndex gaps);
 extern bool	  lease_any_may_be_open(void);
 extern bool	  lease_exists(const char *queue);
+extern bool	  lease_exists_in_project(int32 project_key);
+extern Census lease_count_older(int32 project_key, int64 first_slot);
 extern bool	  lease_reread(Lease *lease);
 extern bool	  lease_try_lock(Lease *lease);
 extern bool	  lease_update(Lease *lease);

@@ -23,6 +23,9 @@
 #define BY_KEY	 1
 #define BY_OWNER 2
 
+/* Projects share these, so that one transaction can change any number of limits. */
+#define LIMIT_LOCKS 32
+
 typedef struct NamedProject
 {
 	char	name[LIMIT_NAME_BYTES + 1];
@@ -42,8 +45,9 @@ typedef struct ImpliedProject
 } ImpliedProject;
 
 static const Column columns[] = {
-	COLUMN(Project, project, TEXT), COLUMN(Project, project_key, INT4), COLUMN(Project, share, FLOAT8),
-	COLUMN(Project, owner, ROLE),	COLUMN(Project, max_running, INT4), COLUMN(Project, paused, BOOL),
+	COLUMN(Project, project, TEXT),	   COLUMN(Project, project_key, INT4), COLUMN(Project, share, FLOAT8),
+	COLUMN(Project, owner, ROLE),	   COLUMN(Project, max_running, INT4), COLUMN(Project, paused, BOOL),
+	COLUMN(Project, first_slot, INT8),
 };
 
 static Table projects =
@@ -53,8 +57,10 @@ static Cache	by_key = {&projects, HASH_BLOBS, sizeof(int32), sizeof(KeyedProject
 static Cache	by_role = {&projects, HASH_BLOBS, sizeof(Oid), sizeof(ImpliedProject)};
 static Sequence project_keys = {"project_keys"};
 
-static const Project default_project = {
-	.project = PROJECT_DEFAULT_NAME, .project_key = PROJECT_DEFAULT_KEY, .share = PROJECT_DEFAULT_SHARE};
+static const Project default_project = {.project = PROJECT_DEFAULT_NAME,
+										.project_key = PROJECT_DEFAULT_KEY,
+										.share = PROJECT_DEFAULT_SHARE,
+										.first_slot = PROJECT_FIRST_SLOT};
 
 static bool
 project_is_default(const char *name)
@@ -224,4 +230,17 @@ project_delete(const Project *project)
 {
 	row_delete(&projects, project, LockWaitBlock);
 	CacheInvalidateRelcache(projects.relation);
+}
+
+void
+project_begin_limit_change(int32 project_key)
+{
+	keylock_acquire(KEYLOCK_PROJECT_LIMIT, (uint32) project_key % LIMIT_LOCKS, RowExclusiveLock);
+}
+
+/* If not, every backend has been sent word of the last change: a commit does that before it releases its locks. */
+bool
+project_limit_is_changing(int32 project_key)
+{
+	return !keylock_is_free(KEYLOCK_PROJECT_LIMIT, (uint32) project_key % LIMIT_LOCKS, ShareLock);
 }

@@ -11,6 +11,9 @@
 #define PROJECT_DEFAULT_KEY	  0
 #define PROJECT_DEFAULT_SHARE 1
 
+/* A project that still has this first_slot has had its max_running since it was created. */
+#define PROJECT_FIRST_SLOT 1
+
 typedef struct Project
 {
 	ItemPointerData tid;
@@ -20,6 +23,7 @@ typedef struct Project
 	Oid				owner;		 /* InvalidOid if any submitter may use it */
 	int32			max_running; /* 0 if there is no limit */
 	bool			paused;
+	int64			first_slot;
 } Project;
 
 /* A job's or a lease's field "project" is NULL for the default. */
@@ -40,5 +44,8 @@ extern bool		project_insert(Project *project);
 extern bool		project_limit_is_passed(const Project *inserted);
 extern void		project_update(Project *project);
 extern void		project_delete(const Project *project);
+
+extern void project_begin_limit_change(int32 project_key);
+extern bool project_limit_is_changing(int32 project_key);
 
 #endif

@@ -76,7 +76,7 @@ scan_begin(RowScan *scan, Table *table, int index, ScanKey keys, int nkeys)
 }
 
 /* Only a hint, since the deleter may yet abort: deleting the row is the real test. */
-static bool
+bool
 scan_is_doomed(TupleTableSlot *slot)
 {
 	BufferHeapTupleTableSlot *found = (BufferHeapTupleTableSlot *) slot;

@@ -7,6 +7,7 @@
 
 #include "access/genam.h"
 #include "access/skey.h"
+#include "executor/tuptable.h"
 #include "nodes/pg_list.h"
 
 struct Table;
@@ -30,6 +31,7 @@ extern void scan_begin(RowScan *scan, struct Table *table, int index, ScanKey ke
 extern bool scan_next(RowScan *scan, void *row);
 extern bool scan_next_in(RowScan *scan, void *row, MemoryContext context);
 extern void scan_end(RowScan *scan);
+extern bool scan_is_doomed(TupleTableSlot *slot);
 
 extern bool	 scan_first(struct Table *table, int index, ScanKey keys, int nkeys, void *row);
 extern List *scan_list(struct Table *table, int index, ScanKey keys, int nkeys, int limit);

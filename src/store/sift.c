@@ -16,11 +16,10 @@
 #include "store/store.h"
 #include "store/table.h"
 
-bool
-sift_has_text(Table *table, const char *column, const char *value)
+static bool
+sift_has(Table *table, ScanKeyData key)
 {
-	TupleTableSlot *slot = table_use(table)->read_slot;
-	ScanKeyData		key = scan_key_text(get_attnum(table->relid, column), value);
+	TupleTableSlot *slot = table->state->read_slot;
 	TableScanDesc	scan;
 	bool			found;
 
@@ -28,10 +27,31 @@ sift_has_text(Table *table, const char *column, const char *value)
 	if (!scan_first(table, 0, NULL, 0, NULL))
 		return false;
 
-	key.sk_collation = C_COLLATION_OID;
 	scan = table_beginscan(table->relation, store_snapshot(), 1, &key);
 	found = table_scan_getnextslot(scan, ForwardScanDirection, slot);
 	ExecClearTuple(slot);
 	table_endscan(scan);
 	return found;
+}
+
+static AttrNumber
+sift_column(Table *table, const char *column)
+{
+	table_use(table);
+	return get_attnum(table->relid, column);
+}
+
+bool
+sift_has_text(Table *table, const char *column, const char *value)
+{
+	ScanKeyData key = scan_key_text(sift_column(table, column), value);
+
+	key.sk_collation = C_COLLATION_OID;
+	return sift_has(table, key);
+}
+
+bool
+sift_has_int4(Table *table, const char *column, int32 value)
+{
+	return sift_has(table, scan_key_int4(sift_column(table, column), BTEqualStrategyNumber, value));
 }

@@ -8,5 +8,6 @@
 struct Table;
 
 extern bool sift_has_text(struct Table *table, const char *column, const char *value);
+extern bool sift_has_int4(struct Table *table, const char *column, int32 value);
 
 #endif

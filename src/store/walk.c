@@ -201,7 +201,7 @@ walk_batch(Walk *walk, Relation relation, Relation index, GapIndex gaps, Table *
 			walk_pass_lingering(&walker);
 		else if (state != ENTRY_GONE)
 			walk_end_dead_run(&walker, walker.entry.key);
-		if (state == ENTRY_VISIBLE)
+		if (state == ENTRY_VISIBLE && !(walk->skip_doomed && scan_is_doomed(walker.slot)))
 		{
 			rows = lappend(rows, walk_load(&walker, table));
 			walk->after = walker.entry;

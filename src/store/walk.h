@@ -15,10 +15,11 @@ struct Table;
 /* One batch, in the order of an index whose first column is a bigint or a timestamp. */
 typedef struct Walk
 {
-	IndexPosition after;  /* moves to the last row that is returned */
-	int64		  before; /* keys from here on are left out */
-	int			  limit;  /* may be passed by rows of one key, if the index has more columns */
-	bool		  more;	  /* set if it stopped at the limit */
+	IndexPosition after;	   /* moves to the last row that is returned */
+	int64		  before;	   /* keys from here on are left out */
+	int			  limit;	   /* may be passed by rows of one key, if the index has more columns */
+	bool		  more;		   /* set if it stopped at the limit */
+	bool		  skip_doomed; /* leave out rows that others are deleting */
 } Walk;
 
 /* A position after the keys below this one. */

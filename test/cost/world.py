@@ -10,6 +10,7 @@ SELECT register_node('me', max_in_flight => 10, account => 'us'), register_node(
 SELECT register_node('other'), alter_node('other', max_in_flight => 100000);
 SELECT alter_node('me', max_in_flight => 100000);
 SELECT create_queue(q) FROM unnest('{empty,side,bulk,flow}'::text[]) q;
+SELECT create_project('idle');
 SELECT FROM submit_jobs('{1,2,3,4,5}', 'side', stream => 'film');
 SELECT complete_job(lease_id, '0') FROM lease_jobs('me', 2, '{side}');
 SELECT cancel_job(3);

@@ -25,6 +25,7 @@ FROM (VALUES
                   fairness_history, node_weight, acts_for, decayed, last_sweep_at, line_length, node_health,
                   node_last_seen, start_of, unsaved_presence}'),
     ('admin', '{create_queue, alter_queue, pause_queue, resume_queue, drop_queue, alter_node, disable_node,
+                create_project, alter_project, pause_project, resume_project, drop_project,
                 enable_node, remove_node, alter_account, disable_account, enable_account, sweep, check_invariants}')) AS g (role, names);
 
 -- The arguments are subqueries, or the planner would skip a strict function and its check of rights.

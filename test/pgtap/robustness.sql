@@ -2,7 +2,7 @@
 \ir setup.psql
 
 SET fairsched.max_wait = '1ms';
-SELECT register_node('n'), register_node('bystander'), create_queue('empty');
+SELECT register_node('n'), register_node('bystander'), create_queue('empty'), create_project('p');
 SELECT FROM submit_jobs('{1,2,3,4}', stream => 's');
 SELECT complete_job(lease_id) FROM lease_next_job('n');
 SELECT lease_id FROM lease_next_job('n') \gset
@@ -11,7 +11,8 @@ SELECT lease_id FROM lease_next_job('n') \gset
 CREATE TEMP TABLE ordinary (key, value) AS VALUES
     ('node_id', 'n'), ('queue', 'default'), ('stream', 's'), ('queues', '{default}'), ('reset', '{}'),
     ('since', (now() - interval '1 hour')::text), ('wait', '0'), ('create_queue.queue', 'new'),
-    ('drop_queue.queue', 'empty'), ('strategy', 'balanced'), ('jsonpath', 'true'),
+    ('drop_queue.queue', 'empty'), ('strategy', 'balanced'),
+    ('project', 'p'), ('create_project.project', 'new'), ('jsonpath', 'true'),
     ('text', 'x'), ('integer', '1'), ('bigint', '1'), ('double precision', '1'),
     ('boolean', 'true'), ('jsonb', '{}'), ('jsonb[]', '{1}'), ('interval', '1 min'), ('regrole', current_user),
     ('timestamp with time zone', now()::text), ('uuid', :'lease_id'), ('uuid[]', ARRAY[:'lease_id']::text);

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "engine/leasing/gate.h"
+#include "engine/leasing/slots.h"
 
 /* Asked before each job is offered.  Writes nothing. */
 Gate
@@ -13,5 +14,10 @@ gate_check(const Taker *taker, const Project *project)
 	if (project->paused)
 		return (Gate){GATE_CLOSED, OBSTACLE_PAUSED,
 					  taker->explaining ? psprintf("project \"%s\" is paused", project->project) : NULL};
+	if (!slots_has_free(project))
+		return (Gate){GATE_CLOSED, OBSTACLE_AT_LIMIT,
+					  taker->explaining ? psprintf("project \"%s\" has reached its max_running of %d",
+												   project->project, project->max_running)
+										: NULL};
 	return (Gate){GATE_OPEN};
 }

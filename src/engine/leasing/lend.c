@@ -6,6 +6,7 @@
 
 #include "engine/copies.h"
 #include "engine/leasing/lend.h"
+#include "engine/leasing/slots.h"
 #include "engine/nodes.h"
 #include "engine/quorum.h"
 #include "policy/reputation.h"
@@ -44,6 +45,7 @@ lend_make_lease(const NodeRow *node, const Policy *policy, const Offer *offer, G
 		.stream = job->stream,
 		.project = job->project,
 		.project_key = job->project_key,
+		.slot = offer->slot,
 		.cost = job->cost,
 		.attempt = job->attempts + 1,
 		.assigned_at = now,
@@ -121,8 +123,10 @@ lend_job(Lending *lending, const Queue *queue, Offer *offer, Grounds grounds, Ti
 void
 lend_finish(Lending *lending)
 {
-	if (lending->leased == NIL)
-		return;
-	lend_write_leases(lending);
-	node_update(lending->node);
+	if (lending->leased != NIL)
+	{
+		lend_write_leases(lending);
+		node_update(lending->node);
+	}
+	slots_leases_written();
 }

@@ -13,8 +13,9 @@
 /* A ready copy that the node may have, with its job. */
 typedef struct Offer
 {
-	Copy copy;
-	Job	 job;
+	Copy  copy;
+	Job	  job;
+	int64 slot; /* for its lease, once it has been taken; see slots.c */
 } Offer;
 
 /* Up to this many jobs are always counted.  Beyond it, the queue's running count is used if it settles the matter. */

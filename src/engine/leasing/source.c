@@ -14,8 +14,10 @@
 #include "miscadmin.h"
 
 #include "engine/leasing/promotion.h"
+#include "engine/leasing/slots.h"
 #include "engine/leasing/source.h"
 #include "shared/rota.h"
+#include "store/slot.h"
 #include "store/store.h"
 
 /* Scheduled jobs that one request makes ready.  The sweeper does the rest. */
@@ -254,9 +256,19 @@ source_count(JobSource *source, int64 needed)
 bool
 source_take(JobSource *source)
 {
+	Offer *offer = source->reader.offer;
+
 	source->admitted = false;
-	if (!reader_take(&source->reader))
+	if (!slots_take(offer->copy.project_key, &offer->slot))
+	{
+		source_pass_over(source, true);
 		return false;
+	}
+	if (!reader_take(&source->reader))
+	{
+		slot_give_back(offer->copy.project_key, offer->slot);
+		return false;
+	}
 	if (source->stage == SOURCE_BY_STANDING)
 		source->cursor->granted_at_share = source->project->share;
 	return true;

@@ -1,6 +1,6 @@
 -- Work in every state, for Fairsched::Sample.  A "\gset" fails unless there is exactly one row.
 SELECT create_queue('render', max_attempts => 1), create_queue('checked', quorum => 2);
-INSERT INTO projects VALUES ('climate', nextval('project_keys'), 2, NULL, NULL, false);
+SELECT create_project('climate', 2, max_running => 2);
 
 SET ROLE science;
 SELECT submit_jobs('{0, 1, 2, 3, 4}', 'render', stream => 'frames');

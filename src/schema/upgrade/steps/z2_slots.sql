@@ -1,0 +1,1 @@
+ALTER TABLE fairsched.open_leases ADD slot bigint;
