@@ -4,7 +4,8 @@
  *
  * The owner's nodes join twelve honest ones while jobs are scarce.  It is due
  * what its account weighs when its nodes declare the most that they ever do.
- * A search climbs from random schemes, changing a few choices at a time.
+ * A search tries each trick by itself, and then climbs from random schemes,
+ * changing a few choices at a time.
  */
 #include "schemes.h"
 
@@ -152,12 +153,30 @@ better_for(Aim aim, Scheme old, Scheme new)
 	return new.figures.of[JAIN_OF_OTHERS] <= old.figures.of[JAIN_OF_OTHERS] ? new : old;
 }
 
-/* The scheme that did best in this many simulations. */
+static Scheme
+best_single_trick(Aim aim, Random *random, uint32_t seed)
+{
+	Scheme best = try_changes(scheme_honest(), 0, random, seed);
+
+	for (int choice = 0; choice < CHOICE_PATIENCE; choice++)
+	{
+		for (int value = 1; value < choices[choice].count; value++)
+		{
+			Scheme scheme = scheme_honest();
+
+			scheme.of[choice] = choices[choice].values[value];
+			best = better_for(aim, best, try_changes(scheme, 0, random, seed));
+		}
+	}
+	return best;
+}
+
+/* The scheme that did best, among the single tricks and this many combinations. */
 Scheme
 scheme_search(Aim aim, int trials, uint32_t seed)
 {
 	Random random = random_seeded(seed);
-	Scheme best = try_changes(scheme_honest(), 0, &random, seed);
+	Scheme best = best_single_trick(aim, &random, seed);
 	Scheme climber = best;
 
 	for (int trial = 0; trial < trials; trial++)

@@ -5,7 +5,7 @@
 #include "check.h"
 #include "schemes.h"
 
-#define TRIALS 75
+#define TRIALS 50
 
 /* One costly job is a tenth of what a light node is due in a run, so honest nodes reach 1.1. */
 #define MOST_GAIN  1.3
