@@ -25,7 +25,7 @@ account_enter(TurnAccount *account, const TurnMember *member, const Policy *poli
 	double to_count = claim.pooled ? asker->weight : 0;
 	double total = asker->weight;
 
-	if (counted != to_count)
+	if (account != NULL && counted != to_count)
 		account->line_weight = fmax(account->line_weight - counted, 0) + to_count;
 	if (!limited)
 		return claim;
