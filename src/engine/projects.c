@@ -27,8 +27,8 @@ projects_fetch(const char *name)
 	return project != NULL ? project : project_find_by_key(PROJECT_DEFAULT_KEY);
 }
 
-/* A project that cannot be dropped before this transaction ends. */
-static Project *
+/* Likewise, and it cannot be dropped before this transaction ends. */
+Project *
 projects_fetch_to_add(const char *name)
 {
 	Project *project = projects_fetch(name);
@@ -43,20 +43,14 @@ projects_fetch_to_add(const char *name)
 	return project;
 }
 
-static void
+/* If the caller may.  The job points into the project. */
+void
 projects_join(Job *job, const Project *project)
 {
 	if (OidIsValid(project->owner))
 		rights_require(project->owner, "project", project->project);
 	job->project = project->project_key == PROJECT_DEFAULT_KEY ? NULL : project->project;
 	job->project_key = project->project_key;
-}
-
-/* Puts a new job in the project that the caller named, or with NULL in the one that is implied. */
-void
-projects_admit(Job *job, const char *name)
-{
-	projects_join(job, projects_fetch_to_add(name));
 }
 
 /* For a finished job that is to run again.  Its project may have been dropped since, and its name used again. */

@@ -91,16 +91,19 @@ lend_write_leases(Lending *lending)
 void
 lend_job(Lending *lending, const Queue *queue, Offer *offer, Grounds grounds, TimestampTz now)
 {
-	LeasedJob *leased = palloc(sizeof(LeasedJob));
-	NodeRow	  *node = lending->node;
-	Job		  *job = &offer->job;
-	TurnWork   work = grounds.asker->work;
+	LeasedJob  *leased = palloc(sizeof(LeasedJob));
+	NodeRow	   *node = lending->node;
+	Job		   *job = &offer->job;
+	TurnWork	work = grounds.asker->work;
+	TimestampTz assigned_at;
 
 	Assert(node_is_locked(node));
 	if (!job_needs_agreement(job) && queue->policy.spot_check > 0)
 		lend_spot_check(node, queue, job, now);
 
-	*leased = (LeasedJob){lend_make_lease(node, &queue->policy, offer, grounds, now), job};
+	/* Its slot may have been freed during this call, and the log must not show two leases in it at once. */
+	assigned_at = offer->slot != 0 ? GetCurrentTimestamp() : now;
+	*leased = (LeasedJob){lend_make_lease(node, &queue->policy, offer, grounds, assigned_at), job};
 	lease_identify(&leased->lease);
 	lending->leased = lappend(lending->leased, leased);
 	lending->unwritten = lappend(lending->unwritten, &leased->lease);

@@ -129,6 +129,7 @@ Receipt *
 submit_jobs(const Submission *submission)
 {
 	Queue		 *queue = queues_fetch_to_add(submission->queue);
+	Project		 *project = projects_fetch_to_add(submission->project);
 	Stream		 *stream = submission->stream ? streams_lock_or_create(submission->stream) : NULL;
 	Receipt		 *receipts = palloc(submission->count * sizeof(Receipt));
 	Job			  pattern = submit_pattern(submission, queue, GetCurrentTimestamp());
@@ -139,7 +140,7 @@ submit_jobs(const Submission *submission)
 		AllocSetContextCreate(CurrentMemoryContext, "fairsched submit", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 
-	projects_admit(&pattern, submission->project);
+	projects_join(&pattern, project);
 	for (int first = resent; first < submission->count; first += step)
 	{
 		added |= submit_some(submission, &pattern, queue, stream, receipts, first,
