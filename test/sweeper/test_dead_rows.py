@@ -60,7 +60,8 @@ def verdicts(db):
     db.execute("SELECT fairsched.complete_job(lease_id) FROM fairsched.lease_jobs('voter', 1000)")
     with psycopg.connect(db.info.dsn) as voter:
         voter.execute("SELECT FROM fairsched.nodes WHERE node_id = 'voter' FOR UPDATE")
-        db.execute("SELECT fairsched.complete_job(lease_id) FROM fairsched.lease_jobs('n', 1000)")
+        db.execute("""SELECT * FROM fairsched.complete_jobs(
+                          ARRAY(SELECT lease_id FROM fairsched.lease_jobs('n', 1000)))""")
     assert value(db, "SELECT count(*) FROM fairsched.deferred_verdicts") == JOBS
 
 
