@@ -23,6 +23,7 @@ import expiry
 import large_fleet
 import latency
 import node_clients
+import projects
 import soak
 import throughput
 from figures import Line
@@ -32,7 +33,8 @@ Measure = Callable[[Options], Iterator[Line]]
 
 USUAL: list[Measure] = [
     throughput.single, throughput.batch, throughput.combined, throughput.submit, node_clients.graphile,
-    throughput.strategies, large_fleet.refusal, throughput.scale, throughput.snapshot, large_fleet.memory,
+    throughput.strategies, large_fleet.refusal, throughput.scale, projects.projects,
+    throughput.snapshot, large_fleet.memory,
     latency.latency, latency.wake, large_fleet.heartbeats, large_fleet.scarce, throughput.clients,
     expiry.expiry, batches.batches, companions.policy, companions.analytics]
 MEASURES: dict[str, Measure] = {measure.__name__: measure for measure in [*USUAL, soak.soak]}

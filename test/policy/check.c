@@ -76,6 +76,7 @@ main(void)
 	share_tests();
 	presence_tests();
 	spans_tests();
+	split_tests();
 	fleet_tests();
 	schemes_tests();
 

@@ -49,5 +49,6 @@ extern void backoff_tests(void);
 extern void share_tests(void);
 extern void presence_tests(void);
 extern void spans_tests(void);
+extern void split_tests(void);
 
 #endif
