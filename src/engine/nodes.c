@@ -113,9 +113,9 @@ nodes_seat(const NodeRow *node, const Queue *queue, TimestampTz now)
 
 /* Notes that a node is at work on a queue's jobs, and returns their mean cost. */
 double
-nodes_touch(const NodeRow *node, const char *queue_name, TimestampTz now)
+nodes_touch(const NodeRow *node, const Queue *queue, TimestampTz now)
 {
-	SeatRef seat = nodes_seat(node, queue_find(queue_name), now);
+	SeatRef seat = nodes_seat(node, queue, now);
 
 	return seat_touch(&seat, weight_of(settings_policy(), node->capacity, node->reputation), now);
 }

@@ -20,7 +20,7 @@ extern TurnAsker nodes_asker(const NodeRow *node, TimestampTz now);
 extern TurnWork	 nodes_work(const NodeRow *node);
 extern void		 nodes_set_work(NodeRow *node, const TurnWork *work);
 extern SeatRef	 nodes_seat(const NodeRow *node, const Queue *queue, TimestampTz now);
-extern double	 nodes_touch(const NodeRow *node, const char *queue, TimestampTz now);
+extern double	 nodes_touch(const NodeRow *node, const Queue *queue, TimestampTz now);
 extern void		 nodes_note_finish(const NodeRow *node, const Queue *queue, Duration held);
 
 #endif

@@ -158,6 +158,7 @@ effects_publish_ready(Board *board, const Effects *effects, bool uncertain)
 	LineId		 id = effects->added.count > 0 ? project_seat_open(board, project_key)
 											   : project_seat_find(board, project_key);
 	ProjectSeat *seat = &shared.project_seats[id];
+	SplitContext context = project_seat_context(board, id);
 
 	if (id == LINE_NONE)
 	{
@@ -165,14 +166,16 @@ effects_publish_ready(Board *board, const Effects *effects, bool uncertain)
 		return;
 	}
 
+	/* Its last job may have gone before any reader could tell the board. */
+	if (effects->added.count > 0 && project_seat_count(id) <= 0 && !shared.project_members[id].aside)
+		split_withdraw(&context);
+
 	pg_atomic_fetch_add_u64(&seat->drift, effects->count_change);
 	seat->taking = Max(seat->taking - effects->granted, 0);
 	if (uncertain)
 		project_seat_lose_count(id);
 	if (effects->ended_any)
 	{
-		SplitContext context = project_seat_context(board, id);
-
 		split_finish(&context, &effects->use);
 		project_seat_reopen(board, id);
 	}

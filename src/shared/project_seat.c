@@ -110,15 +110,23 @@ project_seat_lose_count(LineId id)
 	seat->counted_all = false;
 }
 
-/* Puts the project among those that have jobs, with its count of them, whatever its spans say. */
+/* Its ready jobs, as far as is known, less those that are being granted. */
+int64
+project_seat_count(LineId id)
+{
+	ProjectSeat *seat = &shared.project_seats[id];
+	int64		 count = seat->counted + (int64) pg_atomic_read_u64(&seat->drift) - seat->taking;
+
+	return Max(count, seat->counted_all ? 0 : 1);
+}
+
+/* Puts the project among those that have jobs, whatever its spans say. */
 void
 project_seat_offer(Board *board, LineId id)
 {
-	ProjectSeat *seat = &shared.project_seats[id];
 	SplitContext context = project_seat_context(board, id);
-	int64		 count = seat->counted + (int64) pg_atomic_read_u64(&seat->drift) - seat->taking;
 
-	split_offer(&context, (double) Max(count, seat->counted_all ? 0 : 1));
+	split_offer(&context, (double) project_seat_count(id));
 }
 
 /* Call after adding to its spans. */

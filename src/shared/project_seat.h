@@ -17,6 +17,7 @@ extern SplitContext project_seat_context(Board *board, LineId id);
 extern LineId		project_seat_of_default(const Board *board);
 extern LineId		project_seat_find(Board *board, int32 project_key);
 extern LineId		project_seat_open(Board *board, int32 project_key);
+extern int64		project_seat_count(LineId id);
 extern void			project_seat_lose_count(LineId id);
 extern void			project_seat_widened(Board *board, LineId id);
 extern void			project_seat_offer(Board *board, LineId id);

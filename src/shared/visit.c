@@ -150,10 +150,10 @@ visit_note_grant(Visit *visit, const TurnAsker *asker, double cost)
 void
 visit_end(Visit *visit, VisitEnd end, const TurnAsker *asker, TimestampTz now)
 {
-	Board	   *board = visit->idle ? NULL : board_lock(visit->seat.board, LW_EXCLUSIVE);
+	Board	   *board = board_lock(visit->seat.board, LW_EXCLUSIVE);
 	TurnContext context;
 
-	Assert(!visit->dry_run);
+	Assert(!visit->dry_run && !visit->idle);
 	visiting.id = LINE_NONE;
 	if (board == NULL)
 		return;

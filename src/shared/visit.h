@@ -33,6 +33,7 @@ typedef struct Visit
 	Turn		  turn;
 	bool		  tracked;	  /* false without a seat: nothing is then owed to others */
 	bool		  over_share; /* the node is then not in the line */
+	bool		  idle;		  /* the hints showed no job, so the node is in the line and the visit is over */
 	bool		  stale;	  /* it must join again before another decision */
 
 	TimestampTz withheld_since; /* for VISIT_WITHHELD: when that job became ready */
@@ -40,9 +41,9 @@ typedef struct Visit
 
 	/* Private. */
 	AccountKey account_key;
-	bool	   idle;		 /* the hints showed no job, and the node is in the line already */
-	double	   granted_cost; /* of a grant that the board has yet to hear of, or 0 */
-	TurnAsker  granted_to;
+
+	double	  granted_cost; /* of a grant that the board has yet to hear of, or 0 */
+	TurnAsker granted_to;
 } Visit;
 
 extern void visit_begin(Visit *visit, const TurnAsker *asker, int32 jobs, TimestampTz now);

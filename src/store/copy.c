@@ -17,7 +17,7 @@
 #define BY_DUE_TIME 1
 
 /* About how many rows other backends take between one scan and the next. */
-#define GLANCE_JOBS 12
+#define GLANCE_JOBS 8
 
 static const Column columns[] = {
 	COLUMN(Copy, queue_key, INT4),	 COLUMN(Copy, copy, INT4),			COLUMN(Copy, place, INT8),
@@ -115,7 +115,7 @@ copy_key_from(ScanKeyData *members, AttrNumber column, RegProcedure compare_plac
  * A B-tree scan tests every entry up to its bound or the end of the page before
  * it returns the first.  Jobs that were submitted together share a place and
  * have close ids, so while the last scan met such jobs, this one begins with a
- * glance at a few.  Without it a single job takes 6.8% more instructions.
+ * glance at a few.  Without it a single job takes 7% more instructions.
  */
 static void
 copy_open_span(ReadyScan *ready)

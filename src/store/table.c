@@ -9,6 +9,7 @@
 #include "access/xact.h"
 #include "catalog/index.h"
 #include "catalog/pg_type.h"
+#include "storage/lmgr.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
@@ -225,11 +226,13 @@ table_use(Table *table)
 		table_enlist(table);
 		table->relid = catalog_relation(table->name);
 	}
-	table->relation = try_table_open(table->relid, lock_mode);
+
+	/* Taking the lock reads invalidations, so a table that is still valid afterwards has not been dropped. */
+	LockRelationOid(table->relid, lock_mode);
+	table->relation = table->valid ? table_open(table->relid, NoLock) : try_table_open(table->relid, NoLock);
 	if (table->relation == NULL)
 		catalog_report_damage(table->name);
 
-	/* Checked again, since taking the lock reads invalidations. */
 	if (!table->valid)
 		table_build_state(table);
 	table->state->target->ri_RelationDesc = table->relation;

@@ -141,15 +141,29 @@ grant_visit_end(Obstacle obstacle)
 	return obstacle == OBSTACLE_NO_JOBS ? VISIT_NO_JOBS : VISIT_SERVED;
 }
 
+/* The visit has begun, and there may be jobs. */
+static Obstacle
+grant_from_source(Grant *grant, Asking *asking, const Queue *queue, Visit *visit, TurnAsker *asker)
+{
+	Taker	  taker = {grant->lending.node, queue, visit->seat.board, grant->now};
+	JobSource source;
+	Obstacle  obstacle;
+
+	source_open(&source, taker, &visit->jobs, grant_wanted(grant, asker));
+	asking->retry_at = source.next_due;
+	obstacle = grant_jobs(grant, asking, queue, visit, &source, asker);
+	source_close(&source);
+	visit_end(visit, grant_visit_end(obstacle), asker, grant->now);
+	return obstacle;
+}
+
 /* Adds to the jobs that are lent, and says in `asking` why there were no more. */
 void
 grant_from_queue(Grant *grant, Asking *asking, const Queue *queue)
 {
 	const NodeRow *node = grant->lending.node;
 	TurnAsker	   asker = nodes_asker(node, grant->now);
-	int			   wanted = grant_wanted(grant, &asker);
-	Visit	  visit = {nodes_seat(node, queue, grant->now), queue->queue_key, &queue->policy, node->account};
-	JobSource source;
+	Visit visit = {nodes_seat(node, queue, grant->now), queue->queue_key, &queue->policy, node->account};
 
 	asking->seat = visit.seat;
 	asking->retry_at = CLOCK_NEVER;
@@ -160,13 +174,11 @@ grant_from_queue(Grant *grant, Asking *asking, const Queue *queue)
 		visit_turn_away(&visit, asking->obstacle == OBSTACLE_AT_LIMIT ? &asker : NULL, grant->now);
 	else
 	{
-		visit_begin(&visit, &asker, asking->heard ? 0 : wanted, grant->now);
-		source_open(&source, (Taker){node, queue, visit.seat.board, grant->now}, &visit.jobs, wanted);
+		visit_begin(&visit, &asker, asking->heard ? 0 : grant_wanted(grant, &asker), grant->now);
 		asking->heard = true;
-		asking->retry_at = source.next_due;
-		asking->obstacle = grant_jobs(grant, asking, queue, &visit, &source, &asker);
-		source_close(&source);
-		visit_end(&visit, grant_visit_end(asking->obstacle), &asker, grant->now);
+		asking->retry_at = backlog_first_due(&visit.jobs);
+		asking->obstacle =
+			visit.idle ? OBSTACLE_NO_JOBS : grant_from_source(grant, asking, queue, &visit, &asker);
 	}
 	asking->changes = visit.changes;
 }

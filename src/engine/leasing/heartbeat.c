@@ -105,7 +105,7 @@ heartbeat_extend_all(const Heartbeat *heartbeat, const NodeRow *node)
 
 		good = lappend(good, lease);
 		if (!touched)
-			nodes_touch(node, queue, now);
+			nodes_touch(node, queue_find(queue), now);
 		touched = true;
 	}
 	return good;

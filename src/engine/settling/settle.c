@@ -126,7 +126,7 @@ settle_note_work(Party *party, const Lease *lease, bool by_the_node)
 	{
 		party->queue = queue_find(lease->queue);
 		if (by_the_node)
-			party->mean_cost = nodes_touch(&party->node, lease->queue, lease->ended_at);
+			party->mean_cost = nodes_touch(&party->node, party->queue, lease->ended_at);
 	}
 	settle_charge_project(party->queue, lease);
 	if (party->queue == NULL || lease->outcome == OUTCOME_RELEASED)
