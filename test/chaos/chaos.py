@@ -20,7 +20,8 @@ from psycopg.rows import dict_row
 
 import checker
 import statements
-from clients import ACCOUNTS, PASSING_QUEUE, SHARED_STREAM, SLOTS, Admin, Client, Stage, Submitter, Worker
+from clients import (ACCOUNTS, ELASTIC_PROJECT, MAX_RUNNING, PASSING_QUEUE, SHARED_STREAM, SLOTS,
+                     Admin, Client, Stage, Submitter, Worker)
 from episodes import PROBE_QUEUE, Episodes
 from harness import CHECKOUT, Server, wait_until
 from harness.processes import exit_on_signals
@@ -55,7 +56,8 @@ class Run:
         self.server = server
         self.database = server.create_database()
         self.chance = random.Random(seed)
-        self.journal = Journal(quorums=QUORUMS, accounts=sorted(set(ACCOUNTS.values())))
+        self.journal = Journal(quorums=QUORUMS, max_running=MAX_RUNNING,
+                               accounts=sorted(set(ACCOUNTS.values())))
         self.stage = Stage(server.conninfo(self.database), seed, self.journal)
         self.submitters = [Submitter(f"submitter-{number}", self.stage) for number in range(3)]
         self.workers = [Worker(node, number, self.stage) for node in SLOTS for number in range(2)]
@@ -68,6 +70,9 @@ class Run:
         with self.server.connect(self.database) as db:
             db.execute("SELECT fairsched.create_queue('checked', quorum => 2)")
             db.execute("SELECT fairsched.create_queue('sampled', spot_check => 0.3)")
+            db.execute("SELECT fairsched.create_project('capped', max_running => %s)",
+                       [MAX_RUNNING["capped"]])
+            db.execute("SELECT fairsched.create_project(%s)", [ELASTIC_PROJECT])
             db.execute("CREATE EXTENSION pg_repack")
 
         clients: list[Client] = [*self.submitters, *self.workers, self.admin]

@@ -24,11 +24,12 @@ SUBMISSIONS = ("submit_batch", "submit_keyed")
 COMPLETIONS = ("complete", "complete_and_lease")
 FINISHED = ("completed", "failed", "cancelled")
 
-# The admin removes nodes and drops queues, so a call may find either gone.
+# The admin removes nodes and drops queues and projects, so a call may find one gone.
 EXPECTED_ERROR = re.compile(r'''(?x)
     42704\ (ERROR:\ \ )? (node\ "[^"]*"\ is\ not\ registered | queue\ "(passing|probe)"\ does\ not\ exist)
   | 42710\ (ERROR:\ \ )? queue\ "(passing|probe)"\ already\ exists
-  | 55000\ (ERROR:\ \ )? queue\ "passing"\ still\ has\ unfinished\ jobs''')
+  | 42704\ (ERROR:\ \ )? project\ "fleeting"\ does\ not\ exist
+  | 55000\ (ERROR:\ \ )? (queue\ "passing" | project\ "fleeting")\ still\ has\ unfinished\ jobs''')
 ALARMING_LOG_LINE = re.compile(r"ERROR:|PANIC:|TRAP:|XX\d\d\d|deadlock|leak|terminated by signal (?!9)")
 # Both give way to others' locks.
 GAVE_WAY = re.compile(r"canceling autovacuum task|pg_repack (55P03|57014) ERROR:")
@@ -170,14 +171,30 @@ class Checker:
                 if lease.known_at < sent_at[row["payload"]] + call.args["delay"] / 1000:
                     yield f"job lent early: {lease.job_id}"
 
-    def check_dropped_queues(self) -> Problems:
-        """A queue cannot be dropped while a lease of one of its jobs is held."""
-        drops = grouped((call.args["queue"], call) for call, _ in self.journal.replies("drop_queue"))
-        for lease in self.leases.values():
-            start, end = lease.surely_held
-            queue = self.submitted[lease.job_id][0].args["queue"] if lease.job_id in self.submitted else None
-            if any(start < call.began and call.ended < end for call in drops[queue]):
-                yield f"queue dropped in use: {queue}, with job {lease.job_id}"
+    def submitted_to(self, kind: str, job_id: int) -> str | None:
+        """The job's queue or project."""
+        return self.submitted[job_id][0].args[kind] if job_id in self.submitted else None
+
+    def check_drops(self) -> Problems:
+        """A queue or a project cannot be dropped while a lease of one of its jobs is held."""
+        for kind in ("queue", "project"):
+            drops = grouped((call.args[kind], call) for call, _ in self.journal.replies(f"drop_{kind}"))
+            for lease in self.leases.values():
+                start, end = lease.surely_held
+                name = self.submitted_to(kind, lease.job_id)
+                if any(start < call.began and call.ended < end for call in drops[name]):
+                    yield f"{kind} dropped in use: {name}, with job {lease.job_id}"
+
+    def check_max_running(self) -> Problems:
+        """check_invariants() watches the project whose limit changes."""
+        seen = grouped((self.submitted_to("project", lease.job_id), lease.surely_held)
+                       for lease in self.leases.values())
+        logged = grouped((row["project"], (row["assigned_at"], row["ended_at"]))
+                         for row in self.journal.assignments)
+        for project, limit in self.journal.max_running.items():
+            for witness, spans in (("the clients", seen[project]), ("the log", logged[project])):
+                if most_at_once(spans) > limit:
+                    yield f"max_running passed: by {project}, according to {witness}"
 
     def check_resending(self) -> Problems:
         pairs = {(row["payload"], row["job_id"]) for _, row in self.journal.replies(*SUBMISSIONS)

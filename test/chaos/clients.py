@@ -18,6 +18,10 @@ from statements import STATEMENTS
 
 QUEUES = ["default", "checked", "sampled"]
 PASSING_QUEUE = "passing"  # the admin drops it, and a submitter that misses it creates it again
+PROJECTS = [None, None, "capped", "elastic"]
+ELASTIC_PROJECT = "elastic"  # the admin keeps changing its max_running
+PASSING_PROJECT = "fleeting"  # as the passing queue
+MAX_RUNNING = {"capped": 3, PASSING_PROJECT: 2}
 SLOTS = {"node-0": 1, "node-1": 2, "node-2": 3, "node-3": 8, "node-4": 4}
 ACCOUNTS = {node: "family" if slots < 3 else node for node, slots in SLOTS.items()}
 SHARED_STREAM = "shared"
@@ -124,6 +128,7 @@ class Submitter(Client):
     def options(self, stream: str | None) -> Row:
         return {"queue": self.chance.choice(["default", *QUEUES]), "priority": self.chance.randint(-2, 2),
                 "cost": self.chance.choice([0.5, 1, 4]), "stream": stream,
+                "project": self.chance.choice(PROJECTS),
                 "delay": self.chance.choice([0, 0, 0, 0, 10, 50, 300])}
 
     def batch(self, stream: str, first_index: int | None) -> Row:
@@ -144,17 +149,24 @@ class Submitter(Client):
     def submit_unusual(self) -> None:
         """In no stream, whose reader would wait for a job that cannot finish."""
         kinds: list[Row] = [
-            {"queue": PASSING_QUEUE},
+            {"queue": PASSING_QUEUE, "project": None},
+            {"project": PASSING_PROJECT},
             {"queue": "checked", "quorum": 3},
             {"queue": self.chance.choice(QUEUES), "quorum": UNREACHABLE_QUORUM},
             {"delay": NEVER_DUE}]
         usual = {"payload": next(self.payloads), "quorum": None, **self.options(None)}
-        self.send("submit_keyed", usual | self.chance.choices(kinds, [3, 3, 1, 1])[0])
+        self.send("submit_keyed", usual | self.chance.choices(kinds, [3, 3, 3, 1, 1])[0])
 
     def send(self, kind: str, args: Row) -> int:
         self.last_submission = lambda: self.insist(kind, **args)
-        while not (rows := self.insist(kind, **args)) and args["queue"] == PASSING_QUEUE:
-            self.insist("create_queue", queue=PASSING_QUEUE)
+        while not (rows := self.insist(kind, **args)):
+            if args["queue"] == PASSING_QUEUE:
+                self.insist("create_queue", queue=PASSING_QUEUE)
+            elif args["project"] == PASSING_PROJECT:
+                self.insist("create_project", project=PASSING_PROJECT,
+                            max_running=MAX_RUNNING[PASSING_PROJECT])
+            else:
+                break
         self.open_to_change = self.open_to_change[-30:] + [row["job_id"] for row in rows]
         if self.chance.random() < 0.3:
             self.change_a_job()
@@ -278,6 +290,8 @@ class Admin(Client):
             self.do_one_of({self.pause: 1, self.disable: 2, self.alter: 2, self.remove: 0.5, self.enable: 3,
                             self.sweep: 2, lambda: self.call("vacuum"): 0.5,
                             lambda: self.call("invariants"): 1,
+                            self.pause_project: 1, self.limit_project: 2,
+                            lambda: self.call("drop_project", project=PASSING_PROJECT): 2,
                             lambda: self.call("drop_queue", queue=PASSING_QUEUE): 3})
         for node in SLOTS:
             self.insist("enable", node=node)
@@ -293,6 +307,18 @@ class Admin(Client):
         queue = self.chance.choice(QUEUES)
         self.call("pause", queue=queue)
         self.insist("resume", queue=queue)
+
+    def pause_project(self) -> None:
+        project = self.chance.choice(PROJECTS) or "default"
+        self.call("pause_project", project=project)
+        self.insist("resume_project", project=project)
+
+    def limit_project(self) -> None:
+        if max_running := self.chance.choice([None, 1, 2, 5]):
+            self.call("limit_project", project=ELASTIC_PROJECT, share=self.chance.choice([0.5, 1, 4]),
+                      max_running=max_running)
+        else:
+            self.call("free_project", project=ELASTIC_PROJECT)
 
     def disable(self) -> None:
         node = self.some_node()

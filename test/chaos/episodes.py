@@ -20,7 +20,7 @@ FORGOTTEN = ["forget_a_snapshot", "forget_a_lease", "forget_an_answer", "forget_
 PROBE_QUEUE = "probe"
 BUSY_TABLES = ["nodes", "job_records", "job_keys", "ready_jobs", "scheduled_jobs", "open_leases",
                "ended_leases", "job_answers", "job_results", "streams", "usage_deltas", "usage_totals",
-               "queues"]
+               "queues", "projects", "free_slots"]
 
 # In seconds.  It only has to tell a stall from a busy host; the checker then says what was left.
 PATIENCE = 30
@@ -118,13 +118,13 @@ class Episodes:
                     "results": [f"{lease['payload']} = true" for lease in leases]}
         if kind == "forget_a_submission":
             return {"payloads": [next(self.payloads)], "queue": "default", "priority": 2, "cost": 1,
-                    "delay": 0, "stream": SHARED_STREAM, "first_index": None}
+                    "delay": 0, "stream": SHARED_STREAM, "project": "capped", "first_index": None}
         return request
 
     def _run_probe(self) -> int:
         """Schedule a job, lease it, let it expire and lease it again."""
         [job] = self.probe.insist("submit_keyed", payload=next(self.payloads), queue=PROBE_QUEUE, priority=0,
-                                  cost=1, delay=20, stream=None, quorum=None)
+                                  cost=1, delay=20, stream=None, project=None, quorum=None)
         with contextlib.suppress(TimeoutError):
             for _ in range(2):
                 wait_until(lambda: self.probe.insist("lease", node="probe", max_jobs=1, queues=[PROBE_QUEUE],

@@ -1,7 +1,7 @@
 """The statements that the clients of a chaos run send.  Every payload and result is a JSON string."""
 
 OPTIONS = """queue => %(queue)s, priority => %(priority)s, cost => %(cost)s, stream => %(stream)s,
-             run_at => clock_timestamp() + %(delay)s * interval '1 ms'"""
+             project => %(project)s, run_at => clock_timestamp() + %(delay)s * interval '1 ms'"""
 STRINGS = "ARRAY(SELECT to_jsonb(string) FROM unnest(%({})s::text[]) string)"
 SUBMIT_BATCH = f"""
     SELECT (%(payloads)s::text[])[row_number() OVER (ORDER BY ordinal)] AS payload, job_id, stream_index
@@ -53,9 +53,18 @@ STATEMENTS = {
     "held": "SELECT lease_id::text, job_id, queue, payload FROM fairsched.held_leases(%(node)s)",
 
     "create_queue": "SELECT FROM fairsched.create_queue(%(queue)s)",
-    "drop_queue": "SELECT FROM fairsched.drop_queue(%(queue)s)",
+    "drop_queue": "SELECT fairsched.drop_queue(%(queue)s)",
     "pause": "SELECT FROM fairsched.pause_queue(%(queue)s)",
     "resume": "SELECT FROM fairsched.resume_queue(%(queue)s)",
+    "create_project": """
+        SELECT fairsched.create_project(%(project)s, max_running => %(max_running)s,
+                                             if_not_exists => true)""",
+    "drop_project": "SELECT fairsched.drop_project(%(project)s)",
+    "pause_project": "SELECT fairsched.pause_project(%(project)s)",
+    "resume_project": "SELECT fairsched.resume_project(%(project)s)",
+    "limit_project": """
+        SELECT fairsched.alter_project(%(project)s, %(share)s, max_running => %(max_running)s)""",
+    "free_project": "SELECT fairsched.alter_project(%(project)s, reset => '{max_running}')",
     "alter": "SELECT FROM fairsched.alter_node(%(node)s, %(capacity)s)",
     "disable": "SELECT FROM fairsched.disable_node(%(node)s, revoke_leases => %(revoke)s)",
     "enable": "SELECT FROM fairsched.enable_node(%(node)s)",
@@ -77,7 +86,7 @@ STATEMENTS = {
 # What the server holds at the end.  Only the internal table has the lease ids.
 JOBS = "SELECT job_id, payload, state, result FROM fairsched.jobs"
 ASSIGNMENTS = """
-    SELECT e.lease_id::text, job_id, a.node_id, a.queue, a.cost, a.outcome, e.answered,
+    SELECT e.lease_id::text, job_id, a.node_id, a.queue, a.project, a.cost, a.outcome, e.answered,
            date_part('epoch', a.assigned_at) AS assigned_at, date_part('epoch', a.ended_at) AS ended_at
     FROM fairsched.assignments a JOIN fairsched.ended_leases e USING (job_id, assignment_id)"""
 USAGE = """

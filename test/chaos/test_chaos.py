@@ -39,6 +39,7 @@ def test_the_run_had_every_kind_of_trouble(run):
     assert {call.args["after"] for call in journal.of_kind("remember")} == set(episodes.FORGOTTEN)
     assert any(journal.of_kind("repack"))
     assert any(call.args["queue"] == PASSING_QUEUE for call, _ in journal.replies("drop_queue"))
+    assert all(any(journal.replies(f"{change}_project")) for change in ("create", "pause", "limit", "drop"))
     assert any(journal.replies("drained"))
     assert any(call.args.get("quorum") for call in journal.of_kind("submit_keyed"))
 
@@ -163,6 +164,19 @@ def drop_a_queue_with_a_lease(journal):
     journal.calls.append(Call("x", "drop_queue", {"queue": "default"}, 2.1, 2.9, [{}]))
 
 
+def drop_a_project_with_a_lease(journal):
+    call, row = next((call, row) for call, row in journal.replies("submit_keyed") if call.args["project"])
+    lend_and_accept(journal, "held", row["job_id"], "node-3")
+    journal.calls.append(Call("x", "drop_project", {"project": call.args["project"]}, 2.1, 2.9, [{}]))
+
+
+def lend_more_than_max_running(journal):
+    job_id = next(row["job_id"] for call, row in journal.replies("submit_keyed")
+                  if call.args["project"] == "capped")
+    for number in range(journal.max_running["capped"] + 1):
+        lend_and_accept(journal, str(number), job_id, "node-3")
+
+
 def fail_a_repack(journal):
     next(journal.of_kind("repack")).error = "pg_repack: WARNING: skipping a table"
 
@@ -202,6 +216,8 @@ def break_an_invariant(journal):
     (reclaim_only_after_a_forgotten_transaction, "work stopped"),
     (lend_a_job_before_it_is_due, "job lent early"),
     (drop_a_queue_with_a_lease, "queue dropped in use"),
+    (drop_a_project_with_a_lease, "project dropped in use"),
+    (lend_more_than_max_running, "max_running passed"),
     (fail_a_repack, "unexpected error"),
     (deadlock_a_client, "unexpected error"),
     (crash_the_sweeper, "unexpected error"),

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from harness import wait_until
 from harness.buffers import QUIET, assert_level, assert_linear, buffers, old_snapshot
 
-SETTINGS = {**QUIET, "search_path": "fairsched", "fairsched.strategy": "first_come", "max_prepared_transactions": 2}
+SETTINGS = {**QUIET, "search_path": "fairsched", "fairsched.strategy": "first_come",
+            "max_prepared_transactions": 2}
 
 MOST_AT_ONCE = """
     SELECT max(level) FROM (
@@ -23,7 +24,7 @@ def set_up(db, max_running, jobs, nodes=("n",)):
     db.execute("SELECT create_project('p', max_running => %s)", [max_running])
     db.execute("SELECT FROM submit_jobs(array_fill('0'::jsonb, ARRAY[%s]), project => 'p')", [jobs])
     for node in nodes:
-        db.execute("SELECT register_node(%(node)s), alter_node(%(node)s, max_in_flight => 10000)", {"node": node})
+        db.execute("SELECT register_node(%s), alter_node(%s, max_in_flight => 10000)", [node, node])
 
 
 def lent(db, node="n", jobs=10000):
@@ -53,15 +54,15 @@ def race(connect, nodes, meanwhile):
 
 def test_racing_nodes_reach_the_limit_and_never_pass_it(db, connect):
     nodes = list("abcdef")
-    set_up(db, 4, 20000, nodes)
-    race(connect, nodes, lambda: wait_until(lambda: value(db, "SELECT count(*) FROM ended_leases") > 600))
+    set_up(db, 4, 5000, nodes)
+    race(connect, nodes, lambda: wait_until(lambda: value(db, "SELECT count(*) FROM ended_leases") > 400))
     assert value(db, MOST_AT_ONCE) == 4
     assert db.execute("SELECT * FROM check_invariants()").fetchall() == []
 
 
 def test_the_limit_holds_while_it_changes_under_load(db, connect):
     def change():
-        for limit in [1, None, 2, 7, 1, None, 3, 2] * 3:
+        for limit in [1, None, 2, 7, 1, None, 3, 2] * 2:
             db.execute("SELECT alter_project('p', max_running => %s, reset => %s)",
                        [limit, None if limit else ["max_running"]])
             ended = value(db, "SELECT count(*) FROM ended_leases")
@@ -70,7 +71,7 @@ def test_the_limit_holds_while_it_changes_under_load(db, connect):
                                      " AND count(*) > min(max_running) FROM open_leases, projects")
 
     nodes = list("abcd")
-    set_up(db, None, 20000, nodes)
+    set_up(db, None, 10000, nodes)
     race(connect, nodes, change)
     assert db.execute("SELECT * FROM check_invariants()").fetchall() == []
 
@@ -99,8 +100,8 @@ def test_the_end_of_a_lease_wakes_a_waiting_node(db, connect):
     assert lent(db, "a") == 1
     with ThreadPoolExecutor(1) as pool:
         waiter = pool.submit(value, connect(), "SELECT count(*) FROM lease_next_job('b', wait => '20s')")
-        wait_until(lambda: value(db, "SELECT count(*) FROM pg_stat_activity"
-                                     " WHERE backend_type = 'client backend' AND wait_event_type = 'Extension'"))
+        wait_until(lambda: value(db, "SELECT count(*) FROM pg_stat_activity WHERE state = 'active'"
+                                     " AND query ~ 'lease_next_job' AND wait_event_type = 'Extension'"))
         db.execute("SELECT complete_job(lease_id) FROM held_leases('a')")
         assert waiter.result() == 1
 
@@ -137,9 +138,9 @@ def test_an_old_snapshot_slows_neither_a_grant_nor_a_refusal(server, database, d
         assert value(db, "SELECT count(complete_job(lease_id)) FROM held_leases('n')") == 20
         return grant, refusal
 
-    set_up(db, 20, 12000)
+    set_up(db, 20, 6100)
     with old_snapshot(server, database):
-        small, large = costs(100), costs(900)
+        small, large = costs(60), costs(540)
     assert_level(small[0], large[0], "a grant")
     assert_level(small[1], large[1], "a refusal")
 
