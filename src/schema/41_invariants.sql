@@ -5,6 +5,7 @@
  */
 CREATE FUNCTION fairsched.check_invariants() RETURNS TABLE (problem text, detail text)
     LANGUAGE sql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off
+    SET enable_nestloop = off
 AS $$
 WITH queued AS (
     SELECT job_id, queue_key, project_key, place FROM fairsched.ready_jobs

@@ -24,6 +24,8 @@ def cost_of(db, statement):
 
 
 def costs(db):
+    # Finding a node's leases passes the dead ones since its last heartbeat, and a real node sends those.
+    db.execute("SELECT FROM heartbeat('me', ARRAY(SELECT lease_id FROM held))")
     db.execute("SELECT sweep()")
     db.execute("VACUUM (ANALYZE, TRUNCATE)")
     return {statement: cost_of(db, statement) for statement in CASES}

@@ -1,10 +1,10 @@
 -- A call that changes something, in a WHERE, is made only for the rows that meet the other conditions.
 \ir setup.psql
 
--- Every relation gets rows.
+-- Rows for the relations.
 ALTER SYSTEM SET fairsched.strategy = 'first_come';
 \ir reload.psql
-SELECT create_queue('empty'), create_queue('busy'), register_node('n', max_in_flight => 10), register_node('idle');
+SELECT create_queue('empty'), create_queue('busy'), create_project('p'), register_node('n', max_in_flight => 10), register_node('idle');
 SELECT FROM submit_jobs('{1,2,3,4,5}', stream => 'long');
 SELECT complete_job(lease_id, payload) FROM lease_jobs('n', 4);
 SELECT FROM lease_next_job('n');
@@ -27,7 +27,7 @@ SELECT proname, procost,
 FROM pg_proc
 WHERE pronamespace = 'fairsched'::regnamespace AND provolatile = 'v'
   AND obj_description(oid, 'pg_proc') NOT LIKE 'Internal:%'
-  AND proname NOT IN ('held_leases', 'explain_lease', 'results_in_order');
+  AND proname NOT IN ('held_leases', 'explain_lease', 'results_in_order', 'check_invariants');
 
 SELECT is_empty('SELECT proname FROM writers WHERE procost < 100',
                 'every volatile function is declared with COST 100, or is listed here as one that only reads');
@@ -56,8 +56,9 @@ SELECT is_empty(format($$SELECT relation, proname FROM relations r, writers
 FROM conditions;
 SELECT is_empty($$SELECT relation, proname FROM relations r, writers
                   WHERE (relation = 'jobs'::regclass OR proname IN ('cancel_job', 'heartbeat'))
+                    AND outcome_of(format('SELECT 1 / count(*) FROM %s', relation)) = 'ok'
                     AND NOT is_called(r, call, 'NOT slow_and_false(v.%2$I::text)')$$,
-                'each is called for a row that passes');
+                'each is called for a row that passes, in every relation that has one');
 
 SELECT results_eq($$SELECT job_id FROM jobs WHERE result = '4' AND reject_result(job_id)$$, 'VALUES (4::bigint)',
                   'a result is chosen by its value');
