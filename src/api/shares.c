@@ -1,10 +1,9 @@
 /*
  * shares.c
- *     The SQL functions on which the analytics stand.
+ *     The SQL function on which the analytics stand.
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "utils/array.h"
@@ -63,27 +62,4 @@ SQL_FUNCTION(shares_in, v1)
 	}
 	dues_free(dues);
 	return makeArrayResult(shares, CurrentMemoryContext);
-}
-
-static const double *
-shares_amounts(ArrayType *array, int count)
-{
-	Assert(ARR_ELEMTYPE(array) == FLOAT8OID);
-	if (ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)) != count || array_contains_nulls(array))
-		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-						errmsg("work and due_by_weight must be of one length, and have no nulls")));
-	return (const double *) ARR_DATA_PTR(array);
-}
-
-SQL_FUNCTION(best_served, v1)
-{
-	ArrayType	 *first = PG_GETARG_ARRAYTYPE_P(0);
-	int			  count = ArrayGetNItems(ARR_NDIM(first), ARR_DIMS(first));
-	const double *work = shares_amounts(first, count);
-	const double *due = shares_amounts(PG_GETARG_ARRAYTYPE_P(1), count);
-	DuePortion	 *portions = palloc(count * sizeof(DuePortion));
-
-	for (int i = 0; i < count; i++)
-		portions[i] = (DuePortion){work[i], due[i]};
-	PG_RETURN_FLOAT8(due_best_served(portions, count));
 }

@@ -13,18 +13,11 @@ CREATE FUNCTION fairsched.verdict(
 COMMENT ON FUNCTION fairsched.verdict IS 'Internal: judges a queue by its figures';
 
 CREATE FUNCTION fairsched.gini(amounts float8[]) RETURNS float8
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-    RETURN (SELECT GREATEST((2 * pg_catalog.sum(rank * amount) / NULLIF(pg_catalog.sum(amount), 0) - 1)
-                            / pg_catalog.count(*) - 1, 0)
-            FROM pg_catalog.unnest(ARRAY(SELECT pg_catalog.unnest(amounts) ORDER BY 1))
-                WITH ORDINALITY sorted (amount, rank));
+    AS 'MODULE_PATHNAME', 'fairsched_gini_v1' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION fairsched.gini IS 'Internal: the Gini coefficient';
 
 CREATE FUNCTION fairsched.top_decile(amounts float8[]) RETURNS float8
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-    RETURN (SELECT pg_catalog.sum(amount)
-            FROM (SELECT pg_catalog.unnest(amounts) ORDER BY 1 DESC
-                  LIMIT (pg_catalog.cardinality(amounts) + 9) / 10) top (amount));
+    AS 'MODULE_PATHNAME', 'fairsched_top_decile_v1' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION fairsched.top_decile IS 'Internal: the sum of the greatest tenth, rounded up';
 
 CREATE FUNCTION fairsched.best_served(work float8[], due_by_weight float8[]) RETURNS float8
@@ -32,9 +25,9 @@ CREATE FUNCTION fairsched.best_served(work float8[], due_by_weight float8[]) RET
 COMMENT ON FUNCTION fairsched.best_served IS
     'Internal: the work of the best-served nodes that make up a tenth of the weight';
 
-/* Most fleets pool nothing, and should not pay for a copy. */
+/* Most fleets pool nothing.  Here and in fairness_of, a custom plan would hold a copy of the array. */
 CREATE FUNCTION fairsched.parties_of(shares fairsched.node_share[]) RETURNS fairsched.node_share[]
-    LANGUAGE plpgsql STABLE
+    LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan
 AS $$
 BEGIN
     IF NOT EXISTS (SELECT FROM (SELECT unnest(shares)) nodes (s) WHERE (s).pooled) THEN
@@ -63,9 +56,8 @@ COMMENT ON FUNCTION fairsched.is_favoured IS
 
 CREATE FUNCTION fairsched.fairness_of(shares fairsched.node_share[]) RETURNS SETOF fairsched.fairness
     LANGUAGE plpgsql STABLE SET enable_sort = off SET work_mem = '64MB' SET jit = off
+    SET plan_cache_mode = force_generic_plan
 AS $$
-DECLARE
-    judged fairsched.node_share[] := fairsched.parties_of(shares);
 BEGIN
     RETURN QUERY
     WITH of_nodes AS (
@@ -84,18 +76,20 @@ BEGIN
                NULLIF(sum(work), 0) AS all_work,
                sum(could_take) FILTER (WHERE share <= 0.5) AS minority_could_take,
                bool_or(share > 0.5 AND fairsched.is_favoured(share, due_by_weight, surplus)) AS unearned_majority,
-               array_agg(due_by_weight) AS dues, array_agg(work) AS works,
+               fairsched.best_served(array_agg(work), array_agg(due_by_weight)) / NULLIF(sum(work), 0) AS concentration,
+               array_agg(due_by_weight) AS dues,
                array_agg(LEAST(work, due_by_weight) + surplus) AS works_without_luck
-        FROM unnest(judged),
+        FROM unnest(fairsched.parties_of(shares)),
              LATERAL (SELECT share / NULLIF(fair_share, 0), work / NULLIF(due_by_weight, 0)) r (ratio, served)
         GROUP BY queue
     )
     SELECT queue, nodes, jobs, jain_index, gini, top_node, top_decile, starved_nodes,
            fairsched.verdict(parties, jobs, excess, neglected,
-                             LEAST(1 - fairsched.best_served(works_without_luck, dues) / all_work,
+                             LEAST(CASE WHEN concentration > 0.5
+                                        THEN 1 - fairsched.best_served(works_without_luck, dues) / all_work END,
                                    CASE WHEN unearned_majority AND parties >= 3
                                         THEN minority_could_take / all_work END)),
-           excess, neglected_nodes, jain_by_weight, fairsched.best_served(works, dues) / all_work
+           excess, neglected_nodes, jain_by_weight, concentration
     FROM of_nodes JOIN of_parties USING (queue)
     ORDER BY queue;
 END
