@@ -79,7 +79,8 @@ def test_a_job_that_is_being_retried_stays(db, connect):
 
 def test_a_batch_reads_little_even_with_plans_made_for_empty_tables(db):
     batch = """SELECT fairsched.fold_usage('{"(0,1)"}'), fairsched.retire_usage(10, 'infinity', '-infinity'),
-                      fairsched.forget_leases(ARRAY(SELECT ctid FROM fairsched.ended_leases LIMIT 10), 'infinity')"""
+                      fairsched.forget_leases(ARRAY(SELECT ctid FROM fairsched.ended_leases LIMIT 10),
+                                              'infinity')"""
     reads = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables"
     complete_many(db, 1)
     db.execute(batch)
