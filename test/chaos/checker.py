@@ -314,6 +314,17 @@ class Checker:
             if ALARMING_LOG_LINE.search(line) and not expected:
                 yield f"unexpected error: {line}"
 
+    def check_disabled_accounts(self) -> Problems:
+        """The admin's next call about an account that it has disabled is to enable it."""
+        calls = list(self.journal.of_kind("disable_account", "enable_account"))
+        closed = grouped((first.args["account"], (first.ended, second.began))
+                         for first, second in zip(calls, calls[1:])
+                         if first.kind == "disable_account" and first.rows is not None)
+        for call, row in self.journal.replies("lease", "complete_and_lease"):
+            spans = closed[self.nodes[call.args["node"]]["account"]]
+            if row["job_id"] is not None and any(a < call.began and call.ended < b for a, b in spans):
+                yield f"lent to a disabled account: job {row['job_id']}, to {call.args['node']}"
+
     def check_invariants(self) -> Problems:
         for _, row in self.journal.replies("invariants"):
             yield f"invariant broken: {row['problem']}: {row['detail']}"

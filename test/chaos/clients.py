@@ -288,6 +288,7 @@ class Admin(Client):
             if self.stage.lull.is_set():
                 continue
             self.do_one_of({self.pause: 1, self.disable: 2, self.alter: 2, self.remove: 0.5, self.enable: 3,
+                            self.unregister: 0.5, self.alter_account: 1, self.disable_account: 1,
                             self.sweep: 2, lambda: self.call("vacuum"): 0.5,
                             lambda: self.call("invariants"): 1,
                             self.pause_project: 1, self.limit_project: 2,
@@ -333,3 +334,20 @@ class Admin(Client):
 
     def remove(self) -> None:
         self.call("remove", node=self.some_node())
+
+    def unregister(self) -> None:
+        self.call("unregister", node=self.some_node())
+
+    def alter_account(self) -> None:
+        """Its limit leaves room for its own nodes and no more, so a miscount is an error."""
+        account = ACCOUNTS[self.some_node()]
+        self.call(self.chance.choice(["limit_account", "free_account"]), account=account,
+                  max_nodes=list(ACCOUNTS.values()).count(account), max_weight=self.chance.choice([0.5, 3]))
+
+    def disable_account(self) -> None:
+        node = self.some_node()
+        self.call("disable_account", account=ACCOUNTS[node], revoke=self.chance.random() < 0.7)
+        if self.chance.random() < 0.3:
+            self.call("unregister", node=node)
+        self.stage.calm.wait(0.05)
+        self.insist("enable_account", account=ACCOUNTS[node])

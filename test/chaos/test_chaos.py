@@ -38,6 +38,7 @@ def test_the_run_had_every_kind_of_trouble(run):
     journal = run.journal
     assert {call.args["after"] for call in journal.of_kind("remember")} == set(episodes.FORGOTTEN)
     assert any(journal.of_kind("repack"))
+    assert any(call.rows is not None for call in journal.of_kind("disable_account"))
     assert any(call.args["queue"] == PASSING_QUEUE for call, _ in journal.replies("drop_queue"))
     assert all(any(journal.replies(f"{change}_project")) for change in ("create", "pause", "limit", "drop"))
     assert any(journal.replies("drained"))
@@ -146,6 +147,12 @@ def keep_a_job_from_one_account(journal):
     journal.calls.append(Call("x", "drained", {}, 5, 6, [{"job_id": job_id}]))
 
 
+def lend_to_a_disabled_account(journal):
+    journal.calls += [Call("admin", "disable_account", {"account": "family"}, 0, 0.5, []),
+                      Call("admin", "enable_account", {"account": "family"}, 5, 6, [])]
+    lend_and_accept(journal, "x", plain_job(journal)["job_id"], "node-0")
+
+
 def reclaim_only_after_a_forgotten_transaction(journal):
     remember = next(journal.of_kind("remember"))
     leases = [call for call, row in journal.replies("lease") if row["job_id"] == remember.args["probe_job"]]
@@ -218,6 +225,7 @@ def break_an_invariant(journal):
     (drop_a_queue_with_a_lease, "queue dropped in use"),
     (drop_a_project_with_a_lease, "project dropped in use"),
     (lend_more_than_max_running, "max_running passed"),
+    (lend_to_a_disabled_account, "lent to a disabled account"),
     (fail_a_repack, "unexpected error"),
     (deadlock_a_client, "unexpected error"),
     (crash_the_sweeper, "unexpected error"),
