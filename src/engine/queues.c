@@ -138,11 +138,16 @@ queues_set_paused(const char *name, bool paused)
 static bool
 queues_has_jobs(const QueueRow *queue)
 {
-	bool found;
+	uint32 rewrites;
+	bool   found;
 
-	store_see_latest();
-	found = copy_exists(COPY_READY, queue->queue_key) || copy_exists(COPY_SCHEDULED, queue->queue_key) ||
-			lease_exists(queue->queue) || deferred_has_ending_in(queue->queue);
+	do
+	{
+		rewrites = store_rewrites_met();
+		store_see_latest();
+		found = copy_exists(COPY_READY, queue->queue_key) || copy_exists(COPY_SCHEDULED, queue->queue_key) ||
+				lease_exists(queue->queue) || deferred_has_ending_in(queue->queue);
+	} while (rewrites != store_rewrites_met());
 	store_refresh();
 	return found;
 }

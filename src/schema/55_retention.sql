@@ -68,6 +68,7 @@ COMMENT ON FUNCTION fairsched.forget_rows IS 'Internal: deletes the rows at thes
  * A foreign key may object through any chain of cascades, and from a table that
  * the extension's owner may not read.  So the only sure test is to delete.  A
  * batch that meets an objection is divided, until the row at fault is alone.
+ * The caller has made all constraints immediate.
  */
 CREATE FUNCTION fairsched.forget_unless_needed(kind text, batch tid[], cutoff timestamptz) RETURNS bigint
     LANGUAGE plpgsql STRICT
@@ -79,13 +80,6 @@ DECLARE
     forgotten bigint := 0;
 BEGIN
     BEGIN
-        /* A deferred key would otherwise object at the commit, to the whole batch. */
-        IF EXISTS (SELECT FROM pg_class
-                   WHERE oid = ANY ('{fairsched.job_records, fairsched.job_results, fairsched.job_keys,
-                                      fairsched.ended_leases, fairsched.events}'::regclass[])
-                     AND relhastriggers) THEN
-            SET CONSTRAINTS ALL IMMEDIATE;
-        END IF;
         RETURN fairsched.forget_rows(kind, batch, cutoff);
     EXCEPTION WHEN integrity_constraint_violation OR raise_exception THEN
         IF cardinality(batch) = 1 THEN

@@ -14,8 +14,10 @@
 #include "store/table.h"
 
 static const Column columns[] = {
-	COLUMN(Account, account, TEXT),			COLUMN(Account, max_nodes, INT4),
-	COLUMN(Account, max_weight, FLOAT8),	COLUMN(Account, disabled, BOOL),
+	COLUMN(Account, account, TEXT),
+	COLUMN_OR_NULL(Account, max_nodes, INT4),
+	COLUMN_OR_NULL(Account, max_weight, FLOAT8),
+	COLUMN(Account, disabled, BOOL),
 	COLUMN(Account, disabled_reason, TEXT),
 };
 

@@ -155,8 +155,8 @@ column_dump(const Column *column, const void *field, bool *absent)
 static inline bool
 column_has_zero(const Column *column)
 {
-	return column->type == COLUMN_INT4 || column->type == COLUMN_INT8 || column->type == COLUMN_FLOAT8 ||
-		   column->type == COLUMN_DURATION;
+	return !column->optional && (column->type == COLUMN_INT4 || column->type == COLUMN_INT8 ||
+								 column->type == COLUMN_FLOAT8 || column->type == COLUMN_DURATION);
 }
 
 /* Fills in one value for each attribute of the table, dropped ones included. */

@@ -12,13 +12,20 @@
 #define AWAITING_HEIR 1
 
 static const Column columns[] = {
-	COLUMN(FormerNode, node_id, TEXT),		   COLUMN(FormerNode, account, TEXT),
-	COLUMN(FormerNode, owner, ROLE),		   COLUMN(FormerNode, awaits_heir, BOOL),
-	COLUMN(FormerNode, reputation, FLOAT8),	   COLUMN(FormerNode, strikes, INT4),
-	COLUMN(FormerNode, quarantines, INT4),	   COLUMN(FormerNode, quarantined_until, TIMESTAMP),
-	COLUMN(FormerNode, on_probation, BOOL),	   COLUMN(FormerNode, disabled, BOOL),
-	COLUMN(FormerNode, disabled_reason, TEXT), COLUMN(FormerNode, account_is_pinned, BOOL),
-	COLUMN(FormerNode, capacity, FLOAT8),	   COLUMN(FormerNode, max_in_flight, INT4),
+	COLUMN(FormerNode, node_id, TEXT),
+	COLUMN(FormerNode, account, TEXT),
+	COLUMN(FormerNode, owner, ROLE),
+	COLUMN(FormerNode, awaits_heir, BOOL),
+	COLUMN(FormerNode, reputation, FLOAT8),
+	COLUMN(FormerNode, strikes, INT4),
+	COLUMN(FormerNode, quarantines, INT4),
+	COLUMN(FormerNode, quarantined_until, TIMESTAMP),
+	COLUMN(FormerNode, on_probation, BOOL),
+	COLUMN(FormerNode, disabled, BOOL),
+	COLUMN(FormerNode, disabled_reason, TEXT),
+	COLUMN(FormerNode, account_is_pinned, BOOL),
+	COLUMN_OR_NULL(FormerNode, capacity, FLOAT8),
+	COLUMN_OR_NULL(FormerNode, max_in_flight, INT4),
 	COLUMN(FormerNode, labels, JSONB),
 };
 

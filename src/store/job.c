@@ -26,19 +26,31 @@ typedef struct JobKey
 const char *const job_end_names[] = {"completed", "failed", "cancelled", NULL};
 
 static const Column job_columns[] = {
-	COLUMN(Job, job_id, INT8),			COLUMN(Job, stream, TEXT),
-	COLUMN(Job, stream_index, ORDINAL), COLUMN(Job, submitted_at, TIMESTAMP),
-	COLUMN(Job, place, INT8),			COLUMN(Job, cost, FLOAT8),
-	COLUMN(Job, owner, ROLE),			COLUMN(Job, priority, INT4),
-	COLUMN(Job, quorum, INT4),			COLUMN(Job, copies, INT4),
-	COLUMN(Job, spot_checked, BOOL),	COLUMN(Job, queue, TEXT),
-	COLUMN(Job, payload, JSONB),		COLUMN(Job, lease_duration, DURATION),
-	COLUMN(Job, max_attempts, INT4),	COLUMN(Job, idempotency_key, TEXT),
-	COLUMN(Job, attempts, INT4),		COLUMN(Job, failures, INT4),
-	COLUMN(Job, expiries, INT4),		COLUMN(Job, rejections, INT4),
-	COLUMN(Job, failed_by, INT4_ARRAY), COLUMN(Job, lost_by, INT4_ARRAY),
-	COLUMN(Job, error, TEXT),			COLUMN(Job, project, TEXT),
-	COLUMN(Job, project_key, INT4),
+	COLUMN(Job, job_id, INT8),
+	COLUMN(Job, stream, TEXT),
+	COLUMN(Job, stream_index, ORDINAL),
+	COLUMN(Job, submitted_at, TIMESTAMP),
+	COLUMN(Job, place, INT8),
+	COLUMN(Job, cost, FLOAT8),
+	COLUMN(Job, owner, ROLE),
+	COLUMN_OR_NULL(Job, priority, INT4),
+	COLUMN(Job, quorum, INT4),
+	COLUMN(Job, copies, INT4),
+	COLUMN(Job, spot_checked, BOOL),
+	COLUMN(Job, queue, TEXT),
+	COLUMN(Job, payload, JSONB),
+	COLUMN_OR_NULL(Job, lease_duration, DURATION),
+	COLUMN_OR_NULL(Job, max_attempts, INT4),
+	COLUMN(Job, idempotency_key, TEXT),
+	COLUMN_OR_NULL(Job, attempts, INT4),
+	COLUMN_OR_NULL(Job, failures, INT4),
+	COLUMN_OR_NULL(Job, expiries, INT4),
+	COLUMN_OR_NULL(Job, rejections, INT4),
+	COLUMN(Job, failed_by, INT4_ARRAY),
+	COLUMN(Job, lost_by, INT4_ARRAY),
+	COLUMN(Job, error, TEXT),
+	COLUMN(Job, project, TEXT),
+	COLUMN_OR_NULL(Job, project_key, INT4),
 };
 
 static const Column key_columns[] = {
@@ -158,8 +170,15 @@ job_delete(const Job *job)
 {
 	JobResult result;
 	JobKey	  key;
+	Job		  newest = *job;
 
-	row_delete(&job_records, job, LockWaitBlock);
+	/* The caller may have read the row under an older snapshot than the result. */
+	while (!row_delete(&job_records, &newest, LockWaitBlock))
+	{
+		store_refresh();
+		if (!job_find(job->job_id, &newest))
+			break;
+	}
 	if (job_find_result(job->job_id, &result))
 		job_delete_result(&result);
 	if (job->idempotency_key != NULL && job_find_key(job, &key))

@@ -60,8 +60,8 @@ static const Column open_columns[] = {
 	COLUMN(Lease, renewed_at, TIMESTAMP),
 	COLUMN(Lease, lease_duration, DURATION),
 	COLUMN(Lease, in_quorum, BOOL),
-	COLUMN(Lease, project_key, INT4),
-	COLUMN(Lease, slot, INT8),
+	COLUMN_OR_NULL(Lease, project_key, INT4),
+	COLUMN_OR_NULL(Lease, slot, INT8),
 };
 
 static const Column ended_columns[] = {

@@ -45,12 +45,12 @@ static const Column columns[] = {
 	COLUMN(NodeRow, disabled, BOOL),
 	COLUMN(NodeRow, disabled_reason, TEXT),
 	COLUMN(NodeRow, labels, JSONB),
-	COLUMN(NodeRow, declared_capacity, FLOAT8),
-	COLUMN(NodeRow, declared_slots, INT4),
+	COLUMN_OR_NULL(NodeRow, declared_capacity, FLOAT8),
+	COLUMN_OR_NULL(NodeRow, declared_slots, INT4),
 	COLUMN(NodeRow, declared_labels, JSONB),
 	COLUMN(NodeRow, declared_account, TEXT),
-	TALLY_COLUMNS(NodeRow, "tally_"),
-	COLUMN(NodeRow, account_max_weight, FLOAT8),
+	TALLY_COLUMNS(NodeRow, "tally_", true),
+	COLUMN_OR_NULL(NodeRow, account_max_weight, FLOAT8),
 	COLUMN(NodeRow, account_disabled, BOOL),
 };
 

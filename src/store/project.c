@@ -45,8 +45,12 @@ typedef struct ImpliedProject
 } ImpliedProject;
 
 static const Column columns[] = {
-	COLUMN(Project, project, TEXT),	   COLUMN(Project, project_key, INT4), COLUMN(Project, share, FLOAT8),
-	COLUMN(Project, owner, ROLE),	   COLUMN(Project, max_running, INT4), COLUMN(Project, paused, BOOL),
+	COLUMN(Project, project, TEXT),
+	COLUMN(Project, project_key, INT4),
+	COLUMN(Project, share, FLOAT8),
+	COLUMN(Project, owner, ROLE),
+	COLUMN_OR_NULL(Project, max_running, INT4),
+	COLUMN(Project, paused, BOOL),
 	COLUMN(Project, first_slot, INT8),
 };
 

@@ -28,7 +28,7 @@ typedef struct CachedQueue
 } CachedQueue;
 
 #define OPTION_COLUMN(name, kind) \
-	{#name, COLUMN_DATUM, offsetof(QueueRow, options[OPTION_##name]), NULL, OPTION_##kind##_TYPE},
+	{#name, offsetof(QueueRow, options[OPTION_##name]), NULL, COLUMN_DATUM, OPTION_##kind##_TYPE},
 #define RULE_COLUMN(name, kind, min, max) OPTION_COLUMN(name, kind)
 
 static const Column columns[] = {COLUMN(QueueRow, queue, TEXT), COLUMN(QueueRow, queue_key, INT4),

@@ -4,10 +4,15 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
+#include "utils/syscache.h"
 
+#include "store/catalog.h"
 #include "store/retained.h"
 #include "store/statement.h"
+#include "store/store.h"
 
 typedef struct RetainedTable
 {
@@ -32,6 +37,25 @@ static RetainedTable tables[RETAINED_KINDS] = {
 						 {"SELECT fairsched.forget_unless_needed('events', $1, $2)"}},
 };
 
+/* On any table that the SQL deletes from. */
+static bool
+retained_may_have_triggers(void)
+{
+	static const char *const names[] = {"job_records", "job_results", "job_keys", "ended_leases", "events"};
+	bool					 found = false;
+
+	for (int i = 0; !found && i < (int) lengthof(names); i++)
+	{
+		HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(catalog_relation(names[i])));
+
+		if (!HeapTupleIsValid(tuple))
+			catalog_report_damage(names[i]);
+		found = ((Form_pg_class) GETSTRUCT(tuple))->relhastriggers;
+		ReleaseSysCache(tuple);
+	}
+	return found;
+}
+
 /* Deletes what may go of the walk's next batch, and returns the number of rows.  Needs usage_try_lock(). */
 int64
 retained_forget(Retained kind, Walk *walk)
@@ -40,5 +64,14 @@ retained_forget(Retained kind, Walk *walk)
 	Argument arguments[] = {{walk_addresses(walk, table->table, table->index, table->gaps), TIDARRAYOID},
 							{TimestampTzGetDatum(walk->before), TIMESTAMPTZOID}};
 
-	return arguments[0].value ? statement_run(&table->forget, arguments, lengthof(arguments)) : 0;
+	if (!arguments[0].value)
+		return 0;
+
+	/*
+	 * A deferred key would otherwise object at the commit, to the whole batch.  This
+	 * is not left to the SQL, where the caller's own triggers would fire as the owner.
+	 */
+	if (retained_may_have_triggers())
+		store_fire_deferred();
+	return statement_run(&table->forget, arguments, lengthof(arguments));
 }

@@ -25,6 +25,7 @@
 static StoreCall call;
 static Snapshot	 snapshot;
 static bool		 locked_since_snapshot;
+static uint32	 rewrites_met;
 
 /* No scan may be open. */
 static void
@@ -34,7 +35,6 @@ store_close(void)
 	store_refresh();
 }
 
-/* Deferred triggers would fire at the commit, as the superuser that a worker is. */
 static void
 store_defer_nothing(void)
 {
@@ -47,6 +47,8 @@ void
 store_begin(StoreAccess access)
 {
 	usercode_forbid_reentry();
+
+	/* Deferred triggers would fire at the commit, as the superuser that a worker is. */
 	if (access == STORE_UNATTENDED)
 		store_defer_nothing();
 	store_resume((StoreCall){access});
@@ -80,6 +82,16 @@ store_resume(StoreCall suspended)
 	call = suspended;
 	snapshot = NULL;
 	table_begin_call(call.access == STORE_READ ? AccessShareLock : RowExclusiveLock, store_is_sweeping());
+}
+
+/* SET CONSTRAINTS ALL IMMEDIATE, in the middle of a call.  No scan may be open. */
+void
+store_fire_deferred(void)
+{
+	StoreCall suspended = store_suspend();
+
+	store_defer_nothing();
+	store_resume(suspended);
 }
 
 /*
@@ -120,8 +132,12 @@ store_changes(void)
 Snapshot
 store_snapshot(void)
 {
-	if (snapshot != NULL && table_was_altered_since(snapshot) && !IsolationUsesXactSnapshot())
-		store_refresh();
+	if (snapshot != NULL && table_was_altered_since(snapshot))
+	{
+		rewrites_met++;
+		if (!IsolationUsesXactSnapshot())
+			store_refresh();
+	}
 	if (snapshot == NULL)
 	{
 		CommandCounterIncrement();
@@ -129,6 +145,13 @@ store_snapshot(void)
 		locked_since_snapshot = false;
 	}
 	return snapshot;
+}
+
+/* Reads of several tables that need one snapshot must be made again if this has moved meanwhile. */
+uint32
+store_rewrites_met(void)
+{
+	return rewrites_met;
 }
 
 /*

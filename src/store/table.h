@@ -39,16 +39,21 @@ typedef enum ColumnType
 typedef struct Column
 {
 	const char		  *name;
-	ColumnType		   type;
 	Size			   offset;
-	const char *const *labels;	 /* ends with NULL */
+	const char *const *labels; /* ends with NULL */
+	ColumnType		   type;
 	Oid				   sql_type; /* of a COLUMN_DATUM */
+	bool			   optional; /* zero stands for NULL, even if a user adds NOT NULL */
 } Column;
 
 /* clang-format off */
-#define COLUMN(row, field, type)			{#field, COLUMN_##type, offsetof(row, field), NULL}
-#define COLUMN_AS(row, field, type, name)	{name, COLUMN_##type, offsetof(row, field), NULL}
-#define COLUMN_OF(row, field, labels)		{#field, COLUMN_LABEL, offsetof(row, field), labels}
+#define COLUMN_AS(row, field, kind, name, is_optional) \
+	{name, offsetof(row, field), .type = COLUMN_##kind, .optional = (is_optional)}
+#define COLUMN(row, field, kind)			COLUMN_AS(row, field, kind, #field, false)
+#define COLUMN_OF(row, field, labels)		{#field, offsetof(row, field), labels, COLUMN_LABEL}
+
+/* For a number or a duration that the schema allows to be NULL. */
+#define COLUMN_OR_NULL(row, field, kind)	COLUMN_AS(row, field, kind, #field, true)
 
 /* The arguments after the columns name the indexes, the primary key first. */
 #define TABLE(name, row, columns, ...) \

@@ -22,15 +22,15 @@ typedef struct Tally
 
 /* For the column list of a row that has a field "tally"; see table.h. */
 /* clang-format off */
-#define TALLY_COLUMNS(row, prefix) \
-	COLUMN_AS(row, tally.jobs, INT4, prefix "jobs"), \
-	COLUMN_AS(row, tally.held_seconds, FLOAT8, prefix "held_seconds"), \
-	COLUMN_AS(row, tally.assignment_id, INT8, prefix "assignment_id"), \
-	COLUMN_AS(row, tally.assigned_at, TIMESTAMP, prefix "assigned_at"), \
-	COLUMN_AS(row, tally.cost, FLOAT8, prefix "cost"), \
-	COLUMN_AS(row, tally.round_robin, BOOL, prefix "round_robin"), \
-	COLUMN_AS(row, tally.queue, TEXT, prefix "queue"), \
-	COLUMN_AS(row, tally.account, TEXT, prefix "account")
+#define TALLY_COLUMNS(row, prefix, may_be_none) \
+	COLUMN_AS(row, tally.jobs, INT4, prefix "jobs", false), \
+	COLUMN_AS(row, tally.held_seconds, FLOAT8, prefix "held_seconds", false), \
+	COLUMN_AS(row, tally.assignment_id, INT8, prefix "assignment_id", may_be_none), \
+	COLUMN_AS(row, tally.assigned_at, TIMESTAMP, prefix "assigned_at", false), \
+	COLUMN_AS(row, tally.cost, FLOAT8, prefix "cost", may_be_none), \
+	COLUMN_AS(row, tally.round_robin, BOOL, prefix "round_robin", false), \
+	COLUMN_AS(row, tally.queue, TEXT, prefix "queue", false), \
+	COLUMN_AS(row, tally.account, TEXT, prefix "account", false)
 /* clang-format on */
 
 #endif

@@ -34,7 +34,7 @@ typedef struct UsageDelta
 } UsageDelta;
 
 static const Column columns[] = {
-	TALLY_COLUMNS(UsageDelta, ""),
+	TALLY_COLUMNS(UsageDelta, "", false),
 	COLUMN(UsageDelta, completed, INT4),
 	COLUMN(UsageDelta, failed, INT4),
 	COLUMN(UsageDelta, expired, INT4),

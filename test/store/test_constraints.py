@@ -71,6 +71,10 @@ def test_a_deferred_constraint_waits_for_the_commit(db):
 
 @pytest.mark.parametrize("table, column, call", [("job_records", "stream", "submit_job('0')"),
                                                  ("job_records", "stream_index", "submit_job('0')"),
+                                                 ("job_records", "max_attempts", "submit_job('0')"),
+                                                 ("job_records", "lease_duration", "submit_job('0')"),
+                                                 ("accounts", "max_weight", "alter_account('a', 1)"),
+                                                 ("nodes", "tally_assignment_id", "register_node('a')"),
                                                  ("nodes", "quarantined_until", "register_node('a')")])
 def test_an_added_not_null_is_enforced(db, table, column, call):
     db.execute(f"ALTER TABLE fairsched.{table} ALTER {column} SET NOT NULL")

@@ -92,3 +92,21 @@ def test_the_owner_of_one_table_does_not_get_the_rights_of_the_others(server, db
     db.execute("SELECT fairsched.submit_job('0', stream => 's')")
     with pytest.raises(errors.ObjectNotInPrerequisiteState, match="different owners"):
         db.execute("SELECT fairsched.sweep()")
+
+
+def test_a_sweep_does_not_lend_the_owner_s_rights_to_the_caller_s_deferred_triggers(server, db, connect):
+    db.execute("CREATE TABLE notes (job_id bigint REFERENCES fairsched.job_records)")
+    db.execute("SELECT fairsched.cancel_job(fairsched.submit_job('0'))")
+    server.configure({"fairsched.retention": 0})
+    admin = connect(server.create_role("operator", "fairsched_admin"))
+    admin.execute("""
+        CREATE TEMP TABLE mine (fired_as name);
+        CREATE FUNCTION pg_temp.note() RETURNS trigger LANGUAGE plpgsql AS
+            'BEGIN UPDATE mine SET fired_as = current_user; RETURN NULL; END';
+        CREATE CONSTRAINT TRIGGER note AFTER INSERT ON mine INITIALLY DEFERRED
+            FOR EACH ROW EXECUTE FUNCTION pg_temp.note()""")
+    with admin.transaction():
+        admin.execute("INSERT INTO mine DEFAULT VALUES")
+        admin.execute("SELECT fairsched.sweep()")
+    assert db.execute("SELECT count(*) FROM fairsched.jobs").fetchone() == (0,)
+    assert admin.execute("TABLE mine").fetchall() == [("operator",)]

@@ -126,15 +126,20 @@ portfolio_has_deferred_endings(const Project *project)
 static bool
 portfolio_has_jobs(const Project *project)
 {
-	List *queues;
-	bool  found;
+	List  *queues;
+	uint32 rewrites;
+	bool   found;
 
 	/* No job can join the project now, so none is in a queue that is created after this. */
-	store_see_latest();
-	queues = queue_list();
-	store_see_latest();
-	found = portfolio_has_ready_jobs(project, queues) || lease_exists_in_project(project->project_key) ||
-			copy_is_scheduled_in_project(project->project_key) || portfolio_has_deferred_endings(project);
+	do
+	{
+		rewrites = store_rewrites_met();
+		store_see_latest();
+		queues = queue_list();
+		store_see_latest();
+		found = portfolio_has_ready_jobs(project, queues) || lease_exists_in_project(project->project_key) ||
+				copy_is_scheduled_in_project(project->project_key) || portfolio_has_deferred_endings(project);
+	} while (rewrites != store_rewrites_met());
 	store_refresh();
 	return found;
 }

@@ -103,15 +103,22 @@ void
 requeue_advance(Job *job, const Lease *ended, TimestampTz now, Verdicts *verdicts)
 {
 	const Queue *queue = queues_fetch(job->queue);
-	List		*deferred =
-		   ended == NULL || job_has_several_copies(job) ? deferred_endings_of_job(job->job_id) : NIL;
-	int			outstanding = requeue_count_outstanding(job, queue);
-	Votes		votes = votes_count(job);
-	int			wanted = job->quorum - votes.agreeing - outstanding;
-	TimestampTz ready_at;
-	const char *exhaustion;
+	uint32		 rewrites;
+	List		*deferred;
+	int			 outstanding;
+	Votes		 votes;
+	int			 wanted;
+	TimestampTz	 ready_at;
+	const char	*exhaustion;
 
 	Assert(job_is_locked(job) && store_is_fresh());
+	do
+	{
+		rewrites = store_rewrites_met();
+		deferred = ended == NULL || job_has_several_copies(job) ? deferred_endings_of_job(job->job_id) : NIL;
+		outstanding = requeue_count_outstanding(job, queue);
+		votes = votes_count(job);
+	} while (rewrites != store_rewrites_met());
 	if (ended == NULL && deferred == NIL)
 		return;
 
@@ -130,6 +137,7 @@ requeue_advance(Job *job, const Lease *ended, TimestampTz now, Verdicts *verdict
 		return;
 	}
 
+	wanted = job->quorum - votes.agreeing - outstanding;
 	exhaustion = wanted > 0 ? requeue_exhaustion(job, &queue->policy, &votes, outstanding) : NULL;
 	if (exhaustion == NULL)
 		copies_add(job, queue->queue_key, wanted, ready_at, now);
