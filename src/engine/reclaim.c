@@ -2,7 +2,7 @@
  * reclaim.c
  *     Takes back the leases whose deadlines have passed.
  *
- * No lease may hold up another.  One whose node, job or own row is locked is
+ * No lease may hold up another.  One whose node or own row is locked is
  * left for a later pass.  A batch that fails in any other way is tried again in
  * smaller parts, until the lease at fault is alone and can be passed over.
  */
@@ -61,7 +61,7 @@ reclaim_confirm(Lease *lease, TimestampTz resumed_at, TimestampTz now)
 		lease_update(lease);
 		return false;
 	}
-	return job_find(lease->job_id, &job) && queue_find(job.queue) != NULL && job_lock(&job, LockWaitSkip);
+	return job_find(lease->job_id, &job) && queue_find(job.queue) != NULL;
 }
 
 /* Returns true if there is more. */

@@ -69,6 +69,35 @@ def test_a_lease_ends_while_another_node_has_not_committed_its_own(gate, forgetf
     assert gate.queue().ready == (ending != "pending") + (end == "ROLLBACK")
 
 
+def test_a_lease_expires_while_another_node_has_not_committed_its_own(gate, forgetful):
+    (job_id,) = gate.submit(quorum=2)
+    gate.lease("b")
+    assert forgetful.lease("a")
+    gate.db.execute("UPDATE fairsched.open_leases SET deadline = now(), renewed_at = now()")
+
+    assert gate.call("sweep") == [(1,)]
+    assert gate.node("b").in_flight == 0
+    forgetful.db.execute("COMMIT")
+    gate.call("sweep")
+    assert (job(gate, job_id).error, gate.queue().ready) == ("the lease expired", 1)
+
+
+def test_an_old_snapshot_does_not_let_a_name_shed_its_record(gate, forgetful, another, pool):
+    late = another()
+    late.db.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT")
+    gate.register("d")
+    gate.call("disable_node", "d")
+    forgetful.call("unregister_node", "d")
+    registered = pool.submit(late.register, "d")
+    wait_until(lambda: gate.blocked_on(late) == ["Lock"])
+    forgetful.db.execute("COMMIT")
+    with pytest.raises(psycopg.errors.SerializationFailure):
+        registered.result()
+    late.db.execute("ROLLBACK")
+    late.register("d")
+    assert gate.node("d").health == "disabled"
+
+
 @pytest.mark.parametrize("by", ["the sweeper", "the next answer", "cancel_job"])
 def test_an_answer_that_finds_its_job_locked_is_counted_later(server, gate, forgetful, by):
     (job_id,) = gate.submit(quorum=3 if by == "the next answer" else 2)

@@ -44,14 +44,16 @@ def test_more_stuck_leases_than_a_pass_has_time_for_hide_no_other(server, db, co
     await_reclaim(db, "other")
 
 
-@pytest.mark.parametrize("table", ["open_leases", "job_records"])
-def test_a_row_that_a_user_has_locked_is_passed_over(server, db, connect, table):
+@pytest.mark.parametrize("table, reclaimed", [("open_leases", 25), ("job_records", 50)])
+def test_a_row_that_a_user_has_locked_is_passed_over(server, db, connect, table, reclaimed):
     lend(db, "a", jobs=50)
     other = begin(connect, f"SELECT FROM fairsched.{table} WHERE job_id % 2 = 0 FOR SHARE")
     db.execute("SET statement_timeout = '20s'")
-    assert value(db, "SELECT fairsched.sweep()") == 25
+    assert value(db, "SELECT fairsched.sweep()") == reclaimed
+    assert value(db, "SELECT count(*) FROM fairsched.ready_jobs") == 25
     other.execute("COMMIT")
-    assert value(db, "SELECT fairsched.sweep()") == 25
+    assert value(db, "SELECT fairsched.sweep()") == 50 - reclaimed
+    assert value(db, "SELECT count(*) FROM fairsched.ready_jobs") == 50
 
 
 @pytest.mark.parametrize("table", OTHER_TABLES)

@@ -122,7 +122,7 @@ fleet_add(const char *node_id, const Declaration *declaration)
 	predecessor = legacy_inherit(&node, former != NULL);
 	if (!node_insert(&node))
 		return false;
-	legacy_settle(node_id, predecessor);
+	legacy_settle(node_id, former != NULL, predecessor);
 	return true;
 }
 

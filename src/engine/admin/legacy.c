@@ -147,10 +147,15 @@ legacy_inherit(NodeRow *node, bool has_record)
 
 /* Call once the node has been added, with what legacy_inherit() returned. */
 void
-legacy_settle(const char *node_id, FormerNode *predecessor)
+legacy_settle(const char *node_id, bool has_record, FormerNode *predecessor)
 {
 	store_see_latest();
-	former_forget(node_id);
+	if (former_forget(node_id) && !has_record)
+		ereport(
+			ERROR,
+			(errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+			 errmsg("could not serialize access due to the concurrent unregistering of node \"%s\"", node_id),
+			 errhint("Retry the transaction.")));
 	if (predecessor != NULL && strcmp(predecessor->node_id, node_id) != 0)
 		former_note_heir(predecessor);
 	store_refresh();

@@ -12,6 +12,6 @@ extern void		   legacy_leave(const NodeRow *node);
 extern FormerNode *legacy_of_name(const char *node_id);
 extern void		   legacy_restore(NodeRow *node, const FormerNode *former);
 extern FormerNode *legacy_inherit(NodeRow *node, bool has_record);
-extern void		   legacy_settle(const char *node_id, FormerNode *predecessor);
+extern void		   legacy_settle(const char *node_id, bool has_record, FormerNode *predecessor);
 
 #endif
