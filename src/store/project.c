@@ -23,6 +23,8 @@
 #define BY_KEY	 1
 #define BY_OWNER 2
 
+#define LOAD_AT_ONCE 64
+
 /* Projects share these, so that one transaction can change any number of limits. */
 #define LIMIT_LOCKS 32
 
@@ -122,23 +124,49 @@ project_find(const char *name)
 	return project_copy(&cached->row);
 }
 
+static void
+project_remember_by_key(const Project *row)
+{
+	Project kept = *row;
+
+	kept.project = MemoryContextStrdup(by_key.context, row->project);
+	((KeyedProject *) cache_enter(&by_key, &row->project_key))->row = kept;
+}
+
+/* Projects take turns, so a backend that needs one will soon need its neighbours. */
+static void
+project_load_near(int32 project_key)
+{
+	int32 first = project_key - project_key % LOAD_AT_ONCE;
+	List *rows =
+		cache_read(&by_key, BY_KEY, scan_key_int4(1, BTGreaterEqualStrategyNumber, first), LOAD_AT_ONCE);
+	ListCell *cell;
+
+	if (first == PROJECT_DEFAULT_KEY && (rows == NIL || ((Project *) linitial(rows))->project_key != first))
+		project_remember_by_key(&default_project);
+	foreach(cell, rows)
+	{
+		const Project *row = lfirst(cell);
+
+		if (hash_search(by_key.entries, &row->project_key, HASH_FIND, NULL) == NULL)
+			project_remember_by_key(row);
+	}
+}
+
 /* Likewise. */
 Project *
 project_find_by_key(int32 project_key)
 {
 	KeyedProject *cached;
-	Project		  row;
 
 	if (IsolationIsSerializable())
 		project_rely_on(BY_KEY, scan_key_int4(1, BTEqualStrategyNumber, project_key));
 
 	if ((cached = cache_find(&by_key, &project_key)) == NULL)
 	{
-		if (!project_load(&by_key, BY_KEY, scan_key_int4(1, BTEqualStrategyNumber, project_key),
-						  project_key == PROJECT_DEFAULT_KEY, &row))
+		project_load_near(project_key);
+		if ((cached = hash_search(by_key.entries, &project_key, HASH_FIND, NULL)) == NULL)
 			return NULL;
-		cached = cache_enter(&by_key, &project_key);
-		cached->row = row;
 	}
 	return project_copy(&cached->row);
 }
