@@ -149,10 +149,13 @@ SQL_FUNCTION(complete_job, v1)
 						   (Reply){.result = arg_document(ARG(1, "result"))});
 }
 
-SQL_FUNCTION(fail_job, v1)
+RETIRED_SQL_FUNCTION(fail_job, v1)
+
+SQL_FUNCTION(fail_job, v2)
 {
-	return leasing_end_one(fcinfo, "fail_job()", OUTCOME_FAILED,
-						   (Reply){.error = arg_error(ARG(1, "error"))});
+	return leasing_end_one(
+		fcinfo, "fail_job()", OUTCOME_FAILED,
+		(Reply){.error = arg_error(ARG(1, "error")), .permanent = !PG_ARGISNULL(2) && PG_GETARG_BOOL(2)});
 }
 
 SQL_FUNCTION(release_job, v1)

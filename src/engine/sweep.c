@@ -16,12 +16,14 @@
 #include "engine/leasing/promotion.h"
 #include "engine/retention.h"
 #include "engine/settling/requeue.h"
+#include "engine/settling/review.h"
 #include "engine/sweep.h"
 #include "settings.h"
 #include "shared/instance.h"
 #include "shared/roster.h"
 #include "store/answer.h"
 #include "store/deferred.h"
+#include "store/failing.h"
 #include "store/queue.h"
 #include "store/store.h"
 #include "store/usage.h"
@@ -109,6 +111,12 @@ sweep_deliver_verdicts(Sweep *sweep)
 	verdicts_deliver_deferred(deferred_walk_verdicts(&walk));
 	sweep->verdicts_after = walk.after;
 	return walk.more;
+}
+
+static bool
+sweep_review_projects(Sweep *sweep)
+{
+	return review_all();
 }
 
 /*
@@ -215,6 +223,7 @@ const Chore sweep_chores[SWEEP_CHORES] = {
 	{sweep_decide_jobs},
 	{sweep_abandon_checks},
 	{sweep_deliver_verdicts},
+	{sweep_review_projects},
 	{sweep_fold_usage},
 	{sweep_retire_usage},
 	{sweep_forget_leases},
@@ -269,7 +278,8 @@ sweep_end(Sweep *sweep, bool finished)
 bool
 sweep_expects_work(void)
 {
-	return lease_any_may_be_open() || answer_any_may_be_spot_checked() || deferred_any_may_exist();
+	return lease_any_may_be_open() || answer_any_may_be_spot_checked() || deferred_any_may_exist() ||
+		   failing_any_exists();
 }
 
 typedef struct Batch

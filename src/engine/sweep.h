@@ -34,7 +34,7 @@ typedef struct Chore
 	bool fleet_wide;
 } Chore;
 
-#define SWEEP_CHORES 13
+#define SWEEP_CHORES 14
 
 extern const Chore sweep_chores[SWEEP_CHORES];
 

@@ -8,9 +8,6 @@
 
 #define MAX_DOUBLINGS 10
 
-/* A node that stays out of quarantine this long starts again from the shortest. */
-#define CLEAN_RECORD_AFTER 86400.0
-
 Health
 health_of(HealthFacts facts)
 {
@@ -49,6 +46,16 @@ health_slots(Health health, int32_t max_in_flight)
 	return health == HEALTH_PROBATION ? 1 : 0;
 }
 
+/* The length of a quarantine or an exclusion after so many others, to which it adds one. */
+double
+health_next_term(const Policy *policy, int32_t *terms)
+{
+	double length = ldexp(policy->quarantine_time, *terms);
+
+	*terms += *terms < MAX_DOUBLINGS;
+	return length;
+}
+
 /*
  * Counts a failure or an expiry, and returns true if it begins a quarantine.
  * A lease from before the last quarantine has been paid for by that quarantine.
@@ -63,11 +70,9 @@ health_strike(const Policy *policy, HealthRecord *record, double leased_at, doub
 	if (record->strikes < policy->quarantine_after && !record->on_probation)
 		return false;
 
-	if (now - record->quarantined_until > CLEAN_RECORD_AFTER)
+	if (now - record->quarantined_until > HEALTH_CLEAN_AFTER)
 		record->quarantines = 0;
-	record->quarantined_until = now + ldexp(policy->quarantine_time, record->quarantines);
-	if (record->quarantines < MAX_DOUBLINGS)
-		record->quarantines++;
+	record->quarantined_until = now + health_next_term(policy, &record->quarantines);
 	record->strikes = 0;
 	record->on_probation = true;
 	return true;

@@ -7,6 +7,9 @@
 
 #include "policy/policy.h"
 
+/* A node that stays out of quarantine this long starts again from the shortest. */
+#define HEALTH_CLEAN_AFTER 86400.0
+
 /* When several apply, the last one is reported. */
 typedef enum Health
 {
@@ -40,6 +43,7 @@ typedef struct HealthRecord
 extern Health	   health_of(HealthFacts facts);
 extern const char *health_name(Health health);
 extern int32_t	   health_slots(Health health, int32_t max_in_flight);
+extern double	   health_next_term(const Policy *policy, int32_t *terms);
 extern bool		   health_strike(const Policy *policy, HealthRecord *record, double leased_at, double now);
 extern void		   health_success(HealthRecord *record, double leased_at);
 

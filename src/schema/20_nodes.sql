@@ -52,7 +52,9 @@ CREATE TABLE fairsched.nodes (
     tally_assigned_at   timestamptz,
     tally_cost          float8,
     account_max_weight  float8,
-    account_disabled    boolean NOT NULL DEFAULT false
+    account_disabled    boolean NOT NULL DEFAULT false,
+    troubled_until      timestamptz,
+    kept_until          timestamptz
 ) WITH (fillfactor = 50);
 CREATE INDEX nodes_account ON fairsched.nodes (account, node_key);
 
@@ -96,7 +98,9 @@ CALL fairsched.describe('TABLE', 'nodes', 'The registered nodes',
     'tally_assigned_at', 'Internal: as assigned_at there',
     'tally_cost', 'Internal: as cost there',
     'account_max_weight', 'Its account''s max_weight, if that has one of its own',
-    'account_disabled', 'An admin disabled its account');
+    'account_disabled', 'An admin disabled its account',
+    'troubled_until', 'Internal: none of its rows in node_troubles matters after this',
+    'kept_until', 'The end of its latest exclusion from a project; see node_troubles');
 
 CREATE SEQUENCE fairsched.queue_keys AS integer;
 
@@ -158,10 +162,10 @@ CREATE TABLE fairsched.events (
 
 CALL fairsched.describe('TABLE', 'events', 'Quarantines, rejections and admin actions',
     'at', 'When it happened',
-    'kind', '"quarantine", or the name of the function that was called',
+    'kind', 'What the scheduler did, or the name of the function that was called',
     'node_id', 'The node concerned',
     'queue', 'The queue concerned',
-    'actor', 'The role that did it; NULL for a quarantine',
+    'actor', 'The role that did it; NULL for the scheduler',
     'detail', 'The arguments, or the cause',
     'event_id', 'Orders events of the same instant');
 

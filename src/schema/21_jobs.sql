@@ -31,7 +31,10 @@ CREATE TABLE fairsched.job_records (
     lost_by         integer[],
     error           text,
     project         text,
-    project_key     integer
+    project_key     integer,
+    claims          integer,
+    claim_account   text,
+    claim_node_key  integer
 );
 CREATE UNIQUE INDEX job_records_stream ON fairsched.job_records (stream, stream_index)
     WHERE stream IS NOT NULL;
@@ -61,7 +64,10 @@ CALL fairsched.describe('TABLE', 'job_records', 'Internal: what was submitted, a
     'lost_by', 'Keys of the last nodes that let it expire',
     'error', 'Its latest setback',
     'project', 'Its project; NULL is the default',
-    'project_key', 'That project''s key; NULL is 0');
+    'project_key', 'That project''s key; NULL is 0',
+    'claims', '1 once a node has reported a permanent failure, and 2 once that is upheld',
+    'claim_account', 'The account that first reported one',
+    'claim_node_key', 'Its node');
 
 CREATE TABLE fairsched.job_keys (
     idempotency_key text,

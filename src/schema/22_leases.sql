@@ -97,7 +97,7 @@ CREATE TABLE fairsched.deferred_verdicts (
 
 CALL fairsched.describe('TABLE', 'deferred_verdicts', 'Internal: changes to nodes that the sweeper will apply',
     'assignment_id', 'The lease that was judged',
-    'outcome', 'The verdict: cancelled frees a slot, and the others change reputation',
+    'outcome', 'The verdict: cancelled frees a slot, failed disproves a permanent failure, and the rest judge an answer',
     'node_id', 'Its node',
     'node_key', 'Tells that node from a later one of the same name');
 

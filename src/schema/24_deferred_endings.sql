@@ -10,6 +10,7 @@ CREATE TABLE fairsched.deferred_endings (
     outcome       text NOT NULL,
     queue         text NOT NULL,
     error         text,
+    claim_account text,
     PRIMARY KEY (job_id, assignment_id)
 );
 
@@ -20,4 +21,5 @@ CALL fairsched.describe('TABLE', 'deferred_endings', 'Internal: ended leases who
     'node_key', 'Its node',
     'outcome', 'pending, failed, expired or released',
     'queue', 'The job''s queue, which cannot be dropped meanwhile',
-    'error', 'What the node reported');
+    'error', 'What the node reported',
+    'claim_account', 'The node''s account, if it reported a permanent failure');

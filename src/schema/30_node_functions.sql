@@ -48,11 +48,11 @@ CREATE FUNCTION fairsched.complete_jobs(lease_ids uuid[], results jsonb[] DEFAUL
 COMMENT ON FUNCTION fairsched.complete_jobs IS
     'Returns many results at once';
 
-CREATE FUNCTION fairsched.fail_job(lease_id uuid, error text DEFAULT NULL)
+CREATE FUNCTION fairsched.fail_job(lease_id uuid, error text DEFAULT NULL, permanent boolean DEFAULT false)
     RETURNS boolean
-    AS 'MODULE_PATHNAME', 'fairsched_fail_job_v1' LANGUAGE C COST 100;
+    AS 'MODULE_PATHNAME', 'fairsched_fail_job_v2' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.fail_job IS
-    'Reports a failure; the job is retried after a backoff, within max_attempts';
+    'Reports a failure; the job is retried after a backoff, within max_attempts. permanent blames the job''s input';
 
 CREATE FUNCTION fairsched.release_job(lease_id uuid)
     RETURNS boolean

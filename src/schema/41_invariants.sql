@@ -88,6 +88,15 @@ UNION ALL
 SELECT 'node is both registered and former', format('node %s', node_id)
 FROM fairsched.nodes JOIN fairsched.former_nodes USING (node_id)
 UNION ALL
+SELECT 'node and trouble disagree', format('node %s, queue %s', t.node_id, queue)
+FROM fairsched.node_troubles t
+LEFT JOIN fairsched.nodes n USING (node_key, node_id)
+WHERE (t.failed_at < n.troubled_until AND (t.kept_until IS NULL OR t.kept_until <= n.kept_until)) IS NOT TRUE
+UNION ALL
+SELECT 'job outlives its permanent failure', format('job %s', job_id)
+FROM fairsched.job_records
+WHERE claims > 1 AND quorum = 1 AND job_id IN (SELECT job_id FROM queued)
+UNION ALL
 SELECT 'account has two copies of a job', format('job %s, account %s', job_id, account)
 FROM (SELECT job_id, account FROM fairsched.open_leases
       UNION ALL

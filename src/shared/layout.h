@@ -205,6 +205,7 @@ typedef struct Shared
 	Control			 *control;
 	Instance		 *instances;
 	struct Bookmark	 *bookmarks;
+	struct Court	 *courts; /* see juries.c */
 	Board			 *boards;
 	uint32			 *buckets;
 	RosterEntry		 *entries;

@@ -13,6 +13,7 @@
 
 #include "settings.h"
 #include "shared/bookmark.h"
+#include "shared/juries.h"
 #include "shared/layout.h"
 #include "shared/memory.h"
 
@@ -51,6 +52,7 @@ memory_lay_out(char *base)
 	shared.locations = memory_carve(base, &used, LOCATOR_SLOTS, sizeof(pg_atomic_uint64));
 	shared.lease_rows = memory_carve(base, &used, LEASE_ROW_SLOTS, sizeof(pg_atomic_uint64));
 	shared.bookmarks = memory_carve(base, &used, BOOKMARKS, sizeof(Bookmark));
+	shared.courts = memory_carve(base, &used, 1, juries_size());
 	shared.buckets = memory_carve(base, &used, settings.max_nodes, sizeof(uint32));
 	shared.entries = memory_carve(base, &used, nodes, sizeof(RosterEntry));
 	shared.seats = memory_carve(base, &used, nodes, sizeof(Seat));
@@ -90,6 +92,7 @@ memory_initialise(void)
 		control->hash_seed = (uint64) GetCurrentTimestamp();
 
 	control->board_tranche = shared.registry_lock->tranche;
+	juries_initialise();
 	pg_atomic_init_flag(&control->warned_of_nodes);
 	pg_atomic_init_flag(&control->warned_of_queues);
 	pg_atomic_init_u32(&control->backends_waiting, 0);

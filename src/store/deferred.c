@@ -24,6 +24,7 @@ static const Column ending_columns[] = {
 	COLUMN_OF(Lease, outcome, lease_outcome_names),
 	COLUMN(Lease, queue, TEXT),
 	COLUMN(Lease, error, TEXT),
+	COLUMN(Lease, claim_account, TEXT),
 };
 
 static Table verdicts = TABLE("deferred_verdicts", Verdict, verdict_columns, "deferred_verdicts_pkey");

@@ -51,6 +51,9 @@ static const Column job_columns[] = {
 	COLUMN(Job, error, TEXT),
 	COLUMN(Job, project, TEXT),
 	COLUMN_OR_NULL(Job, project_key, INT4),
+	COLUMN_OR_NULL(Job, claims, INT4),
+	COLUMN(Job, claim_account, TEXT),
+	COLUMN_OR_NULL(Job, claim_node_key, INT4),
 };
 
 static const Column key_columns[] = {

@@ -48,6 +48,9 @@ typedef struct Job
 	const char	   *error;
 	const char	   *project; /* NULL for the default */
 	int32			project_key;
+	int32			claims; /* see engine/settling/claim.c */
+	const char	   *claim_account;
+	int32			claim_node_key;
 } Job;
 
 typedef struct JobResult

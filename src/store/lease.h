@@ -79,6 +79,7 @@ typedef struct Lease
 	Outcome		outcome;
 	bool		answered;
 	const char *error;
+	const char *claim_account; /* its account, if the failure is claimed to be permanent; not logged */
 } Lease;
 
 extern const char *const lease_outcome_names[];

@@ -52,6 +52,8 @@ static const Column columns[] = {
 	TALLY_COLUMNS(NodeRow, "tally_", true),
 	COLUMN_OR_NULL(NodeRow, account_max_weight, FLOAT8),
 	COLUMN(NodeRow, account_disabled, BOOL),
+	COLUMN(NodeRow, troubled_until, TIMESTAMP),
+	COLUMN(NodeRow, kept_until, TIMESTAMP),
 };
 
 static Table	nodes = TABLE("nodes", NodeRow, columns, "nodes_pkey", "nodes_node_key_key", "nodes_account");

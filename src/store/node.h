@@ -49,6 +49,10 @@ typedef struct NodeRow
 	const char	   *declared_account;
 	Tally			tally; /* see usage.c */
 
+	/* The latest over its troubles; see engine/settling/record.c. */
+	TimestampTz troubled_until;
+	TimestampTz kept_until;
+
 	/* Copied from the account's row, which a lease does not read. */
 	double account_max_weight; /* 0 stands for the setting max_account_weight */
 	bool   account_disabled;

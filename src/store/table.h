@@ -11,7 +11,7 @@
 #include "nodes/execnodes.h"
 #include "utils/rel.h"
 
-#define TABLE_MAX_COLUMNS 40
+#define TABLE_MAX_COLUMNS 48
 #define TABLE_MAX_INDEXES 3
 
 /* Rows that one WAL record and one buffer lock can serve, at most. */

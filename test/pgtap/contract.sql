@@ -12,7 +12,7 @@ CREATE TEMP TABLE signatures (name, arguments, result) AS VALUES
     ('complete_job', 'lease_id uuid, result jsonb = NULL', 'boolean'),
     ('complete_jobs', 'lease_ids uuid[], results jsonb[] = NULL',
      'TABLE (lease_id uuid, accepted boolean, reason text)'),
-    ('fail_job', 'lease_id uuid, error text = NULL', 'boolean'),
+    ('fail_job', 'lease_id uuid, error text = NULL, permanent boolean = false', 'boolean'),
     ('release_job', 'lease_id uuid', 'boolean'),
     ('drain_node', 'node_id text', 'void'),
     ('explain_lease', $$node_id text, queue text = 'default', OUT would_lease boolean, OUT reason text,

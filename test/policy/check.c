@@ -72,6 +72,7 @@ main(void)
 	weight_tests();
 	reputation_tests();
 	health_tests();
+	blame_tests();
 	backoff_tests();
 	share_tests();
 	presence_tests();

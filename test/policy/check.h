@@ -45,6 +45,7 @@ extern void schemes_tests(void);
 extern void weight_tests(void);
 extern void reputation_tests(void);
 extern void health_tests(void);
+extern void blame_tests(void);
 extern void backoff_tests(void);
 extern void share_tests(void);
 extern void presence_tests(void);

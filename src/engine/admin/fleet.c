@@ -15,6 +15,7 @@
 #include "engine/admin/legacy.h"
 #include "engine/nodes.h"
 #include "engine/rights.h"
+#include "engine/settling/record.h"
 #include "engine/settling/settle.h"
 #include "policy/reputation.h"
 #include "settings.h"
@@ -205,7 +206,10 @@ fleet_override(const char *node_id, const Override *override)
 	OVERRIDE(node->labels, node->declared_labels, set->labels, override->reset_labels);
 	OVERRIDE(node->account, node->declared_account, set->account, override->reset_account);
 	if (override->set_reputation)
+	{
 		node->reputation = override->reputation;
+		record_forget_losses(node);
+	}
 	fleet_finish_move(node, old_account);
 	fleet_save(node);
 }
@@ -268,6 +272,7 @@ fleet_enable(const char *node_id)
 	node->quarantines = 0;
 	node->quarantined_until = 0;
 	node->on_probation = false;
+	record_forget(node);
 	fleet_save(node);
 }
 
@@ -278,6 +283,8 @@ fleet_delete(const char *node_id)
 	NodeRow *node = nodes_fetch(node_id);
 
 	usage_insert_all(usage_close_tally(NIL, node));
+	record_generalise(node);
+	record_forget(node);
 	node_delete(node);
 	roster_forget(node_id, node->node_key);
 	waiter_note_node(node->node_key);

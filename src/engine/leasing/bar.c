@@ -6,6 +6,7 @@
 
 #include "engine/leasing/bar.h"
 #include "engine/quorum.h"
+#include "engine/settling/claim.h"
 #include "engine/settling/conduct.h"
 #include "shared/seat.h"
 
@@ -57,6 +58,32 @@ bar_has_other_takers(const Taker *taker, Defeated defeated, const List *with_cop
 							 taker->now - clock_micros(taker->queue->policy.max_hold));
 }
 
+/* Suspects are kept apart, or a deadly one would use up the expiries of those that are lent with it. */
+static bool
+bar_holds_a_suspect(const NodeRow *node)
+{
+	List	 *leases = node->in_flight > 0 ? lease_list_of_node(node->node_key, node->in_flight) : NIL;
+	ListCell *cell;
+
+	foreach(cell, leases)
+	{
+		const Lease *lease = lfirst(cell);
+		Job			 job;
+
+		if (lease->attempt > BAR_SUSPECT_EXPIRIES && job_find(lease->job_id, &job) && bar_is_suspect(&job))
+			return true;
+	}
+	return false;
+}
+
+/* A claim that the job's input is at fault is for another account to check. */
+static bool
+bar_made_the_claim(const Taker *taker, const Job *job)
+{
+	return job->claims > 0 && bar_is_kin(taker->node, job->claim_node_key, job->claim_account) &&
+		   claim_may_be_checked(job, taker->now);
+}
+
 /*
  * A retry is left to other nodes while any is about, so that one bad node
  * cannot use up a job and a fleet of one still works.  After a rejection others
@@ -72,8 +99,14 @@ bar_of(const Taker *taker, const Job *job, TimestampTz ready_since)
 	List		 *with_copies = NIL;
 	Bar bar = job_has_several_copies(job) ? bar_by_copies(taker->node, job, &with_copies) : BAR_NONE;
 
-	if (bar != BAR_NONE || !conduct_includes(defeated, taker->node->node_key))
+	if (bar != BAR_NONE)
 		return bar;
+	if (bar_is_suspect(job) && bar_holds_a_suspect(taker->node))
+		return BAR_HOLDS_A_SUSPECT;
+	if (waited < policy->offline_after && bar_made_the_claim(taker, job))
+		return BAR_FAILED_IT;
+	if (!conduct_includes(defeated, taker->node->node_key))
+		return BAR_NONE;
 	if (job->rejections > 0 && waited < policy->max_hold)
 		return BAR_FAILED_IT;
 	if (waited >= (with_copies != NIL ? policy->max_hold : policy->offline_after))

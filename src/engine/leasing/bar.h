@@ -15,7 +15,8 @@ typedef enum Bar
 	BAR_NONE,
 	BAR_HOLDS_A_COPY, /* its account does */
 	BAR_ANSWERED_IT,  /* likewise */
-	BAR_FAILED_IT
+	BAR_FAILED_IT,
+	BAR_HOLDS_A_SUSPECT
 } Bar;
 
 /* Who is asking, and where. */
@@ -27,6 +28,15 @@ typedef struct Taker
 	TimestampTz	   now;
 	bool		   explaining; /* nothing will be taken */
 } Taker;
+
+/* From this expiry on, a job may be what kills its nodes. */
+#define BAR_SUSPECT_EXPIRIES 2
+
+static inline bool
+bar_is_suspect(const Job *job)
+{
+	return job->expiries >= BAR_SUSPECT_EXPIRIES;
+}
 
 extern Bar	bar_of(const Taker *taker, const Job *job, TimestampTz ready_since);
 extern bool bar_has_a_copy(const NodeRow *node, const Job *job);

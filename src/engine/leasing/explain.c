@@ -72,6 +72,8 @@ explain_bar(const JobSource *source)
 
 	if (source->bar == BAR_FAILED_IT)
 		return "the ready jobs are retries that another node should try first";
+	if (source->bar == BAR_HOLDS_A_SUSPECT)
+		return "the ready jobs have expired twice, and the node holds one such job already";
 	if (source->bar == BAR_NONE || !job_find(source->barred_job, &job))
 		return "the ready jobs are for other nodes";
 

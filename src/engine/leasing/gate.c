@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "engine/leasing/caution.h"
 #include "engine/leasing/gate.h"
 #include "engine/leasing/slots.h"
 
@@ -19,5 +20,5 @@ gate_check(const Taker *taker, const Project *project)
 					  taker->explaining ? psprintf("project \"%s\" has reached its max_running of %d",
 												   project->project, project->max_running)
 										: NULL};
-	return (Gate){GATE_OPEN};
+	return caution_check(taker, project);
 }

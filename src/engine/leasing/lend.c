@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "engine/copies.h"
+#include "engine/leasing/caution.h"
 #include "engine/leasing/lend.h"
 #include "engine/leasing/slots.h"
 #include "engine/nodes.h"
@@ -107,6 +108,7 @@ lend_job(Lending *lending, const Queue *queue, Offer *offer, Grounds grounds, Ti
 	lease_identify(&leased->lease);
 	lending->leased = lappend(lending->leased, leased);
 	lending->unwritten = lappend(lending->unwritten, &leased->lease);
+	caution_note_lease(&leased->lease);
 	if (settings.log_assignments)
 		lend_log(&leased->lease);
 
@@ -114,10 +116,12 @@ lend_job(Lending *lending, const Queue *queue, Offer *offer, Grounds grounds, Ti
 	nodes_set_work(node, &work);
 	node->in_flight++;
 
-	/* Written at once, since the job's other copy may be the next on offer. */
 	if (job_has_several_copies(job))
-	{
 		job_update(job);
+
+	/* Written at once, since it may bar the node from the next job on offer. */
+	if (job_has_several_copies(job) || bar_is_suspect(job))
+	{
 		lend_write_leases(lending);
 		store_refresh();
 	}

@@ -13,6 +13,7 @@
 
 #include "miscadmin.h"
 
+#include "engine/leasing/caution.h"
 #include "engine/leasing/promotion.h"
 #include "engine/leasing/slots.h"
 #include "engine/leasing/source.h"
@@ -270,7 +271,9 @@ source_take(JobSource *source)
 		return false;
 	}
 	if (source->stage == SOURCE_BY_STANDING)
-		source->cursor->granted_at_share = source->project->share;
+		source->cursor->granted_at_share = source->cursor->tracks_use
+											   ? caution_share(&source->taker, source->project)
+											   : source->project->share;
 	return true;
 }
 

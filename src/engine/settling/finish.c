@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "engine/settling/claim.h"
 #include "engine/settling/finish.h"
 
 static JobResult *
@@ -50,6 +51,7 @@ finish_job(Job *job, JobEnd state, const Votes *votes, TimestampTz now, Verdicts
 		/* Retention relies on a job finishing at the same time as its last lease. */
 		result->finished_at = votes_last_cast(votes);
 		result->result = votes->leader->result;
+		claim_check_quorum(job, verdicts);
 	}
 	else if (state == JOB_FAILED)
 	{

@@ -54,6 +54,8 @@ redo_restart(Job *job)
 	Assert(job_is_locked(job));
 	job->failures = 0;
 	job->expiries = 0;
+	job->claims = job->claim_node_key = 0;
+	job->claim_account = NULL;
 	copies_add(job, queues_fetch(job->queue)->queue_key, job->quorum, now, now);
 	job_update(job);
 }

@@ -140,6 +140,7 @@ reply_end_leases(Reply *replies, int count, Outcome outcome)
 			continue;
 		sought[i].ending =
 			settle_add(&settlement, lease, outcome, sought[i].reply->result, sought[i].reply->error);
+		sought[i].ending->permanent = sought[i].reply->permanent;
 		named = lappend(named, lease);
 	}
 

@@ -12,6 +12,7 @@ typedef struct Reply
 	pg_uuid_t	lease_id;
 	Datum		result;
 	const char *error;
+	bool		permanent;
 
 	/* The answer. */
 	bool		accepted;

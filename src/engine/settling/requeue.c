@@ -18,6 +18,7 @@
 #include "engine/copies.h"
 #include "engine/queues.h"
 #include "engine/quorum.h"
+#include "engine/settling/claim.h"
 #include "engine/settling/conduct.h"
 #include "engine/settling/finish.h"
 #include "engine/settling/requeue.h"
@@ -52,6 +53,7 @@ requeue_charge(Job *job, const Lease *ended)
 		job->failures++;
 		job->failed_by = conduct_add_defeated(job->failed_by, ended->node_key);
 		job->error = ended->error;
+		claim_note(job, ended);
 		return ended->ended_at +
 			   clock_micros(backoff_delay(queues_policy(job->queue), job->failures, secret_chance()));
 	}
@@ -82,7 +84,7 @@ requeue_exhaustion(const Job *job, const Policy *policy, const Votes *votes, int
 	int32 max_attempts = job->max_attempts ? job->max_attempts : policy->max_attempts;
 	int	  answers = list_length(votes->answers);
 
-	if (job->failures >= max_attempts)
+	if (job->failures >= max_attempts || job->claims == CLAIM_UPHELD)
 		return job->error != NULL ? job->error : "the node reported a failure";
 	if (job->expiries >= policy->max_expiries)
 		return psprintf("the lease expired %d times, which is fairsched.max_expiries", job->expiries);

@@ -18,9 +18,11 @@
 #include "engine/nodes.h"
 #include "engine/queues.h"
 #include "engine/rights.h"
+#include "engine/settling/claim.h"
 #include "engine/settling/conduct.h"
 #include "engine/settling/finish.h"
 #include "engine/settling/requeue.h"
+#include "engine/settling/review.h"
 #include "engine/settling/settle.h"
 #include "shared/effects.h"
 #include "shared/roster.h"
@@ -162,7 +164,7 @@ settle_lock_job(Settlement *settlement, Job *job)
 
 /* Everything but a success that finishes the job, which is spared the job's row altogether. */
 static void
-settle_with_job(Settlement *settlement, const Ending *ending)
+settle_with_job(Settlement *settlement, Ending *ending)
 {
 	Lease	*lease = ending->lease;
 	NodeRow *node = &ending->party->node;
@@ -183,9 +185,11 @@ settle_with_job(Settlement *settlement, const Ending *ending)
 	locked = settle_lock_job(settlement, &job);
 
 	if (lease->outcome == OUTCOME_EXPIRED)
-		conduct_expiry(node, &job, lease);
+		ending->needs_review = conduct_expiry(node, &job, lease);
 	else if (lease->outcome == OUTCOME_FAILED)
-		conduct_failure(node, &job, lease);
+		ending->needs_review = conduct_failure(node, &job, lease);
+	else if (!lease->answered)
+		conduct_blameless(lease);
 	if (lease->outcome == OUTCOME_PENDING || lease->outcome == OUTCOME_FAILED)
 		roster_step_out(node->node_id, node->node_key);
 
@@ -197,7 +201,7 @@ settle_with_job(Settlement *settlement, const Ending *ending)
 
 /* A job's answers and log may be long, and a call may end 100,000 leases. */
 static void
-settle_with_job_in_context(Settlement *settlement, const Ending *ending)
+settle_with_job_in_context(Settlement *settlement, Ending *ending)
 {
 	MemoryContext caller = CurrentMemoryContext;
 
@@ -210,7 +214,7 @@ settle_with_job_in_context(Settlement *settlement, const Ending *ending)
 }
 
 static void
-settle_end(Settlement *settlement, const Ending *ending, TimestampTz now)
+settle_end(Settlement *settlement, Ending *ending, TimestampTz now)
 {
 	Lease *lease = ending->lease;
 	Party *party = ending->party;
@@ -220,6 +224,7 @@ settle_end(Settlement *settlement, const Ending *ending, TimestampTz now)
 	lease->answered = ending->outcome == OUTCOME_COMPLETED;
 	lease->outcome = lease->answered && lease->in_quorum ? OUTCOME_PENDING : ending->outcome;
 	lease->error = ending->error;
+	lease->claim_account = ending->permanent ? lease->account : NULL;
 	settlement->log = lappend(settlement->log, lease);
 	settlement->deltas = usage_count_ended(settlement->deltas, &party->node, lease);
 
@@ -227,12 +232,28 @@ settle_end(Settlement *settlement, const Ending *ending, TimestampTz now)
 	party->node.in_flight--;
 	settle_note_work(party, lease, settlement->mode == SETTLE_FOR_NODES);
 	if (lease->answered)
-		conduct_answer(&party->node, lease);
+		ending->needs_review = conduct_answer(&party->node, lease);
+	if (lease->outcome == OUTCOME_COMPLETED)
+		claim_check_success(lease, &settlement->verdicts);
 
 	if (lease->outcome == OUTCOME_COMPLETED)
 		settlement->results = lappend(settlement->results, finish_result_of(lease, ending->result));
 	else
 		settle_with_job_in_context(settlement, ending);
+}
+
+static void
+settle_review(const Settlement *settlement)
+{
+	ListCell *cell;
+
+	foreach(cell, settlement->endings)
+	{
+		const Ending *ending = lfirst(cell);
+
+		if (ending->needs_review)
+			review_project((Venue){ending->lease->queue, ending->lease->project_key});
+	}
 }
 
 /* Ends those of the leases that are still open, and returns their number. */
@@ -269,6 +290,7 @@ settle_run(Settlement *settlement)
 		waiter_note_node(party->node.node_key);
 	}
 	verdicts_deliver(&settlement->verdicts);
+	settle_review(settlement);
 	if (settlement->job_context != NULL)
 		MemoryContextDelete(settlement->job_context);
 	store_refresh();
@@ -294,6 +316,7 @@ settle_take_back(Lease *lease, Outcome outcome, Verdicts *verdicts)
 	lease_log_all(list_make1(lease));
 	settle_charge_project(queue_find(lease->queue), lease);
 	usage_insert_all(usage_count_ended(NIL, NULL, lease));
+	conduct_blameless(lease);
 	verdicts_add(verdicts, lease);
 	return true;
 }

@@ -21,8 +21,10 @@ typedef struct Ending
 	Outcome		  outcome;
 	Datum		  result;
 	const char	 *error;
-	struct Party *party; /* NULL if its node is not locked; clear it to leave the lease alone */
+	struct Party *party;	 /* NULL if its node is not locked; clear it to leave the lease alone */
+	bool		  permanent; /* a failure, which the node blames on the job's input */
 	bool		  done;
+	bool		  needs_review; /* its project does */
 } Ending;
 
 /* Begins as all zeros. */

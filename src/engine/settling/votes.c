@@ -100,7 +100,10 @@ votes_outcome(const Votes *votes, const Answer *answer, JobEnd state)
 {
 	if (state == JOB_COMPLETED)
 		return votes_agree(answer, votes->leader) ? OUTCOME_COMPLETED : OUTCOME_OUTVOTED;
-	return state == JOB_FAILED ? OUTCOME_FAILED : OUTCOME_CANCELLED;
+
+	/* An answer that no other contradicts has not failed, though its job has. */
+	return state == JOB_FAILED && votes->agreeing < list_length(votes->answers) ? OUTCOME_FAILED
+																				: OUTCOME_CANCELLED;
 }
 
 /*

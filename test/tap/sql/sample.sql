@@ -29,6 +29,3 @@ RESET ROLE;
 SELECT register_node('gone', account => 'banned'), disable_account('banned', 'wrong results');
 SELECT unregister_node('gone');
 INSERT INTO failing_projects VALUES ('default', 0, 'default', '2020-01-01', NULL);
-INSERT INTO node_troubles
-SELECT node_key, 'default', 0, node_id, '2020-01-01', 1, 0, 0, 0, NULL, 1.5, NULL, 0, NULL, false
-FROM nodes ORDER BY node_key LIMIT 1;

@@ -1,0 +1,165 @@
+/*
+ * blame_test.c
+ *     When a project is failing, and when a node is kept from one.
+ */
+#include "check.h"
+#include "policy/jury.h"
+#include "policy/trouble.h"
+
+static const Policy policy = {.offline_after = 300, .quarantine_after = 5, .quarantine_time = 60};
+
+/* The accounts from first to last each testify, about a job of its own. */
+static Finding
+hear(Jury *jury, TestimonyKind kind, uint32_t first, uint32_t last, double now)
+{
+	Finding finding = {0};
+
+	for (uint32_t account = first; account <= last; account++)
+		finding = jury_hear(&policy, jury, &(Testimony){kind, account, account, now, now});
+	return finding;
+}
+
+static void
+most_of_those_who_lately_tried_must_fail(void)
+{
+	Jury jury = {0};
+
+	hear(&jury, TESTIMONY_SUCCEEDED, 1, 4, START);
+	CHECK(!hear(&jury, TESTIMONY_FAILED, 5, 8, START).convinced);
+	CHECK(hear(&jury, TESTIMONY_FAILED, 9, 9, START).convinced);
+
+	jury = (Jury){0};
+	hear(&jury, TESTIMONY_SUCCEEDED, 1, 20, START);
+	CHECK(!hear(&jury, TESTIMONY_FAILED, 21, 22, START + 301).convinced);
+	CHECK(hear(&jury, TESTIMONY_FAILED, 23, 23, START + 301).convinced);
+}
+
+static void
+an_account_that_has_succeeded_must_fail_twice(void)
+{
+	Jury jury = {0};
+
+	hear(&jury, TESTIMONY_SUCCEEDED, 1, 3, START);
+	CHECK(!hear(&jury, TESTIMONY_FAILED, 1, 3, START).convinced);
+	CHECK(hear(&jury, TESTIMONY_FAILED, 1, 3, START).convinced);
+}
+
+static void
+accounts_that_are_busy_with_long_jobs_still_count(void)
+{
+	Jury jury = {0};
+
+	for (uint32_t account = 1; account <= 10; account++)
+		jury_hear(&policy, &jury, &(Testimony){TESTIMONY_SUCCEEDED, account, account, START - 900, START});
+	CHECK(!hear(&jury, TESTIMONY_FAILED, 11, 13, START + 800).convinced);
+}
+
+static void
+a_fleet_larger_than_the_jury_is_judged_by_a_sample(void)
+{
+	Jury jury = {0};
+
+	hear(&jury, TESTIMONY_TOOK, 1, 5000, START);
+	for (int round = 0; round < 100; round++)
+		CHECK(!hear(&jury, TESTIMONY_FAILED, 1, 3, START + 1).convinced);
+	CHECK(hear(&jury, TESTIMONY_FAILED, 1001, 1040, START + 2).convinced);
+	CHECK(jury_find(&policy, &jury, 9999, START + 2).rationed);
+	CHECK_EQUAL(jury_trials_allowed(30), 2);
+	CHECK_EQUAL(jury_trials_allowed(160), 10);
+	CHECK_EQUAL(jury_trials_allowed(400000), JURY_TRIALS);
+}
+
+static void
+a_trial_that_never_returns_gives_up_its_place(void)
+{
+	Jury jury = {0};
+
+	hear(&jury, TESTIMONY_FAILED, 1, 3, START);
+	hear(&jury, TESTIMONY_TOOK, 1, 2, START);
+	CHECK_EQUAL(jury_find(&policy, &jury, 3, START + 4).trials, 2);
+	CHECK_EQUAL(jury_find(&policy, &jury, 3, START + 6).trials, 0);
+}
+
+static void
+a_project_recovers_when_its_failures_stop(void)
+{
+	Jury jury = {0};
+
+	hear(&jury, TESTIMONY_FAILED, 1, 3, START);
+	CHECK_EQUAL(jury_find(&policy, &jury, 1, START + 299).state, JURY_FAILING);
+	CHECK_EQUAL(jury_find(&policy, &jury, 1, START + 301).state, JURY_CLEARED);
+	CHECK_EQUAL(hear(&jury, TESTIMONY_FAILED, 1, 1, START + 302).state, JURY_CLEARED);
+}
+
+static void
+a_healthy_projects_jury_is_seldom_written(void)
+{
+	Jury jury = {0};
+
+	hear(&jury, TESTIMONY_SUCCEEDED, 1, 1, START);
+	CHECK(jury_knows(&jury, &(Testimony){TESTIMONY_TOOK, 1, 2, START, START + 0.5}));
+	CHECK(jury_knows(&jury, &(Testimony){TESTIMONY_SUCCEEDED, 1, 2, START, START + 0.5}));
+	CHECK(!jury_knows(&jury, &(Testimony){TESTIMONY_FAILED, 1, 2, START, START + 0.5}));
+	CHECK(!jury_knows(&jury, &(Testimony){TESTIMONY_SUCCEEDED, 1, 2, START, START + 2}));
+}
+
+/* Fails jobs that were all leased at `now`, and returns the last sentence. */
+static Sentence
+fail(Trouble *trouble, HealthRecord *record, int jobs, double now, bool works_elsewhere)
+{
+	Sentence sentence = {0};
+
+	while (jobs-- > 0)
+		sentence =
+			trouble_fail(&policy, trouble, record, (Circumstances){now, now, true, works_elsewhere, false});
+	return sentence;
+}
+
+static void
+one_batch_brings_one_exclusion_and_no_strike(void)
+{
+	HealthRecord record = {0};
+	Trouble		 trouble = {0};
+
+	fail(&trouble, &record, 50, START, true);
+	CHECK_EQUAL(trouble.kept_until, START + 60);
+	CHECK(record.strikes == 0 && record.quarantines == 0);
+	CHECK(!trouble_succeed(&trouble, START) && trouble.failures == 5);
+
+	CHECK(fail(&trouble, &record, 1, START + 60, true).excluded);
+	CHECK_EQUAL(trouble.kept_until, START + 180);
+	CHECK(!fail(&trouble, &record, 1, START + 180 + HEALTH_CLEAN_AFTER, true).excluded);
+}
+
+static void
+a_pardon_lifts_only_a_quarantine_that_rested_on_its_failures(void)
+{
+	HealthRecord record = {0};
+	Trouble		 here = {0};
+	Trouble		 elsewhere = {0};
+
+	fail(&here, &record, 2, START, false);
+	CHECK(fail(&elsewhere, &record, 3, START, false).quarantined);
+	CHECK(trouble_pardon(&policy, &here, &record, elsewhere.failures));
+	CHECK(record.strikes == 3 && record.quarantined_until == 0 && !record.on_probation);
+
+	here = (Trouble){0};
+	CHECK(fail(&elsewhere, &record, 2, START, false).quarantined);
+	CHECK(fail(&here, &record, 1, START + 60, false).quarantined);
+	CHECK(trouble_pardon(&policy, &here, &record, elsewhere.failures));
+	CHECK(record.quarantines == 1 && record.quarantined_until == START + 60 && record.on_probation);
+}
+
+void
+blame_tests(void)
+{
+	RUN(most_of_those_who_lately_tried_must_fail);
+	RUN(an_account_that_has_succeeded_must_fail_twice);
+	RUN(accounts_that_are_busy_with_long_jobs_still_count);
+	RUN(a_fleet_larger_than_the_jury_is_judged_by_a_sample);
+	RUN(a_trial_that_never_returns_gives_up_its_place);
+	RUN(a_project_recovers_when_its_failures_stop);
+	RUN(a_healthy_projects_jury_is_seldom_written);
+	RUN(one_batch_brings_one_exclusion_and_no_strike);
+	RUN(a_pardon_lifts_only_a_quarantine_that_rested_on_its_failures);
+}
