@@ -1,6 +1,7 @@
 """A project's max_running under load, through crashes, and beside an old snapshot."""
 
 import random
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -126,6 +127,21 @@ def test_a_crash_keeps_committed_and_prepared_leases_and_frees_the_rest(server, 
     assert lent(db, "d") == 3
     db.execute("ROLLBACK PREPARED 'c'")
     assert wait_until(lambda: lent(db, "d")) == 2
+
+
+def test_a_restored_database_counts_the_leases_of_its_dump(server, database, db):
+    def run(program, *arguments, **options):
+        return subprocess.run([server.installation.bindir / program, *arguments], check=True,
+                              stdout=subprocess.PIPE, **options).stdout
+
+    set_up(db, None, 20)
+    lent(db, jobs=2)
+    db.execute("SELECT alter_project('p', max_running => 5)")
+    lent(db, jobs=1)
+    dump = run("pg_dump", "--format=custom", server.conninfo(database))
+    db.execute("DROP EXTENSION fairsched; DROP SCHEMA IF EXISTS fairsched")
+    run("pg_restore", "--exit-on-error", "--dbname", server.conninfo(database), input=dump)
+    assert lent(db) == 2
 
 
 def test_an_old_snapshot_slows_neither_a_grant_nor_a_refusal(server, database, db):
