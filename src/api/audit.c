@@ -13,7 +13,7 @@
 /*
  * Ends a void function whose first argument is the node or the queue, or else
  * one of the details.  The event takes its kind and the names of its details
- * from the SQL definition.
+ * from the SQL definition.  if_not_exists says nothing of what was done.
  */
 Datum
 audit_end_call(FunctionCallInfo fcinfo, const char *node_id, const char *queue)
@@ -26,7 +26,7 @@ audit_end_call(FunctionCallInfo fcinfo, const char *node_id, const char *queue)
 
 	for (int i = node_id != NULL || queue != NULL ? 1 : 0; i < PG_NARGS(); i++)
 	{
-		if (!PG_ARGISNULL(i))
+		if (!PG_ARGISNULL(i) && strcmp(signature.names[i], "if_not_exists") != 0)
 			event_add(&event, signature.names[i], signature.types[i], PG_GETARG_DATUM(i));
 	}
 	event_record(&event);

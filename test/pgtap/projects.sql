@@ -60,8 +60,9 @@ SELECT create_project('climate', 9, if_not_exists => true), create_project('defa
 SELECT set_eq('SELECT project, share FROM projects', $$VALUES ('climate', 3::float8), ('open', 1), ('new', 9)$$,
               'if_not_exists leaves a project as it is');
 SELECT set_eq('SELECT queue, max_attempts FROM queues', $$VALUES ('other', NULL), ('new', 9)$$, 'and a queue');
-SELECT set_eq($$SELECT COALESCE(queue, detail->>'project') FROM events WHERE detail->'if_not_exists' = 'true'$$,
-              $$VALUES ('new')$$, 'and records only what it did');
+SELECT bag_eq($$SELECT COALESCE(queue, detail->>'project') FROM events
+                WHERE '9' IN (detail->'share', detail->'max_attempts')$$,
+              $$VALUES ('new'), ('new')$$, 'and records only what it did');
 SELECT alter_project('new', max_running => 5), alter_project('new', reset => '{share}');
 SELECT results_eq($$SELECT share, max_running FROM projects WHERE project = 'new'$$, 'VALUES (1::float8, 5)',
                   'a change leaves the other settings alone');
@@ -99,7 +100,7 @@ SELECT is(outcome_of('SELECT retry_job(' || :of_lab || ')', 'lab'), '42501', 'no
 SELECT ok(retry_job(:of_lab), 'but by whoever may submit to it');
 SELECT is(outcome_of($$SELECT drop_project('climate')$$), '55000', 'and the job is then in the new project');
 
-SELECT results_eq($$SELECT kind, detail - 'if_not_exists' - 'project' FROM events WHERE detail->>'project' = 'climate'
+SELECT results_eq($$SELECT kind, detail - 'project' FROM events WHERE detail->>'project' = 'climate'
                     ORDER BY event_id LIMIT 4$$,
                   $$VALUES ('create_project', '{"share": 3, "owner": "lab"}'::jsonb), ('pause_project', '{}'),
                            ('resume_project', '{}'), ('drop_project', '{}')$$, 'each change is an event');
