@@ -92,7 +92,14 @@ def test_the_reference_names_every_public_function_argument_and_relation(db):
     signatures = re.findall(r"`(\w+)\((.*?)\)`", reference)
     assert len(signatures) > 30
     for name, arguments in signatures:
-        assert re.findall(r"(?:^|, )(\w+)", arguments) == public[name], name
+        shown = re.findall(r"(?:^|, )(\w+)", arguments)
+        if "..." in arguments:
+            table = reference.split("### Queue options")[1].split("\n## ")[0]
+            elided = [argument for argument in public[name] if argument not in shown]
+            assert [option for option in elided if f"`{option} " not in table] == [], name
+            assert [argument for argument in public[name] if argument in shown] == shown, name
+        else:
+            assert shown == public[name], name
 
 
 def test_the_settings_page_is_what_the_server_has(db):
