@@ -26,6 +26,7 @@ CREATE TABLE fairsched.usage_totals (
     account         text,
     cost            numeric NOT NULL DEFAULT 0,
     leased_cost     numeric NOT NULL DEFAULT 0,
+    by_project      boolean NOT NULL DEFAULT false,
     PRIMARY KEY (daily, period_start, node_id, queue, account, installation)
 ) WITH (fillfactor = 85);
 
@@ -53,7 +54,8 @@ CALL fairsched.describe('TABLE', 'usage_totals', 'Internal: the part of node_usa
     'node_id', 'The node',
     'account', 'Its account then',
     'cost', 'The cost of the completed leases',
-    'leased_cost', 'The cost of all of them');
+    'leased_cost', 'The cost of all of them',
+    'by_project', 'Its leases are in project_totals too; if not, they are the default project''s');
 
 CREATE TABLE fairsched.log_horizons (
     installation   integer PRIMARY KEY,

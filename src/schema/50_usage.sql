@@ -32,11 +32,13 @@ COMMENT ON FUNCTION fairsched.part_within IS 'Internal: the fraction of a span t
 /*
  * The sweeper may add up restored deltas before pg_restore has loaded the
  * totals.  With this in their keys, its rows cannot collide with those.
+ * Nor do they with the rows of version 0.1.0, which hashed no "by_project".
  */
 CREATE FUNCTION fairsched.installation() RETURNS integer
     LANGUAGE sql STABLE
     RETURN pg_catalog.hashtext((pg_catalog.pg_control_system()).system_identifier::text || ' '
-                               || pg_catalog.current_database() || ' ' || 'fairsched'::regnamespace::oid::text);
+                               || pg_catalog.current_database() || ' ' || 'fairsched'::regnamespace::oid::text
+                               || ' by_project');
 COMMENT ON FUNCTION fairsched.installation IS 'Internal: tells this database from one that it was restored from';
 
 CREATE FUNCTION fairsched.fold_usage(batch tid[]) RETURNS void
@@ -47,14 +49,28 @@ AS $$
 BEGIN
     WITH taken AS (
         DELETE FROM fairsched.usage_deltas WHERE ctid = ANY (batch) RETURNING *
+    ), by_project AS (
+        INSERT INTO fairsched.project_totals AS t
+            (daily, period_start, queue, project, jobs, completed, failed, expired, cost, node_seconds, installation)
+        SELECT false, fairsched.start_of('1 hour', assigned_at), queue, COALESCE(m.project, d.project, 'default'),
+               sum(COALESCE(m.jobs, d.jobs)), sum(COALESCE(m.jobs, completed)), sum(failed), sum(expired),
+               sum(COALESCE(m.jobs, completed) * cost::numeric), sum(COALESCE(m.seconds, held_seconds)),
+               (SELECT fairsched.installation())
+        FROM taken d
+        LEFT JOIN unnest(mixed_projects, mixed_jobs, mixed_seconds) m (project, jobs, seconds) ON true
+        GROUP BY 2, 3, 4
+        ON CONFLICT ON CONSTRAINT project_totals_pkey DO UPDATE
+        SET (jobs, completed, failed, expired, cost, node_seconds)
+                = (t.jobs + excluded.jobs, t.completed + excluded.completed, t.failed + excluded.failed,
+                   t.expired + excluded.expired, t.cost + excluded.cost, t.node_seconds + excluded.node_seconds)
     )
     INSERT INTO fairsched.usage_totals AS t
         (daily, period_start, queue, node_id, account, jobs, completed, failed, expired, cost, leased_cost,
-         weight, round_robin, held_seconds, installation)
+         weight, round_robin, held_seconds, installation, by_project)
     SELECT false, fairsched.start_of('1 hour', assigned_at), queue, node_id, account,
            sum(jobs), sum(completed), sum(failed), sum(expired),
            sum(completed * cost::numeric), sum(jobs * cost::numeric),
-           max(weight), sum(jobs * round_robin::integer), sum(held_seconds), (SELECT fairsched.installation())
+           max(weight), sum(jobs * round_robin::integer), sum(held_seconds), (SELECT fairsched.installation()), true
     FROM taken
     GROUP BY 2, 3, 4, 5
     ON CONFLICT ON CONSTRAINT usage_totals_pkey DO UPDATE
@@ -68,7 +84,7 @@ BEGIN
         held_seconds = t.held_seconds + excluded.held_seconds;
 END
 $$;
-COMMENT ON FUNCTION fairsched.fold_usage IS 'Internal: moves these rows of usage_deltas into usage_totals';
+COMMENT ON FUNCTION fairsched.fold_usage IS 'Internal: moves these rows of usage_deltas into the totals';
 
 CREATE FUNCTION fairsched.presence_by_hour(
         first_at timestamptz, last_at timestamptz, present_seconds float8,
@@ -98,11 +114,12 @@ AS $$
 BEGIN
     INSERT INTO fairsched.usage_totals AS t
         (daily, period_start, queue, node_id, account, weight, present_seconds, weight_seconds,
-         wanting_seconds, missed_jobs, contested_jobs, first_at, last_at, wanting_from, wanting_until, installation)
+         wanting_seconds, missed_jobs, contested_jobs, first_at, last_at, wanting_from, wanting_until,
+         installation, by_project)
     SELECT false, h.period_start, p.queue, n.node_id, n.account, max(p.weight),
            sum(h.present_seconds), sum(h.present_seconds * p.weight), sum(h.wanting_seconds), sum(h.missed_jobs),
            sum(p.contested_jobs), min(h.first_at), max(h.last_at), min(h.wanting_from), max(h.wanting_until),
-           (SELECT fairsched.installation())
+           (SELECT fairsched.installation()), true
     FROM fairsched.take_presence(first_seat, seats) p,
          LATERAL (SELECT node_id, account FROM fairsched.nodes WHERE node_key = p.node_key LIMIT 1) n,
          fairsched.presence_by_hour(p.first_at, p.last_at, p.present_seconds,
@@ -125,11 +142,13 @@ COMMENT ON FUNCTION fairsched.save_presence IS
     'Internal: moves the presence in a range of shared memory into usage_totals';
 
 CREATE VIEW fairsched.unfolded_usage AS
-SELECT assigned_at, queue, node_id, account, weight, jobs, completed, failed, expired, cost, round_robin, held_seconds
+SELECT assigned_at, queue, node_id, account, weight, jobs, completed, failed, expired, cost, round_robin, held_seconds,
+       project, mixed_projects, mixed_jobs, mixed_seconds
 FROM fairsched.usage_deltas
 UNION ALL
 SELECT tally_assigned_at, tally_queue, node_id, tally_account, fairsched.node_weight(capacity, reputation),
-       tally_jobs, tally_jobs, 0, 0, tally_cost, tally_round_robin, tally_held_seconds
+       tally_jobs, tally_jobs, 0, 0, tally_cost, tally_round_robin, tally_held_seconds,
+       tally_project, tally_mixed_projects, tally_mixed_jobs, tally_mixed_seconds
 FROM fairsched.nodes
 WHERE tally_jobs > 0;
 COMMENT ON VIEW fairsched.unfolded_usage IS

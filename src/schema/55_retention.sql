@@ -174,15 +174,15 @@ BEGIN
     INSERT INTO fairsched.usage_totals AS t
         (daily, period_start, queue, node_id, account, jobs, completed, failed, expired, cost, leased_cost,
          round_robin, held_seconds, weight, present_seconds, weight_seconds, wanting_seconds, missed_jobs,
-         contested_jobs, first_at, last_at, wanting_from, wanting_until, installation)
+         contested_jobs, first_at, last_at, wanting_from, wanting_until, installation, by_project)
     SELECT true, fairsched.start_of('1 day', period_start), queue, node_id, account,
            sum(jobs), sum(completed), sum(failed), sum(expired), sum(cost), sum(leased_cost),
            sum(round_robin), sum(held_seconds), max(weight),
            sum(present_seconds), sum(weight_seconds), sum(wanting_seconds), sum(missed_jobs),
            sum(contested_jobs), min(first_at), max(last_at), min(wanting_from), max(wanting_until),
-           (SELECT fairsched.installation())
+           (SELECT fairsched.installation()) # (NOT by_project)::integer, by_project    -- the two kinds stay apart
     FROM hours
-    GROUP BY 2, 3, 4, 5
+    GROUP BY 2, 3, 4, 5, by_project
     ON CONFLICT ON CONSTRAINT usage_totals_pkey DO UPDATE
     SET (jobs, completed, failed, expired, cost, leased_cost)
             = (t.jobs + excluded.jobs, t.completed + excluded.completed, t.failed + excluded.failed,
@@ -215,6 +215,9 @@ DECLARE
 BEGIN
     IF merged > 0 THEN
         PERFORM fairsched.note_log_horizon(log_cutoff);
+    ELSE
+        /* Only now, since the days of usage_totals decide which periods can be asked about. */
+        merged := fairsched.retire_project_usage(batch_size, log_cutoff, usage_cutoff);
     END IF;
     DELETE FROM fairsched.log_horizons
     WHERE complete_since < (SELECT max(complete_since) FROM fairsched.log_horizons);
@@ -222,4 +225,4 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION fairsched.retire_usage IS
-    'Internal: merges or deletes a batch of the old rows of usage_totals; 0 when none is left';
+    'Internal: merges or deletes a batch of the old rows of the totals; 0 when none is left';

@@ -38,6 +38,7 @@ BEGIN
                           ('fairsched.fairness_history', 'fairsched.fairness_step'),
                           ('fairsched.fairness_history', 'fairsched.fairness'),
                           ('fairsched.fairness_step', 'fairsched.fairness'),
+                          ('fairsched.ended_project_usage', 'fairsched.project_totals'),
                           ('fairsched.unfolded_usage', 'fairsched.usage_deltas')) pair (target, source)
              JOIN pg_catalog.pg_attribute t ON t.attrelid = pair.target
              JOIN pg_catalog.pg_attribute s ON s.attrelid = pair.source AND s.attname = t.attname

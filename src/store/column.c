@@ -75,6 +75,8 @@ column_load(const Table *table, const Column *column, Datum value, void *field)
 			break;
 		case COLUMN_JSONB:
 		case COLUMN_INT4_ARRAY:
+		case COLUMN_FLOAT8_ARRAY:
+		case COLUMN_TEXT_ARRAY:
 			*(Datum *) field = datumCopy(value, false, -1);
 			break;
 		case COLUMN_DATUM:
@@ -142,6 +144,8 @@ column_dump(const Column *column, const void *field, bool *absent)
 			return CStringGetTextDatum(column->labels[*(const int *) field]);
 		case COLUMN_JSONB:
 		case COLUMN_INT4_ARRAY:
+		case COLUMN_FLOAT8_ARRAY:
+		case COLUMN_TEXT_ARRAY:
 			*absent = *(const Datum *) field == (Datum) 0;
 			return *(const Datum *) field;
 		case COLUMN_DATUM:

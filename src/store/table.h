@@ -26,14 +26,16 @@ typedef enum ColumnType
 	COLUMN_FLOAT8,
 	COLUMN_TIMESTAMP,
 	COLUMN_DURATION,
-	COLUMN_ROLE,	   /* Oid */
-	COLUMN_UUID,	   /* pg_uuid_t */
-	COLUMN_ADDRESS,	   /* ItemPointerData */
-	COLUMN_TEXT,	   /* char * */
-	COLUMN_LABEL,	   /* an enum, stored as its name */
-	COLUMN_JSONB,	   /* Datum, perhaps toasted */
-	COLUMN_INT4_ARRAY, /* likewise */
-	COLUMN_DATUM	   /* NullableDatum, of any type */
+	COLUMN_ROLE,		 /* Oid */
+	COLUMN_UUID,		 /* pg_uuid_t */
+	COLUMN_ADDRESS,		 /* ItemPointerData */
+	COLUMN_TEXT,		 /* char * */
+	COLUMN_LABEL,		 /* an enum, stored as its name */
+	COLUMN_JSONB,		 /* Datum, perhaps toasted */
+	COLUMN_INT4_ARRAY,	 /* likewise */
+	COLUMN_FLOAT8_ARRAY, /* likewise */
+	COLUMN_TEXT_ARRAY,	 /* likewise */
+	COLUMN_DATUM		 /* NullableDatum, of any type */
 } ColumnType;
 
 typedef struct Column

@@ -1,6 +1,6 @@
 /*
  * usage.c
- *     Feeds node_usage, and calls the SQL that folds and retires history.
+ *     Feeds node_usage and project_usage, and calls the SQL that folds and retires history.
  *
  * A lease is counted by the transaction that ends it.  That updates the node's
  * row in any case, so a completion is added to a tally there.  The tally becomes
@@ -54,7 +54,8 @@ usage_begin_tally(const Lease *lease)
 				   .cost = lease->cost,
 				   .round_robin = lease->strategy == STRATEGY_WEIGHTED_ROUND_ROBIN,
 				   .queue = lease->queue,
-				   .account = lease->account};
+				   .account = lease->account,
+				   .project = lease->project};
 }
 
 static int64
@@ -73,11 +74,10 @@ usage_tally_takes(const Tally *tally, const Lease *lease)
 		   strcmp(tally->queue, own.queue) == 0 && strcmp(tally->account, own.account) == 0;
 }
 
-static void
+static bool
 usage_add_to_tally(Tally *tally, const Lease *lease)
 {
-	tally->jobs++;
-	tally->held_seconds += clock_seconds(lease->ended_at - lease->assigned_at);
+	return tally_add(tally, lease->project, clock_seconds(lease->ended_at - lease->assigned_at));
 }
 
 static UsageDelta *
@@ -106,6 +106,7 @@ usage_close_tally(List *deltas, NodeRow *node)
 	if (node->tally.jobs == 0)
 		return deltas;
 
+	tally_detach(&node->tally);
 	delta = usage_new_delta(node->tally, OUTCOME_COMPLETED, node->node_id,
 							weight_of(settings_policy(), node->capacity, node->reputation));
 	usage_add_outcome(delta, OUTCOME_COMPLETED, node->tally.jobs);
@@ -127,7 +128,7 @@ usage_count_other(List *deltas, const Lease *lease)
 	UsageDelta *delta = deltas == NIL ? NULL : llast(deltas);
 
 	if (delta == NULL || delta->outcome != lease->outcome || strcmp(delta->node_id, lease->node_id) != 0 ||
-		!usage_tally_takes(&delta->tally, lease))
+		!usage_tally_takes(&delta->tally, lease) || !tally_is_of_project(&delta->tally, lease->project))
 	{
 		delta = usage_new_delta(usage_begin_tally(lease), lease->outcome, lease->node_id, lease->weight);
 		deltas = lappend(deltas, delta);
@@ -144,12 +145,12 @@ usage_count_ended(List *deltas, NodeRow *node, const Lease *lease)
 	if (lease->outcome != OUTCOME_COMPLETED)
 		return usage_count_other(deltas, lease);
 
-	if (!usage_tally_takes(&node->tally, lease))
+	if (!usage_tally_takes(&node->tally, lease) || !usage_add_to_tally(&node->tally, lease))
 	{
 		deltas = usage_close_tally(deltas, node);
 		node->tally = usage_begin_tally(lease);
+		usage_add_to_tally(&node->tally, lease);
 	}
-	usage_add_to_tally(&node->tally, lease);
 	return deltas;
 }
 

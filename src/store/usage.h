@@ -1,6 +1,6 @@
 /*
  * usage.h
- *     Feeds node_usage, and calls the SQL that folds and retires history.
+ *     Feeds node_usage and project_usage, and calls the SQL that folds and retires history.
  */
 #ifndef FAIRSCHED_USAGE_H
 #define FAIRSCHED_USAGE_H
