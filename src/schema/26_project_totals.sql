@@ -62,7 +62,7 @@ CREATE TYPE fairsched.project_slice AS (
 
 CALL fairsched.describe('TYPE', 'project_slice', 'Internal: a project''s part in a run of a queue''s grants',
     'queue', 'The queue',
-    'slice', 'Numbers the runs, from 0',
+    'slice', 'Numbers the runs, from 1',
     'since', 'The run''s first grant',
     'until', 'Its end',
     'project', 'The project',

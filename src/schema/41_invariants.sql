@@ -135,6 +135,21 @@ FULL JOIN (SELECT job_id, idempotency_key FROM fairsched.job_records WHERE idemp
     USING (job_id)
 WHERE k.idempotency_key IS DISTINCT FROM j.idempotency_key
 UNION ALL
+SELECT 'tally and its projects disagree', format('node %s', node_id)
+FROM fairsched.unfolded_usage
+WHERE mixed_projects IS NOT NULL AND jobs IS DISTINCT FROM (SELECT sum(j) FROM unnest(mixed_jobs) j)
+UNION ALL
+/* Retention deletes from the two tables in separate batches, so the days that it may have reached are left out. */
+SELECT 'usage of nodes and projects disagree', format('queue %s, day %s', queue, to_char(day AT TIME ZONE 'UTC', 'YYYY-MM-DD'))
+FROM (SELECT queue, period_start, jobs, completed, cost FROM fairsched.usage_totals WHERE by_project
+      UNION ALL
+      SELECT queue, period_start, -jobs, -completed, -cost FROM fairsched.project_totals) t,
+     LATERAL (SELECT fairsched.start_of('1 day', period_start)) d (day),
+     (SELECT current_setting('fairsched.usage_retention')::interval) r (kept)
+WHERE kept < '0' OR clock_timestamp() - day < kept
+GROUP BY queue, day
+HAVING (sum(jobs), sum(completed), sum(cost)) <> (0, 0, 0)
+UNION ALL
 /* A regrole in binary is the publisher's OID, and the subscriber cannot learn whose it was. */
 SELECT DISTINCT 'binary subscription garbles owners', format('subscription %s', subname)
 FROM pg_subscription s

@@ -11,8 +11,9 @@ CREATE FUNCTION fairsched.report_bar(label text, share float8, fair_share float8
                           '<line x1="%3$s%%" x2="%3$s%%" y2="16"/></svg>',
                           CASE WHEN overserved THEN 'over' ELSE 'got' END,
                           fairsched.report_number(100 * share / longest, 1),
-                          fairsched.report_number(100 * fair_share / longest, 1)),
-        fairsched.report_percent(share), fairsched.report_percent(fair_share));
+                          fairsched.report_number(100 * COALESCE(fair_share, 0) / longest, 1)),
+        fairsched.report_percent(share),
+        CASE WHEN fair_share IS NULL THEN '&ndash;' ELSE fairsched.report_percent(fair_share) END);
 COMMENT ON FUNCTION fairsched.report_bar IS 'Internal: a row with a bar for a share, and a mark for the fair share';
 
 /* Past 36 nodes, up to ten whose bars would be visible keep their own rows, and the others form ten groups. */

@@ -75,5 +75,13 @@ svg { display: block; width: 100%; overflow: visible }
   background: var(--tone, var(--soft)); vertical-align: middle }
 .legend .main::before { height: 3px; background: var(--main) }
 .legend .dot::before { width: .6em; height: .6em; border-radius: 50% }
+.legend .due::before { height: 0; border-top: 2px dashed var(--ink); background: none }
+
+.by-project { display: grid; gap: .9rem; margin-top: .9rem;
+  grid-template-columns: repeat(auto-fill, minmax(min(18rem, 100%), 1fr)) }
+.projects { grid-column: 1 / -1 }
+.project h3 { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
+.project .plot text { font-size: 14px }
+.plot .due { stroke: var(--ink); stroke-dasharray: 5 4 }
 $css$;
 COMMENT ON FUNCTION fairsched.report_style IS 'Internal: the report''s style sheet';

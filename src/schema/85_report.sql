@@ -66,7 +66,7 @@ BEGIN
         fairsched.report_shares(parties), fairsched.report_lorenz(parties), fairsched.report_history(steps, step),
         fairsched.report_tiers(ARRAY(SELECT t FROM fairsched.tiers_of(shares) t)),
         fairsched.report_extremes(parties, 'over', 1), fairsched.report_extremes(parties, 'under', -1),
-        fairsched.report_grants(grants), '</div>');
+        fairsched.report_grants(grants), '</div>', fairsched.report_projects(p, f.queue));
 END
 $$;
 COMMENT ON FUNCTION fairsched.report_findings IS 'Internal: the answers and charts for a queue that had jobs';

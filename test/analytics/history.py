@@ -51,29 +51,31 @@ def retain(db, log_cutoff, usage_cutoff="-infinity"):
 
 
 def add_work(db, node, jobs, *, since=START, span=HOUR, cost=1, duration=timedelta(milliseconds=10),
-             strategy="balanced", queue="default", reason="first_in_line"):
-    """Leases at even intervals, all completed."""
+             strategy="balanced", queue="default", reason="first_in_line", project=None, ready_at=None):
+    """Leases at even intervals, all completed.  Their jobs waited only if ready_at is given."""
     db.execute("""
         WITH leases AS (
             INSERT INTO fairsched.ended_leases
                 (job_id, assignment_id, assigned_at, ended_at, node_key, attempt, lease_id, cost, weight,
                  reputation, recent_jobs_count, standing, waited, place_in_line, in_cooldown, answered,
-                 outcome, strategy, reason, queue, node_id, account)
+                 outcome, strategy, reason, queue, node_id, account, project)
             SELECT nextval('fairsched.job_ids'), nextval('fairsched.assignment_ids'), at, at + %(duration)s,
-                   node_key, 1, gen_random_uuid(), %(cost)s, capacity, 50, 0, 0, '0', 1, false, true,
-                   'completed', %(strategy)s, %(reason)s, %(queue)s, node_id, account
+                   node_key, 1, gen_random_uuid(), %(cost)s, capacity, 50, 0, 0,
+                   COALESCE(at - %(ready_at)s::timestamptz, '0'), 1, false, true,
+                   'completed', %(strategy)s, %(reason)s, %(queue)s, node_id, account, %(project)s
             FROM fairsched.nodes, generate_series(1, %(jobs)s::integer) i,
                  LATERAL (SELECT %(since)s + %(span)s * (i - 0.5) / %(jobs)s) t (at)
             WHERE node_id = %(node)s
             RETURNING *)
         INSERT INTO fairsched.usage_deltas
             (assignment_id, assigned_at, cost, jobs, completed, failed, expired, outcome,
-             queue, node_id, account, weight, round_robin, held_seconds)
+             queue, node_id, account, weight, round_robin, held_seconds, project)
         SELECT assignment_id, assigned_at, cost, 1, 1, 0, 0, outcome, queue, node_id, account,
-               weight, strategy = 'weighted_round_robin', fairsched.seconds_between(assigned_at, ended_at)
+               weight, strategy = 'weighted_round_robin', fairsched.seconds_between(assigned_at, ended_at),
+               project
         FROM leases""",
                dict(node=node, jobs=jobs, since=since, span=span, cost=cost, duration=duration,
-                    strategy=strategy, queue=queue, reason=reason))
+                    strategy=strategy, queue=queue, reason=reason, project=project, ready_at=ready_at))
 
 
 def add_presence(db, node, missed, *, since=START, span=HOUR, queue="default"):

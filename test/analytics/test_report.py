@@ -120,3 +120,14 @@ def test_the_session_does_not_change_the_page(server, db, connect):
                        SET IntervalStyle = 'sql_standard'; SET extra_float_digits = -10;
                        SET standard_conforming_strings = off; SET default_transaction_read_only = on""")
     assert report(analyst) == report(db)
+
+
+def test_projects_with_odd_names_are_charted_on_a_phone(db, render):
+    for name in ODD_NAMES:
+        add_node(db, "n", 200, project=name, missed=None)
+    page = render(report(db), 340)
+
+    assert [page["names"].count(name) for name in ODD_NAMES] == [2] * 4
+    assert page["tags"].count("polygon") == 4
+    assert not {"script", "img"} & set(page["tags"])
+    assert (page["overflow"], page["requests"]) == (0, 0)

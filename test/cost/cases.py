@@ -112,6 +112,10 @@ CASES = {
     "SELECT node_weight(1, 50)": LEVEL,
 
     "SELECT * FROM node_usage": ANALYTICS,
+    "SELECT * FROM project_usage": ANALYTICS,
+    "SELECT * FROM project_status": JOBS,
+    "SELECT * FROM project_distribution": ANALYTICS | JOBS,
+    f"SELECT * FROM projects_between({HOUR})": ANALYTICS | JOBS,
     "SELECT * FROM node_distribution": ANALYTICS,
     "SELECT * FROM tier_distribution": ANALYTICS,
     "SELECT * FROM account_distribution": ANALYTICS,

@@ -93,6 +93,9 @@ FROM (VALUES
     ('stream_status', '{stream, submitted, finished, next_unfinished_index, closed}'),
     ('node_usage', '{period_start, period, queue, node_id, account, jobs, completed, failed, expired, cost,
                      present_seconds}'),
+    ('project_status', '{project, queue, share, paused, failing, ready, running}'),
+    ('project_usage', '{period_start, period, queue, project, jobs, completed, cost, node_seconds}'),
+    ('project_distribution', '{queue, project, jobs, node_seconds, share, fair_share}'),
     ('node_distribution', '{queue, node_id, weight, jobs, share, fair_share}'),
     ('fairness_summary', '{queue, nodes, jobs, jain_index, gini, top_node_share, top_decile_share, starved_nodes,
                            verdict}')) AS promised (relation, columns);

@@ -34,6 +34,7 @@ BEGIN
              FROM (VALUES ('fairsched.node_distribution'::regclass, 'fairsched.node_share'::regclass),
                           ('fairsched.tier_distribution', 'fairsched.tier_share'),
                           ('fairsched.account_distribution', 'fairsched.account_share'),
+                          ('fairsched.project_distribution', 'fairsched.project_share'),
                           ('fairsched.fairness_summary', 'fairsched.fairness'),
                           ('fairsched.fairness_history', 'fairsched.fairness_step'),
                           ('fairsched.fairness_history', 'fairsched.fairness'),
