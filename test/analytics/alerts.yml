@@ -24,3 +24,22 @@ tests:
       - expr: count(ALERTS{alertname="FairschedMetricsStale", alertstate="firing"})
         eval_time: 55m
         exp_samples: [{labels: '{}', value: 1}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'sql_fairsched_project{project="broken", queue="q", col="failing"}', values: 1+0x10}
+      - {series: 'sql_fairsched_project{project="sound", queue="q", col="failing"}', values: 0+0x10}
+      - {series: 'sql_fairsched_project{project="sound", queue="q", col="paused"}', values: 1+0x10}
+      - {series: 'sql_fairsched_health{database="struck", health="quarantined", col="nodes"}', values: 10+0x10}
+      - {series: 'sql_fairsched_health{database="struck", health="healthy", col="nodes"}', values: 20+0x10}
+      - {series: 'sql_fairsched_health{database="large", health="quarantined", col="nodes"}', values: 10+0x10}
+      - {series: 'sql_fairsched_health{database="large", health="healthy", col="nodes"}', values: 990+0x10}
+      - {series: 'sql_fairsched_health{database="small", health="quarantined", col="nodes"}', values: 1+0x10}
+      - {series: 'sql_fairsched_health{database="small", health="healthy", col="nodes"}', values: 1+0x10}
+      - {series: 'sql_fairsched_sweeper{col="read_at"}', values: 0+60x10}
+    promql_expr_test:
+      - expr: count by (alertname, project, database) (ALERTS{alertstate="firing"})
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{alertname="FairschedProjectFailing", project="broken"}', value: 1}
+          - {labels: '{alertname="FairschedManyQuarantined", database="struck"}', value: 1}

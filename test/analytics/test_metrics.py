@@ -24,7 +24,7 @@ def free_port():
 
 
 def scrape(address):
-    """Maps (metric, column, queue or health) to its value."""
+    """Maps (metric, column, project or else queue or health) to its value."""
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
         with direct.open(f"http://{address}/metrics") as reply:
@@ -34,7 +34,8 @@ def scrape(address):
     samples = {}
     for metric, labels, number in re.findall(r"^(sql_fairsched_\w+)\{(.*)\} (\S+)$", text, re.MULTILINE):
         label = dict(re.findall(r'(\w+)="(.*?)"', labels))
-        samples[metric, label["col"], label.get("queue") or label.get("health")] = float(number)
+        subject = label.get("project") or label.get("queue") or label.get("health")
+        samples[metric, label["col"], subject] = float(number)
     return samples
 
 
@@ -67,6 +68,9 @@ def test_the_exporter_serves_what_the_alerts_need(server, database, db, tmp_path
     db.execute("SELECT fairsched.submit_job('0', lease_duration => '100ms') FROM generate_series(1, 3)")
     db.execute("SELECT fairsched.lease_next_job('greedy')")
     wait_until(lambda: db.execute("SELECT overdue_leases FROM fairsched.sweeper_status").fetchone()[0])
+    db.execute("""SELECT fairsched.create_project('broken', 3);
+                  INSERT INTO fairsched.failing_projects (queue, project_key, project, since)
+                  SELECT 'default', project_key, project, now() FROM fairsched.projects""")
 
     samples = export(server, database, tmp_path)
     assert samples["sql_fairsched_queue", "ready", "default"] == 2
@@ -78,10 +82,16 @@ def test_the_exporter_serves_what_the_alerts_need(server, database, db, tmp_path
     assert samples["sql_fairsched_fairness", "jain_by_weight", "default"] == 0.5
     assert samples["sql_fairsched_fairness", "concentration", "default"] == approx(0.2, abs=0.01)
     assert samples["sql_fairsched_fairness", "unfair", "idle"] == 0
+    assert samples["sql_fairsched_project", "running", "default"] == 1
+    assert samples["sql_fairsched_project", "failing", "default"] == 0
+    assert samples["sql_fairsched_project", "failing", "broken"] == 1
+    assert samples["sql_fairsched_project", "share", "broken"] == 3
+    assert samples["sql_fairsched_project_time", "jobs", "default"] == 100
+    assert samples["sql_fairsched_project_time", "fair_share", "default"] == 1
 
     (group,) = yaml.safe_load((EXAMPLES / "alerts.yml").read_text())["groups"]
     for rule in group["rules"]:
-        selectors = set(re.findall(r'(\w+)\{col="(\w+)"\}', rule["expr"]))
+        selectors = set(re.findall(r'(\w+)\{col="(\w+)"', rule["expr"]))
         assert selectors and selectors <= {key[:2] for key in samples}
 
 

@@ -20,6 +20,24 @@ groups:
           summary: Queue {{ $labels.queue }} is not sharing its work fairly
           description: fairsched.report() shows which nodes took too much, and which were left wanting.
 
+      - alert: FairschedProjectFailing
+        expr: sql_fairsched_project{col="failing"} == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: The jobs of project {{ $labels.project }} are failing in queue {{ $labels.queue }}
+          description: It is lent only a few jobs at a time until some succeed. The errors are in fairsched.assignments.
+
+      # Over a fifth of the fleet, and at least three nodes.
+      - alert: FairschedManyQuarantined
+        expr: |
+          (sql_fairsched_health{col="nodes", health="quarantined"} >= 3)
+            > ignoring (health) 0.2 * sum without (health) (sql_fairsched_health{col="nodes"})
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} nodes are quarantined at once"
+          description: Nodes seldom break together. Look for a common cause in fairsched.events and fairsched.assignments.
+
       # An idle database is seldom swept, so the sign is an overdue lease, not the time of the last pass.
       - alert: FairschedSweeperStalled
         expr: sql_fairsched_sweeper{col="oldest_overdue_seconds"} > 120

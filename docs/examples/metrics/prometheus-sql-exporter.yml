@@ -17,6 +17,14 @@ jobs:
                  COALESCE(date_part('epoch', oldest_ready_age), 0) AS oldest_ready_seconds
           FROM fairsched.queue_status
 
+      - name: fairsched_project
+        help: The backlog of each project in each queue
+        labels: [project, queue]
+        values: [share, paused, failing, ready, running]
+        query: |
+          SELECT project, queue, share, paused::integer, failing::integer, ready, running
+          FROM fairsched.project_status
+
       # The exporter repeats its last answer when a query fails, which read_at gives away.
       - name: fairsched_sweeper
         help: Whether expired leases are being reclaimed
@@ -27,7 +35,7 @@ jobs:
                  date_part('epoch', clock_timestamp()) AS read_at
           FROM fairsched.sweeper_status
 
-  # These read every node, which takes seconds in a large fleet.
+  # These read every node, or the last hour's leases, which takes seconds in a large fleet.
   - name: fairsched_fleet
     interval: 5m
     connections: *database
@@ -41,6 +49,17 @@ jobs:
           FROM unnest('{healthy, probation, unhealthy, draining, quarantined, unapproved, disabled}'::text[]) health
           LEFT JOIN fairsched.node_status USING (health)
           GROUP BY health
+
+      # The exporter takes an answer without rows for a failure, so the default project always has one.
+      - name: fairsched_project_time
+        help: The node time that each project got in the last hour, and what it was due
+        labels: [project, queue]
+        values: [jobs, node_seconds, share, fair_share]
+        query: |
+          SELECT project, queue, COALESCE(jobs, 0) AS jobs, COALESCE(node_seconds, 0) AS node_seconds,
+                 COALESCE(share, 0) AS share, COALESCE(fair_share, 'NaN') AS fair_share
+          FROM (VALUES ('default', 'default')) always (project, queue)
+          FULL JOIN fairsched.project_distribution USING (project, queue)
 
       # An idle queue keeps its row, so that an old verdict does not linger.
       - name: fairsched_fairness

@@ -14,6 +14,7 @@ SET ROLE gateway;
 SELECT register_node('worker', capacity => 2, labels => '{"gpu": true}', account => 'Zoë');
 SELECT register_node('first'), register_node('second');
 SELECT complete_job(lease_id, payload) FROM lease_next_job('worker', 'render') \gset
+SELECT release_job(lease_id) FROM lease_next_job('first', 'render') \gset
 
 -- What ended before this goes into the totals, and what ends after it stays a delta.
 RESET ROLE;

@@ -156,6 +156,12 @@ my @RESUMPTION = (
 		q{SELECT sweep() \gset
 		  SELECT sum(jobs), sum(completed), sum(failed) FROM node_usage WHERE node_id = 'worker'},
 		'5|3|1'
+	],
+	[
+		'all usage belongs to a project',
+		q{SELECT (SELECT (sum(jobs), sum(completed), sum(cost)) FROM project_usage)
+		       = (SELECT (sum(jobs), sum(completed), sum(cost)) FROM node_usage)},
+		't'
 	]);
 
 # Checks that work goes on from where the sample stood.
