@@ -51,8 +51,9 @@ SELECT fairsched.report_panel('project', fairsched.report_name(of_project), 'Its
     fairsched.report_plot('The share and the due of a project over time',
         ARRAY[fairsched.report_time(first_at, pattern), 'UTC', fairsched.report_time(last_at, pattern)],
         '{0%, 50%, 100%}',
-        format('<polygon class="jobs" points="%s %s %s"/><polyline class="main" points="%2$s"/>'
-               '<polyline class="due" points="%s"/>', fairsched.report_point(0, 0), got, fairsched.report_point(1, 0), due))
+        format('<polygon class="jobs" points="%1$s %3$s %2$s"/><polyline class="main" points="%3$s"/>'
+               '<polyline class="due" points="%4$s"/>',
+               fairsched.report_point(0, 0), fairsched.report_point(1, 0), got, due))
     || '<p class="legend"><span class="main">got</span> <span class="due">due</span></p>')
 FROM axis, lines
 $$;

@@ -129,5 +129,6 @@ def test_projects_with_odd_names_are_charted_on_a_phone(db, render):
 
     assert [page["names"].count(name) for name in ODD_NAMES] == [2] * 4
     assert page["tags"].count("polygon") == 4
+    assert min(page["curves"][-8:]) > 340
     assert not {"script", "img"} & set(page["tags"])
     assert (page["overflow"], page["requests"]) == (0, 0)

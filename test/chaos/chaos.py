@@ -151,6 +151,7 @@ class Run:
             self.journal.jobs = cursor.execute(statements.JOBS).fetchall()
             self.journal.assignments = cursor.execute(statements.ASSIGNMENTS).fetchall()
             self.journal.usage = cursor.execute(statements.USAGE).fetchall()
+            self.journal.project_usage = cursor.execute(statements.PROJECT_USAGE).fetchall()
         self.journal.server_log = self.server.log().splitlines()
 
     def summary(self) -> str:

@@ -293,17 +293,25 @@ class Checker:
 
     def check_usage(self) -> Problems:
         """Against the log, which check_leases ties to what the nodes were told."""
+        yield from self._usage_problems("node_id", self.journal.usage)
+        yield from self._usage_problems("project", self.journal.project_usage)
+
+    def _usage_problems(self, party: str, usage: list[Row]) -> Problems:
         balance: defaultdict[tuple[str, str, str], float] = defaultdict(float)
-        for row in self.journal.usage:
-            for column in ("jobs", "completed", "failed", "expired", "cost"):
-                balance[row["node_id"], row["queue"], column] += row[column]
+        for row in usage:
+            for column in row.keys() - {party, "queue"}:
+                balance[row[party], row["queue"], column] += row[column]
         for row in self.journal.assignments:
-            balance[row["node_id"], row["queue"], "jobs"] -= 1
+            balance[row[party], row["queue"], "jobs"] -= 1
             if row["outcome"] in ("completed", "failed", "expired"):
-                balance[row["node_id"], row["queue"], row["outcome"]] -= 1
+                balance[row[party], row["queue"], row["outcome"]] -= 1
             if row["outcome"] == "completed":
-                balance[row["node_id"], row["queue"], "cost"] -= row["cost"]
-        return (f"usage wrong: {key} is out by {excess:g}" for key, excess in balance.items() if excess)
+                balance[row[party], row["queue"], "cost"] -= row["cost"]
+            if party == "project":
+                balance[row[party], row["queue"], "node_seconds"] -= row["ended_at"] - row["assigned_at"]
+        # The log's times are floats of seconds since 1970, which lose a fraction of a microsecond each.
+        return (f"usage wrong: {key} is out by {excess:g}" for key, excess in balance.items()
+                if abs(excess) > (0.01 if key[2] == "node_seconds" else 0))
 
     def check_errors(self) -> Problems:
         for call in self.journal.calls:

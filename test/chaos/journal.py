@@ -35,6 +35,7 @@ class Journal:
     jobs: list[Row] = field(default_factory=list)
     assignments: list[Row] = field(default_factory=list)
     usage: list[Row] = field(default_factory=list)
+    project_usage: list[Row] = field(default_factory=list)
     server_log: list[str] = field(default_factory=list)
 
     def of_kind(self, *kinds: str) -> Iterator[Call]:

@@ -96,3 +96,6 @@ ASSIGNMENTS = """
     FROM fairsched.assignments a JOIN fairsched.ended_leases e USING (job_id, assignment_id)"""
 USAGE = """
     SELECT node_id, queue, jobs, completed, failed, expired, cost::float8 FROM fairsched.node_usage"""
+PROJECT_USAGE = """
+    SELECT project, queue, jobs, completed, failed, expired, cost::float8, node_seconds
+    FROM fairsched.project_usage"""

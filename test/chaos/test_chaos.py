@@ -136,6 +136,10 @@ def credit_a_job_twice(journal):
     journal.usage[0]["completed"] += 1
 
 
+def overcharge_a_project(journal):
+    journal.project_usage[0]["node_seconds"] += 0.1
+
+
 def leave_a_plain_job_in_the_queue(journal):
     journal.calls.append(Call("x", "drained", {}, 1, 2, [{"job_id": plain_job(journal)["job_id"]}]))
 
@@ -218,6 +222,7 @@ def break_an_invariant(journal):
     (swap_two_results, "stream out of order"),
     (skip_a_result, "stream out of order"),
     (credit_a_job_twice, "usage wrong"),
+    (overcharge_a_project, "usage wrong"),
     (leave_a_plain_job_in_the_queue, "job starved"),
     (keep_a_job_from_one_account, "job starved"),
     (reclaim_only_after_a_forgotten_transaction, "work stopped"),
