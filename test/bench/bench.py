@@ -33,7 +33,7 @@ Measure = Callable[[Options], Iterator[Line]]
 
 USUAL: list[Measure] = [
     throughput.single, throughput.batch, throughput.combined, throughput.submit, node_clients.graphile,
-    throughput.strategies, large_fleet.refusal, throughput.scale, projects.projects,
+    throughput.strategies, throughput.patience, large_fleet.refusal, throughput.scale, projects.projects,
     throughput.snapshot, large_fleet.memory,
     latency.latency, latency.wake, large_fleet.heartbeats, large_fleet.scarce, throughput.clients,
     expiry.expiry, batches.batches, companions.policy, companions.analytics]

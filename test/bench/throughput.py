@@ -74,10 +74,9 @@ def submit(options: Options) -> Iterator[Line]:
                                      HandWritten.name: partial(take_submissions, HandWritten)}, 0.7)
 
 
-def strategies(options: Options) -> Iterator[Line]:
-    """balanced against first_come, with a backlog"""
+def against_first_come(options: Options, name: str, patience: str) -> Iterator[Line]:
     def under(strategy: str) -> Work:
-        rig.server.configure({"fairsched.strategy": strategy})
+        rig.server.configure({"fairsched.strategy": strategy, "fairsched.patience": patience})
         with Fairsched.create(rig) as queue:
             queue.prepare(options.backlog(SINGLE_CEILING))
             work = queue.work(SINGLE)
@@ -87,7 +86,18 @@ def strategies(options: Options) -> Iterator[Line]:
             return work
 
     with Rig.start(options) as rig:
-        yield from compare(options, {name: partial(under, name) for name in ("balanced", "first_come")}, 0.95)
+        yield from compare(options, {name: partial(under, "balanced"),
+                                     "first_come": partial(under, "first_come")}, 0.95)
+
+
+def strategies(options: Options) -> Iterator[Line]:
+    """balanced against first_come, with a backlog"""
+    return against_first_come(options, "balanced", "0")
+
+
+def patience(options: Options) -> Iterator[Line]:
+    """the same, with a patience of 3 s"""
+    return against_first_come(options, "patience", "3s")
 
 
 def scale(options: Options) -> Iterator[Line]:
