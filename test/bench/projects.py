@@ -18,7 +18,8 @@ class ManyProjects(Fairsched):
 
     def create_projects(self, count: int) -> None:
         self.projects = count
-        self.db.execute("SELECT count(fairsched.create_project(i::text)) FROM generate_series(1, %s) i", (count,))
+        self.db.execute("SELECT count(fairsched.create_project(i::text)) FROM generate_series(1, %s) i",
+                        (count,))
 
     def submit(self, jobs: int) -> None:
         each = max(jobs // self.projects, 10)
@@ -39,7 +40,8 @@ def projects(options: Options) -> Iterator[Line]:
             queue.prepare(options.backlog(SINGLE_CEILING))
             work = queue.work(SINGLE)
             served = value(queue.db, "SELECT count(DISTINCT project) FROM fairsched.assignments")
-            require(served >= 0.9 * min(count, work.jobs), f"{work.jobs:,} jobs came from {served:,} projects")
+            require(served >= 0.9 * min(count, work.jobs),
+                    f"{work.jobs:,} jobs came from {served:,} projects")
             return work
 
     many = options.scaled(PROJECTS)

@@ -18,7 +18,8 @@ LONG = timedelta(minutes=1)
 
 def create_queues(gate, count, prefix="queue"):
     return [row.name for row in gate.rows("""SELECT name, fairsched.create_queue(name)
-                                             FROM generate_series(1, %s) i, concat(%s::text, i) name""", count, prefix)]
+                                             FROM generate_series(1, %s) i, concat(%s::text, i) name""",
+                                          count, prefix)]
 
 
 def create_with_condition(gate, queue, condition):
@@ -43,7 +44,8 @@ def test_a_batch_is_divided_among_the_queues_that_have_jobs(gate):
     gate.register("node", max_in_flight=20)
     for queue, jobs in zip(create_queues(gate, 4), (100, 100, 2, 0)):
         gate.submit(jobs, queue=queue)
-    assert sorted(Counter(lease.queue for lease in gate.lease("node", 1000, queues=None)).values()) == [2, 9, 9]
+    lent = Counter(lease.queue for lease in gate.lease("node", 1000, queues=None))
+    assert sorted(lent.values()) == [2, 9, 9]
     assert explain(gate, "node").reason == "at_limit"
 
 
@@ -53,8 +55,9 @@ def test_the_default_is_still_the_default_queue(gate):
     assert not gate.lease("node") and gate.lease("node", queues=None)
 
 
-@pytest.mark.parametrize("labels, queues", [({"ram_gb": 16, "gpu": True}, {"large", "gpu"}), ({"ram_gb": 8}, {"large"}),
-                                            ({"ram_gb": 7.9}, set()), ({"ram_gb": "plenty"}, set()), ({}, set())])
+@pytest.mark.parametrize("labels, queues", [
+    ({"ram_gb": 16, "gpu": True}, {"large", "gpu"}), ({"ram_gb": 8}, {"large"}),
+    ({"ram_gb": 7.9}, set()), ({"ram_gb": "plenty"}, set()), ({}, set())])
 def test_a_node_gets_jobs_only_where_its_labels_meet_the_condition(gate, labels, queues):
     create_with_condition(gate, "large", '$.ram_gb >= 8 && !($.os like_regex "dos$")')
     create_with_condition(gate, "gpu", "$.gpu")
@@ -71,10 +74,11 @@ def test_a_node_gets_jobs_only_where_its_labels_meet_the_condition(gate, labels,
         assert gate.lease("node", queues=None)
 
 
-@pytest.mark.parametrize("condition, error", [("$.ram_gb ? (@ >= 8)", psycopg.errors.InvalidParameterValue),
-                                              ("$.gpu == true && $.a > $x", psycopg.errors.InvalidParameterValue),
-                                              (f'$.a == "{"x" * 9000}"', psycopg.errors.ProgramLimitExceeded)],
-                         ids=["a filter", "a variable", "too long"])
+@pytest.mark.parametrize("condition, error", [
+    ("$.ram_gb ? (@ >= 8)", psycopg.errors.InvalidParameterValue),
+    ("$.gpu == true && $.a > $x", psycopg.errors.InvalidParameterValue),
+    (f'$.a == "{"x" * 9000}"', psycopg.errors.ProgramLimitExceeded)],
+    ids=["a filter", "a variable", "too long"])
 def test_a_condition_that_cannot_work_is_refused(gate, condition, error):
     with pytest.raises(error):
         create_with_condition(gate, "queue", condition)

@@ -41,7 +41,8 @@ def test_with_patience_jobs_wait_for_the_busy_node_and_the_log_says_so(gate):
     gate.complete(small)
     (next_job,) = gate.lease("small")
     assert gate.value("SELECT held_for_busy FROM fairsched.assignments WHERE job_id = %s", next_job.job_id)
-    assert not gate.value("SELECT held_for_busy FROM fairsched.assignments WHERE job_id = %s", small[0].job_id)
+    assert not gate.value("SELECT held_for_busy FROM fairsched.assignments WHERE job_id = %s",
+                          small[0].job_id)
 
 
 def test_a_waiter_gets_the_held_jobs_when_patience_runs_out(gate):
@@ -55,7 +56,8 @@ def test_a_waiter_gets_the_held_jobs_when_patience_runs_out(gate):
 def test_nothing_is_held_for_a_node_whose_jobs_outlast_the_patience(gate):
     patience = timedelta(seconds=0.5)
     small, large = batch_with_a_busy_node(gate, patience, jobs=1)
-    wait_until(lambda: gate.value("SELECT now() - min(assigned_at) > %s FROM fairsched.assignments", patience))
+    wait_until(lambda: gate.value("SELECT now() - min(assigned_at) > %s FROM fairsched.assignments",
+                                  patience))
     gate.complete(small)
     gate.submit(20)
     assert (len(gate.lease("small")), len(gate.lease("large", 20))) == (1, 19)

@@ -11,7 +11,8 @@ from harness import wait_until
 from harness.buffers import QUIET, assert_level, buffers
 
 ROOM = 120
-SETTINGS = {**QUIET, "fairsched.max_projects": ROOM, "fairsched.lease_duration": "1h", "fairsched.cooldown": 0}
+SETTINGS = {**QUIET, "fairsched.max_projects": ROOM, "fairsched.lease_duration": "1h",
+            "fairsched.cooldown": 0}
 
 
 def create_projects(gate, shares, jobs=0):
@@ -27,7 +28,7 @@ def projects_of(gate, leases):
 
 
 def lend(gate, jobs):
-    """Leases that stay open count alike, however slow the host is.  Returns the projects that they went to."""
+    """Leases that stay open count alike, however slow the host is.  Returns their projects."""
     return projects_of(gate, [lease for _ in range(jobs) for lease in gate.lease("node")])
 
 
@@ -97,7 +98,8 @@ def test_jobs_that_are_given_back_or_rolled_back_cost_their_project_nothing(gate
         with gate.db.transaction(force_rollback=True):
             gate.lease("node", 20)
     held_by_other = gate.node("node").in_flight
-    assert Counter(lend(gate, 100 + held_by_other)) == approx({"victim": 50 + held_by_other, "other": 50}, abs=2)
+    lent = Counter(lend(gate, 100 + held_by_other))
+    assert lent == approx({"victim": 50 + held_by_other, "other": 50}, abs=2)
 
 
 def test_scarce_jobs_are_counted_across_projects(gate):

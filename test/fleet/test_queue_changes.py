@@ -74,7 +74,8 @@ def test_a_waiter_learns_that_its_queue_was_dropped(gate, another, pool):
     gate.register("node")
     gate.call("create_queue", "brief")
     waiters = [another() for _ in range(3)]
-    calls = [pool.submit(waiter.lease, "node", queues=["brief"], wait=timedelta(minutes=1)) for waiter in waiters]
+    calls = [pool.submit(waiter.lease, "node", queues=["brief"], wait=timedelta(minutes=1))
+             for waiter in waiters]
     wait_until(lambda: gate.blocked_on(*waiters) == ["Extension"] * 3)
     gate.call("drop_queue", "brief")
     assert all(isinstance(call.exception(timeout=30), psycopg.errors.UndefinedObject) for call in calls)
@@ -92,7 +93,9 @@ def test_resuming_a_queue_wakes_its_waiter_once_it_can_see_that(gate, another, p
         gate.call("pause_queue", "default")
         gate.submit()
         with gate.db.transaction():
-            gate.db.execute("DO $$ BEGIN FOR i IN 1..300 LOOP CREATE TEMP TABLE t (); DROP TABLE t; END LOOP; END $$")
+            gate.db.execute("""DO $$ BEGIN
+                                   FOR i IN 1..300 LOOP CREATE TEMP TABLE t (); DROP TABLE t; END LOOP;
+                               END $$""")
             gate.call("resume_queue", "default")
             start = time.monotonic()
             call = pool.submit(waiter.lease, "node", wait=timedelta(minutes=1))

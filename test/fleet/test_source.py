@@ -8,8 +8,9 @@ import pytest
 from harness import wait_until
 from harness.buffers import QUIET, assert_level, buffers, old_snapshot
 
-SETTINGS = {**QUIET, "fairsched.strategy": "first_come", "fairsched.retry_backoff": "1ms", "fairsched.max_queues": 4,
-            "fairsched.quarantine_after": 0, "fairsched.lease_duration": "1h", "fairsched.max_hold": 0}
+SETTINGS = {**QUIET, "fairsched.strategy": "first_come", "fairsched.retry_backoff": "1ms",
+            "fairsched.max_queues": 4, "fairsched.quarantine_after": 0,
+            "fairsched.lease_duration": "1h", "fairsched.max_hold": 0}
 
 
 def cost_of_a_lease(gate, node, queue="default", prepare=lambda: None):
@@ -95,7 +96,8 @@ def test_under_an_old_snapshot_a_job_costs_the_same_after_many_like_it(server, d
     gate.register("node", max_in_flight=1000)
 
     def cost_after(jobs):
-        gate.db.execute("SELECT fairsched.submit_jobs(array_fill('0'::jsonb, ARRAY[%s]), run_at => now() + '20ms')",
+        gate.db.execute("SELECT fairsched.submit_jobs(array_fill('0'::jsonb, ARRAY[%s]), "
+                        "run_at => now() + '20ms')",
                         (jobs,))
         wait_until(lambda: not gate.work("node", 1000) and gate.states().keys() == {"completed"}, "the jobs")
         return cost_of_a_lease(gate, "node", prepare=lambda: kind(gate))
