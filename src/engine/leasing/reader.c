@@ -2,9 +2,9 @@
  * reader.c
  *     One project's ready jobs in their order, as one node may have them.  For the job source's own use.
  *
- * One scan of the index serves both to count
- * jobs and to take them.  It reads ahead only as far as a question needs, and locks
- * nothing before reader_take(), so a refusal writes nothing.
+ * One scan of the index serves both to count jobs and to take them.  It reads
+ * ahead only as far as a question needs, and locks nothing before reader_take(),
+ * so a refusal writes nothing.
  */
 #include "postgres.h"
 
