@@ -20,7 +20,7 @@ from psycopg.rows import dict_row
 
 import checker
 import statements
-from clients import (ACCOUNTS, ELASTIC_PROJECT, MAX_RUNNING, PASSING_QUEUE, SHARED_STREAM, SLOTS,
+from clients import (ACCOUNTS, BAD_PROJECT, ELASTIC_PROJECT, MAX_RUNNING, PASSING_QUEUE, SHARED_STREAM, SLOTS,
                      Admin, Client, Stage, Submitter, Worker)
 from episodes import PROBE_QUEUE, Episodes
 from harness import CHECKOUT, Server, wait_until
@@ -73,6 +73,7 @@ class Run:
             db.execute("SELECT fairsched.create_project('capped', max_running => %s)",
                        [MAX_RUNNING["capped"]])
             db.execute("SELECT fairsched.create_project(%s)", [ELASTIC_PROJECT])
+            db.execute("SELECT fairsched.create_project(%s)", [BAD_PROJECT])
             db.execute("CREATE EXTENSION pg_repack")
 
         clients: list[Client] = [*self.submitters, *self.workers, self.admin]

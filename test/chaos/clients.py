@@ -21,6 +21,7 @@ PASSING_QUEUE = "passing"  # the admin drops it, and a submitter that misses it 
 PROJECTS = [None, None, "capped", "elastic"]
 ELASTIC_PROJECT = "elastic"  # the admin keeps changing its max_running
 PASSING_PROJECT = "fleeting"  # as the passing queue
+BAD_PROJECT = "doomed"  # its jobs fail on every node, but for the lulls and the end
 MAX_RUNNING = {"capped": 3, PASSING_PROJECT: 2}
 SLOTS = {"node-0": 1, "node-1": 2, "node-2": 3, "node-3": 8, "node-4": 4}
 ACCOUNTS = {node: "family" if slots < 3 else node for node, slots in SLOTS.items()}
@@ -137,7 +138,8 @@ class Submitter(Client):
 
     def submit(self) -> None:
         if self.backlog() < BACKLOG_LIMIT:
-            self.do_one_of({self.submit_batch: 4, self.submit_keyed: 3, self.submit_unusual: 2})
+            self.do_one_of({self.submit_batch: 4, self.submit_keyed: 3, self.submit_unusual: 2,
+                            self.submit_bad_jobs: 0.5})
 
     def submit_batch(self) -> None:
         self.next_index += self.send("submit_batch", self.batch(self.name, self.next_index))
@@ -156,6 +158,11 @@ class Submitter(Client):
             {"delay": NEVER_DUE}]
         usual = {"payload": next(self.payloads), "quorum": None, **self.options(None)}
         self.send("submit_keyed", usual | self.chance.choices(kinds, [3, 3, 3, 1, 1])[0])
+
+    def submit_bad_jobs(self) -> None:
+        for payload in itertools.islice(self.payloads, 4):
+            self.send("submit_keyed", {"payload": f"{BAD_PROJECT}/{payload}", "quorum": None,
+                                       **self.options(None), "queue": "default", "project": BAD_PROJECT})
 
     def send(self, kind: str, args: Row) -> int:
         self.last_submission = lambda: self.insist(kind, **args)
@@ -192,6 +199,10 @@ class Submitter(Client):
                 self.call(kind, job_id=job_id)
 
 
+def is_bad(lease: Row) -> bool:
+    return bool(lease["payload"].startswith(BAD_PROJECT))
+
+
 class Worker(Client):
     """One of a node's connections, which race each other for its slots."""
 
@@ -208,6 +219,9 @@ class Worker(Client):
                 self.lease()
             elif self.stage.finishing:
                 self.complete()
+            elif any(map(is_bad, self.held)):
+                self.held.sort(key=is_bad)
+                self.fail()
             else:
                 self.do_one_of({self.complete: 8, self.complete_and_lease: 8, self.lease: 3, self.fail: 2,
                                 self.release: 1, self.heartbeat: 2, self.vanish: 1.5, self.answer_late: 1,
@@ -265,7 +279,7 @@ class Worker(Client):
         self.keep_leases(call)
 
     def fail(self) -> None:
-        self.call("fail", lease=self.held.pop()["lease_id"])
+        self.call("fail", lease=self.held.pop()["lease_id"], permanent=self.chance.random() < 0.25)
 
     def release(self) -> None:
         self.call("release", lease=self.held.pop()["lease_id"])
@@ -290,7 +304,7 @@ class Admin(Client):
             self.do_one_of({self.pause: 1, self.disable: 2, self.alter: 2, self.remove: 0.5, self.enable: 3,
                             self.unregister: 0.5, self.alter_account: 1, self.disable_account: 1,
                             self.sweep: 2, lambda: self.call("vacuum"): 0.5,
-                            lambda: self.call("invariants"): 1,
+                            lambda: self.call("invariants"): 1, lambda: self.call("blame"): 1,
                             self.pause_project: 1, self.limit_project: 2,
                             lambda: self.call("drop_project", project=PASSING_PROJECT): 2,
                             lambda: self.call("drop_queue", queue=PASSING_QUEUE): 3})

@@ -47,7 +47,7 @@ STATEMENTS = {
         SELECT lease_id, accepted, NULL AS job_id, NULL AS queue, NULL AS payload FROM ({COMPLETE}) completed
         UNION ALL
         SELECT lease_id, NULL, job_id, queue, payload FROM ({LEASE}) leased""",
-    "fail": "SELECT fairsched.fail_job(%(lease)s::uuid, 'on purpose') AS done",
+    "fail": "SELECT fairsched.fail_job(%(lease)s::uuid, 'on purpose', %(permanent)s) AS done",
     "release": "SELECT fairsched.release_job(%(lease)s::uuid) AS done",
     "heartbeat": "SELECT lease_id::text FROM fairsched.heartbeat(%(node)s, %(leases)s::uuid[])",
     "held": "SELECT lease_id::text, job_id, queue, payload FROM fairsched.held_leases(%(node)s)",
@@ -76,6 +76,7 @@ STATEMENTS = {
     "enable_account": "SELECT FROM fairsched.enable_account(%(account)s)",
     "sweep": "SELECT FROM fairsched.sweep()",
     "vacuum": "VACUUM fairsched.nodes, fairsched.ready_jobs, fairsched.open_leases",
+    "blame": "SELECT DISTINCT kind FROM fairsched.events WHERE actor IS NULL",
     "invariants": "SELECT * FROM fairsched.check_invariants()",
 
     # Each of these is sent in a transaction that then stays open.

@@ -42,6 +42,8 @@ def test_the_run_had_every_kind_of_trouble(run):
     assert any(call.args["queue"] == PASSING_QUEUE for call, _ in journal.replies("drop_queue"))
     assert all(any(journal.replies(f"{change}_project")) for change in ("create", "pause", "limit", "drop"))
     assert any(journal.replies("drained"))
+    assert any(call.args["permanent"] and row["done"] for call, row in journal.replies("fail"))
+    assert "project_failing" in {row["kind"] for _, row in journal.replies("blame")}
     assert any(call.args.get("quorum") for call in journal.of_kind("submit_keyed"))
 
 
