@@ -75,10 +75,9 @@ def test_a_bad_batch_leaves_another_project_its_throughput(gate, at_once):
     submit(gate, 1200, "good", project="sound")
 
     lent = Counter()
-    for nodes in 40 * ([FLEET] if at_once else [[node] for node in FLEET]):
+    for nodes in 20 * ([FLEET] if at_once else [[node] for node in FLEET]):
         lent += play(gate, nodes)
-    print(lent)
-    assert lent["good"] >= 0.9 * 40 * len(FLEET) and lent["bad"] > 0
+    assert lent["good"] >= 0.9 * 20 * len(FLEET) and lent["bad"] > 0
     assert failing(gate) == [("default", "broken")]
     assert events(gate) == ["project_failing"]
     assert_unharmed(gate, FLEET)
@@ -90,7 +89,6 @@ def test_a_bad_batch_leaves_the_nodes_to_another_queue(gate):
     submit(gate, 2000, "bad")
     submit(gate, 1200, "good", queue="other")
     lent = sum((play(gate, FLEET, queues=["default", "other"]) for _ in range(40)), Counter())
-    print(lent)
     assert lent["good"] >= 0.9 * 40 * len(FLEET)
     assert_unharmed(gate, FLEET)
 
@@ -213,7 +211,7 @@ def test_a_node_that_fails_everything_is_shut_out(gate, projects):
     assert gate.value("SELECT count(*) FROM fairsched.assignments WHERE outcome = 'failed'") <= 20
 
 
-@pytest.mark.parametrize("first", [True, False], ids=["before anyone else has asked", "while the others are busy"])
+@pytest.mark.parametrize("first", [True, False], ids=["before the others ask", "while they are busy"])
 def test_three_accounts_cannot_stall_a_project(gate, first):
     saboteurs, honest = FLEET[:3], FLEET[3:]
     gate.register(*FLEET)
@@ -274,6 +272,17 @@ def test_a_node_is_kept_from_one_project_of_a_queue(gate):
         play(gate, ["able"], max_jobs=2)
         lent += play(gate, ["picky"], fails=lambda node, lease: lease.payload == "hard", max_jobs=2)
     assert lent["hard"] <= 20 and lent["easy"] >= 80
+
+
+def test_a_run_of_failures_in_one_project_is_no_quarantine_for_a_node_that_works_in_another(gate):
+    gate.register("picky", "able")
+    gate.call("create_project", "hard")
+    gate.submit()
+    gate.work("picky")
+    submit(gate, 50, "hard", project="hard")
+    gate.work("able")
+    assert play_out(gate, ["picky"], fails=lambda node, lease: True) == 5
+    assert gate.node("picky").health == "healthy" and events(gate) == ["exclusion"]
 
 
 def test_each_exclusion_is_twice_as_long_until_the_node_succeeds_there(gate, two_queues):

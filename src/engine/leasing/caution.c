@@ -8,12 +8,6 @@
 #include "shared/juries.h"
 #include "store/troubles.h"
 
-static Gate
-caution_refuse(const char *detail)
-{
-	return (Gate){GATE_CLOSED_TO_NODE, OBSTACLE_BARRED, detail};
-}
-
 /* All zeros unless the project may be failing. */
 static Finding
 caution_find(const Taker *taker, const Project *project)
@@ -23,34 +17,36 @@ caution_find(const Taker *taker, const Project *project)
 	return juries_suspect(venue) ? juries_find(venue, taker->node->account, taker->now) : (Finding){0};
 }
 
-/* Is the node kept from the project, or does the project have all the jobs out that a failing one may? */
-Gate
-caution_check(const Taker *taker, const Project *project)
+/*
+ * Not if the node is kept from the project, or that has as many jobs out as a failing
+ * one may.  *detail then says which, if the taker is explaining.
+ */
+bool
+caution_allows(const Taker *taker, const Project *project, const char **detail)
 {
 	const Queue *queue = taker->queue;
+	TimestampTz	 until = taker->node->kept_until;
 	Finding		 finding;
 
-	if (taker->now < taker->node->kept_until)
-	{
-		TimestampTz until =
+	if (taker->now < until)
+		until =
 			clock_micros(troubles_read(taker->node, queue->queue, project->project_key).trouble.kept_until);
-
-		if (taker->now < until)
-			return caution_refuse(
-				!taker->explaining
-					? NULL
-					: psprintf(
-						  "the node keeps failing the jobs of project \"%s\", and is kept from them in this queue until %s",
-						  project->project, timestamptz_to_str(until)));
+	if (taker->now < until)
+	{
+		if (taker->explaining)
+			*detail = psprintf("the node keeps failing the jobs of project \"%s\", "
+							   "and is kept from them in this queue until %s",
+							   project->project, timestamptz_to_str(until));
+		return false;
 	}
 
 	finding = caution_find(taker, project);
-	if (finding.rationed && finding.trials >= juries_trials_allowed(taker->board, &queue->policy, taker->now))
-		return caution_refuse(
-			!taker->explaining ? NULL
-							   : psprintf("project \"%s\" is failing, and is lent only a few jobs at a time",
-										  project->project));
-	return (Gate){GATE_OPEN};
+	if (!finding.rationed || finding.trials < juries_trials_allowed(taker->board, &queue->policy, taker->now))
+		return true;
+	if (taker->explaining)
+		*detail =
+			psprintf("project \"%s\" is failing, and is lent only a few jobs at a time", project->project);
+	return false;
 }
 
 /* A limit on the jobs that are out does not hold back those that fail at once, so the share is cut as well. */

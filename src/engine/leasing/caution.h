@@ -5,10 +5,11 @@
 #ifndef FAIRSCHED_CAUTION_H
 #define FAIRSCHED_CAUTION_H
 
-#include "engine/leasing/gate.h"
+#include "engine/leasing/bar.h"
 #include "store/lease.h"
+#include "store/project.h"
 
-extern Gate	  caution_check(const Taker *taker, const Project *project);
+extern bool	  caution_allows(const Taker *taker, const Project *project, const char **detail);
 extern double caution_share(const Taker *taker, const Project *project);
 extern void	  caution_note_lease(const Lease *lease);
 

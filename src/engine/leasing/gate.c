@@ -12,6 +12,8 @@
 Gate
 gate_check(const Taker *taker, const Project *project)
 {
+	const char *detail = NULL;
+
 	if (project->paused)
 		return (Gate){GATE_CLOSED, OBSTACLE_PAUSED,
 					  taker->explaining ? psprintf("project \"%s\" is paused", project->project) : NULL};
@@ -20,5 +22,7 @@ gate_check(const Taker *taker, const Project *project)
 					  taker->explaining ? psprintf("project \"%s\" has reached its max_running of %d",
 												   project->project, project->max_running)
 										: NULL};
-	return caution_check(taker, project);
+	if (!caution_allows(taker, project, &detail))
+		return (Gate){GATE_CLOSED_TO_NODE, OBSTACLE_BARRED, detail};
+	return (Gate){GATE_OPEN};
 }

@@ -108,7 +108,8 @@ conduct_circumstances(const NodeRow *node, const Lease *lease, const Finding *fi
 						   .others_succeed = finding->others_succeed,
 						   .works_elsewhere = tally->jobs > 0 &&
 											  lease->ended_at - tally->assigned_at < TALLY_IS_RECENT &&
-											  strcmp(tally->queue, lease->queue) != 0,
+											  (strcmp(tally->queue, lease->queue) != 0 ||
+											   !tally_is_of_project(tally, lease->project)),
 						   .kept_elsewhere = lease->ended_at < node->kept_until};
 }
 
