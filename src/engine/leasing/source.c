@@ -11,6 +11,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "miscadmin.h"
 
 #include "engine/leasing/caution.h"
@@ -60,7 +61,9 @@ source_survey(JobSource *source)
 
 	survey.took = GetCurrentTimestamp() - began_at;
 	backlog_learn_survey(source->taker.board, cursor, &survey, source->taker.now);
-	source->check_count = true;
+
+	/* Only the board gains from a count, and it learns nothing from an old snapshot. */
+	source->check_count = !IsolationUsesXactSnapshot();
 }
 
 /* The cursor must have been begun just now.  wanted is the number of jobs that the node may take. */
