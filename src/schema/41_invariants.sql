@@ -140,7 +140,8 @@ FROM fairsched.unfolded_usage
 WHERE mixed_projects IS NOT NULL AND jobs IS DISTINCT FROM (SELECT sum(j) FROM unnest(mixed_jobs) j)
 UNION ALL
 /* Retention deletes from the two tables in separate batches, so the days that it may have reached are left out. */
-SELECT 'usage of nodes and projects disagree', format('queue %s, day %s', queue, to_char(day AT TIME ZONE 'UTC', 'YYYY-MM-DD'))
+SELECT 'usage of nodes and projects disagree',
+       format('queue %s, day %s', queue, to_char(day AT TIME ZONE 'UTC', 'YYYY-MM-DD'))
 FROM (SELECT queue, period_start, jobs, completed, cost FROM fairsched.usage_totals WHERE by_project
       UNION ALL
       SELECT queue, period_start, -jobs, -completed, -cost FROM fairsched.project_totals) t,

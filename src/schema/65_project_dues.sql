@@ -38,7 +38,8 @@ WITH switches AS (
 SELECT project, queue, tstzrange(at, next) FROM ordered WHERE halts
 UNION ALL
 /* The event that began these is gone. */
-SELECT project, queue, tstzrange(NULL, at) FROM ordered WHERE previous IS NULL AND NOT halts AND kind <> 'create_project'
+SELECT project, queue, tstzrange(NULL, at) FROM ordered
+WHERE previous IS NULL AND NOT halts AND kind <> 'create_project'
 UNION ALL
 SELECT project, NULL, '(,)'
 FROM (SELECT project FROM fairsched.projects WHERE paused EXCEPT SELECT project FROM switches WHERE queue IS NULL) p
@@ -145,9 +146,9 @@ WITH waits AS (
 ), caps AS (
     SELECT project, slice, span, used, share, sum(used) OVER w AS total,
            GREATEST(used, LEAST(used + backlog,
-                                sum(used) OVER w * CASE WHEN part > 0.99 THEN 1
-                                                        ELSE part * share / (share * (1 - part) + sum(share * part) OVER w)
-                                                   END)) AS cap
+                                CASE WHEN part > 0.99 THEN 1
+                                     ELSE part * share / (share * (1 - part) + sum(share * part) OVER w)
+                                END * sum(used) OVER w)) AS cap
     FROM claims WINDOW w AS (PARTITION BY slice)
 ), levels AS (
     /* The level if just those before this project are capped.  The true one is the highest of these. */

@@ -79,7 +79,8 @@ CREATE FUNCTION fairsched.own_project_shares(since timestamptz, until timestampt
     LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     SELECT * FROM fairsched.all_project_shares(since, until, queue)
-    WHERE project IN (SELECT project FROM fairsched.projects WHERE pg_catalog.pg_has_role(reader::oid, owner::oid, 'USAGE'))
+    WHERE project IN (SELECT project FROM fairsched.projects
+                      WHERE pg_catalog.pg_has_role(reader::oid, owner::oid, 'USAGE'))
       AND pg_catalog.pg_has_role(SESSION_USER, reader::oid, 'MEMBER');
 END;
 COMMENT ON FUNCTION fairsched.own_project_shares IS 'Internal: projects_between, for a submitter';
@@ -92,7 +93,8 @@ BEGIN
     IF pg_has_role('fairsched_analyst', 'USAGE') THEN
         RETURN QUERY SELECT * FROM fairsched.all_project_shares(since, until, queue);
     ELSE
-        RETURN QUERY SELECT * FROM fairsched.own_project_shares(since, until, queue, quote_ident(CURRENT_USER)::regrole);
+        RETURN QUERY
+        SELECT * FROM fairsched.own_project_shares(since, until, queue, quote_ident(CURRENT_USER)::regrole);
     END IF;
 END
 $$;

@@ -21,7 +21,8 @@ SELECT fairsched.report_panel('projects', 'Projects',
               'A project is due nothing while it has no job waiting, or is paused, failing or at its limit.'
     END,
     fairsched.report_table('bars', ARRAY['Project', '', 'Got', 'Due'],
-        string_agg(fairsched.report_bar(label, share, fair_share, COALESCE(longest, 1), share > 1.25 * fair_share + 0.05),
+        string_agg(fairsched.report_bar(label, share, fair_share, COALESCE(longest, 1),
+                                        share > 1.25 * fair_share + 0.05),
                    '' ORDER BY rank)))
 FROM bars
 $$;
@@ -77,4 +78,4 @@ BEGIN
                   '</div>');
 END
 $$;
-COMMENT ON FUNCTION fairsched.report_projects IS 'Internal: the charts of a queue''s projects; NULL unless it had several';
+COMMENT ON FUNCTION fairsched.report_projects IS 'Internal: the charts of a queue''s projects, if it had several';

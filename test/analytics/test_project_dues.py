@@ -14,7 +14,8 @@ HALF = START + 30 * MINUTE
 
 @pytest.fixture(autouse=True)
 def projects(db):
-    db.execute("SELECT register_node('n'), create_project('a', 6), create_project('b', 3), create_project('c')")
+    db.execute("SELECT register_node('n')")
+    db.execute("SELECT create_project('a', 6), create_project('b', 3), create_project('c')")
     db.execute("UPDATE events SET at = at - interval '5 days'")
 
 
@@ -24,8 +25,7 @@ def work(db, project, jobs, since=START, span=HOUR, **options):
 
 def backlog(db, project, since=START):
     """Jobs that have been waiting ever since."""
-    db.execute("""WITH new AS (SELECT submit_jobs(array_fill('0'::jsonb, '{300}'), project => %s))
-                  SELECT count(*) FROM new""", (project,))
+    db.execute("SELECT FROM submit_jobs(array_fill('0'::jsonb, '{300}'), project => %s)", (project,))
     db.execute("UPDATE ready_jobs SET ready_at = %s WHERE ready_at > now() - interval '1 day'", (since,))
 
 

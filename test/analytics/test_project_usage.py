@@ -153,5 +153,5 @@ def test_a_submitter_sees_its_own_project_and_no_other(server, db, connect):
                              (connect(server.create_role("nobody", "fairsched_submitter")), []),
                              (connect(server.create_role("analyst", "fairsched_analyst")), everything)]:
         for source in ("project_status", "project_usage", "project_distribution"):
-            assert value(reader, f"SELECT ARRAY(SELECT DISTINCT project FROM {source} ORDER BY 1)") == expected
+            assert sorted({row.project for row in rows(reader, f"TABLE {source}")}) == expected
     assert rows(member, "SELECT * FROM own_project_shares('-infinity', NULL, NULL, 'theirs')") == []

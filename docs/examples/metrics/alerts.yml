@@ -36,7 +36,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $value }} nodes are quarantined at once"
-          description: Nodes seldom break together. Look for a common cause in fairsched.events and fairsched.assignments.
+          description: Nodes seldom break together. Look for a common cause in fairsched.events.
 
       # An idle database is seldom swept, so the sign is an overdue lease, not the time of the last pass.
       - alert: FairschedSweeperStalled
