@@ -85,12 +85,23 @@ backlog_hint_scheduled(const Board *board, BacklogCursor *cursor, TimestampTz no
 	backlog_adapt(&cursor->scheduled, board, cursor, now);
 }
 
+static bool
+backlog_has_passed(const BacklogCursor *cursor, int32 project_key)
+{
+	for (int i = 0; i < cursor->count_passed; i++)
+	{
+		if (cursor->passed[i] == project_key)
+			return true;
+	}
+	return false;
+}
+
 /* Goes down the line of projects from this one, to the first that may have a job for this transaction. */
 static void
 backlog_choose_from(Board *board, BacklogCursor *cursor, LineId id, TimestampTz now)
 {
 	cursor->found = false;
-	for (; !cursor->found && id != LINE_NONE && cursor->steps_left > 0; cursor->steps_left--)
+	while (!cursor->found && id != LINE_NONE)
 	{
 		ProjectSeat *seat = &shared.project_seats[id];
 		SplitContext context = project_seat_context(board, id);
@@ -105,7 +116,7 @@ backlog_choose_from(Board *board, BacklogCursor *cursor, LineId id, TimestampTz 
 										.openings = seat->openings,
 										.drift = drift};
 		backlog_adapt(&cursor->project, board, cursor, now);
-		cursor->found = cursor->project.spans.count > 0;
+		cursor->found = cursor->project.spans.count > 0 && !backlog_has_passed(cursor, seat->project_key);
 		id = line_next(shared.project_places, id);
 		if (!cursor->found && seat->ready.count == 0)
 			split_withdraw(&context);
@@ -156,6 +167,7 @@ backlog_choose_first(Board *board, BacklogCursor *cursor, TimestampTz now)
 
 	/* Others reorder the line between this request's steps, so it could go round for ever. */
 	cursor->steps_left = 2 * backlog->split.offering.length;
+	cursor->count_passed = 0;
 	backlog_choose_from(board, cursor, split_first(&context), now);
 }
 
@@ -235,10 +247,14 @@ backlog_set_aside(Board *board, const BacklogCursor *cursor, LineId id, Timestam
 	if (cursor->dry_run || IsolationUsesXactSnapshot())
 		return;
 	if (cursor->tracks_use && shared.project_seats[id].openings == cursor->project.openings)
+	{
 		split_set_aside(&context, clock_seconds(now) + ASIDE_SECONDS);
+		return;
+	}
 
-	/* From now on the board hears when leases end. */
+	/* From now on the board hears when leases end.  That wakes nobody until a waiter has looked again. */
 	board->backlog.tracks_use = true;
+	board_stir(board);
 }
 
 /* Tells the board what the request has seen and done since the last hold of the lock. */
@@ -301,39 +317,75 @@ backlog_choose_again(BoardId board_id, BacklogCursor *cursor, TimestampTz now)
 	board_unlock(board);
 }
 
-/* Chooses the project after the present one, which has no job for this node. */
+static bool
+backlog_is_offering(LineId id)
+{
+	return id != LINE_NONE && line_is_linked(&shared.project_places[id]) && !shared.project_members[id].aside;
+}
+
+/*
+ * Chooses another project, since the present one has no job for this node.  Grants
+ * and answers may have moved any other in front of it meanwhile, so the search begins
+ * at the front again, for as long as the cursor can remember what it has passed.
+ */
 void
 backlog_pass_over(BoardId board_id, BacklogCursor *cursor, TimestampTz now)
 {
 	Board		*board = backlog_lock(board_id, cursor, now);
 	SplitContext context;
 	LineId		 id;
-	bool		 in_line;
+	LineId		 next = LINE_NONE;
+	bool		 from_front;
 
 	if (board == NULL)
 		return;
 
 	id = project_seat_find(board, cursor->project.project_key);
 	context = project_seat_context(board, id);
-	in_line =
-		id != LINE_NONE && line_is_linked(&shared.project_places[id]) && !shared.project_members[id].aside;
-	id = in_line ? line_next(shared.project_places, id) : split_first(&context);
+	from_front = cursor->count_passed < BACKLOG_PASSED || !backlog_is_offering(id);
+	if (!from_front)
+		next = line_next(shared.project_places, id);
 	backlog_report(board, cursor, now);
-	backlog_choose_from(board, cursor, id, now);
+	if (cursor->count_passed < BACKLOG_PASSED && backlog_is_offering(id))
+		cursor->passed[cursor->count_passed++] = cursor->project.project_key;
+
+	if (cursor->steps_left > 0)
+	{
+		cursor->steps_left--;
+		backlog_choose_from(board, cursor, from_front ? split_first(&context) : next, now);
+	}
 	board_unlock(board);
 }
 
-/* A row that was found where the hints had none may be the first of many. */
+static bool
+backlog_covers_all_from(const Spans *spans, Position first)
+{
+	const Span *last = &spans->at[spans->count - 1];
+
+	return !position_precedes(first, last->from) && !position_precedes(last->to, POSITION_END);
+}
+
+/*
+ * A row that was found where the hints had none may be the first of many.  And one that
+ * stays in front, perhaps since nobody may have it, keeps surveys from seeing any behind it.
+ */
 static void
 backlog_learn_sighting(Board *board, const Sighting *sighting, bool trust_nothing)
 {
 	LineId		 id = project_seat_open(board, sighting->project_key);
 	ProjectSeat *seat = &shared.project_seats[id];
+	bool		 stays;
 
-	if (id == LINE_NONE || (!trust_nothing && spans_contain(&seat->ready, sighting->first)))
+	if (id == LINE_NONE)
+		return;
+	stays = seat->sighted_job == sighting->first.job_id;
+	seat->sighted_job = sighting->first.job_id;
+
+	if (trust_nothing || !spans_contain(&seat->ready, sighting->first))
+		project_seat_lose_count(id);
+	else if (!stays || backlog_covers_all_from(&seat->ready, sighting->first))
 		return;
 	spans_add(&seat->ready, (Span){sighting->first, POSITION_END});
-	project_seat_lose_count(id);
 	project_seat_widened(board, id);
 }
 

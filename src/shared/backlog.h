@@ -38,6 +38,9 @@ typedef struct BacklogLesson
 	bool	 counted_all;
 } BacklogLesson;
 
+/* How many projects a request can pass over, and be sure to miss no other. */
+#define BACKLOG_PASSED 7
+
 /* A request's way through a queue's projects.  The caller fills in the first two fields, and zeroes the rest. */
 typedef struct BacklogCursor
 {
@@ -62,6 +65,8 @@ typedef struct BacklogCursor
 
 	/* Private. */
 	uint32 steps_left;
+	int	   count_passed;
+	int32  passed[BACKLOG_PASSED]; /* their keys */
 } BacklogCursor;
 
 /* A project's first ready row, found without hints. */

@@ -71,6 +71,7 @@ typedef struct ProjectSeat
 	int64			 counted; /* with the drift, the number of ready jobs or a lower bound */
 	pg_atomic_uint64 drift;	  /* what commits have added and taken; needs no lock */
 	TimestampTz		 used_at;
+	int64			 sighted_job; /* its first, as of the last survey */
 	Spans			 ready;
 } ProjectSeat;
 

@@ -19,22 +19,28 @@
 #include "shared/visit.h"
 #include "shared/waiter.h"
 
-static bool called;
-static bool committed; /* and its invalidations may be yet to be sent */
+static bool				called;
+static SubTransactionId called_in; /* by the latest call */
+static bool				committed; /* and its invalidations may be yet to be sent */
 
 /* Nothing below runs for a transaction that did not call this. */
 void
 transaction_note_call(void)
 {
 	called = true;
+	called_in = GetCurrentSubTransactionId();
 }
 
 static void
 transaction_undo(SubTransactionId subtransaction)
 {
-	waiter_abort();
-	visit_abort();
-	lenders_leave();
+	/* A call goes on after an error that is caught within it, as by a function in a user's constraint. */
+	if (subtransaction <= called_in)
+	{
+		waiter_abort();
+		visit_abort();
+		lenders_leave();
+	}
 	notice_abort(subtransaction);
 	effects_abort(subtransaction);
 }
