@@ -20,7 +20,7 @@ def test_losing_one_projects_last_job_to_a_rival_does_not_hide_the_others(gate, 
     gate.call("alter_project", "scarce", share=0.1)
     (scarce,) = gate.submit(project="scarce")
 
-    # The slow node is offered that job, and waits for its own row while the grant sends the project to the back.
+    # The slow node is offered that job, and waits for its own row while a grant moves the project back.
     slow, holder = another(), another()
     with holder.db.transaction():
         holder.rows("SELECT 1 AS one FROM fairsched.nodes WHERE node_id = 'slow' FOR UPDATE")
@@ -78,7 +78,8 @@ def test_the_end_of_a_lease_wakes_the_first_node_to_find_its_project_full(gate, 
         wait_until(lambda: gate.blocked_on(waiter) == ["Extension"], "the wait")
         gate.complete(held)
         assert gate.complete(leases.result()) == [True]
-        return gate.value("SELECT max(assigned_at) FROM fairsched.assignments") - began_at < timedelta(seconds=1)
+        lent_at = gate.value("SELECT max(assigned_at) FROM fairsched.assignments")
+        return lent_at - began_at < timedelta(seconds=1)
 
     gate.call("alter_project", "default", max_running=1)
     assert any(is_woken() for _ in range(3))
