@@ -32,10 +32,14 @@ lint-warnings:
 	@echo gcc -Werror
 	@WERROR=1 $(WITH_INSTALLATION) true
 
+# How far the analyser follows the paths through each function.  Its own default, 225000, takes minutes.
+TIDY_NODES = 30000
+
 lint-tidy:
 	@echo clang-tidy
 	@printf '%s\n' $(call files,*.c) | xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- \
 		-fno-caret-diagnostics -D_GNU_SOURCE $(PG_CPPFLAGS) \
+		-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES) \
 		-isystem "$$($(PG_CONFIG) --includedir-server)"
 
 lint-shell:

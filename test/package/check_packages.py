@@ -36,7 +36,8 @@ def unpacked(tmp_path):
 
 
 def make_install(source, installation):
-    run(*FRESH_MAKE, f"--jobs={os.cpu_count()}", f"--directory={source}", "install",
+    """Unoptimised, which is quicker.  The Debian package is built with the usual flags."""
+    run(*FRESH_MAKE, f"--jobs={os.cpu_count()}", f"--directory={source}", "install", "COPT=-O0",
         f"DESTDIR={installation.root}")
 
 

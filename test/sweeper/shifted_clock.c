@@ -27,7 +27,9 @@ map_shift(void)
 	close(file);
 }
 
+/* The C library's names for the parameters are reserved. */
 int
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 gettimeofday(struct timeval *restrict time, void *restrict zone)
 {
 	struct timespec now;

@@ -16,7 +16,7 @@ $standby->start;
 load_sample($primary);
 my $overdue = $primary->lend('1ms');
 $primary->sql("SELECT create_queue('lagging'); SELECT submit_jobs(array_fill('0'::jsonb, '{50}'), 'lagging');
-	SELECT register_node('eager', max_in_flight => 100)");
+	SELECT register_node('eager', max_in_flight => 100); SELECT alter_project('climate', owner => 'fairsched_admin')");
 $primary->wait_for_catchup($standby);
 is_deeply([ @{ contents_of($standby) }{qw(nodes open_leases)} ], [ @{ contents_of($primary) }{qw(nodes open_leases)} ],
 	'the standby has the nodes and leases');
