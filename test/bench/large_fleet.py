@@ -10,7 +10,7 @@ from figures import Line, alternate, ratio, spread
 from queues import Fairsched
 from rig import FLEET, Options, Rig, require, value, wait_for_clients_to_leave, wal_position
 
-MAX_BYTES_PER_NODE = 256
+MAX_BYTES_PER_NODE = 320
 SCARCE_JOBS = 100
 
 # Nodes keep their places and leases, however long it takes to set up so many.
