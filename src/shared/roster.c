@@ -11,6 +11,7 @@
 #include "common/hashfn.h"
 #include "miscadmin.h"
 
+#include "prefetch.h"
 #include "settings.h"
 #include "shared/account_seat.h"
 #include "shared/board.h"
@@ -235,6 +236,33 @@ roster_free_entry(uint32 *link)
 	roster_pool_return(&shared.control->entry_pool, link);
 }
 
+/* Call a little before roster_recall_row(). */
+void
+roster_prefetch(const char *node_id)
+{
+	prefetch(&shared.buckets[roster_bucket_of(roster_hash(node_id))], sizeof(uint32));
+}
+
+/* These misses overlap with reading the node's row. */
+static void
+roster_prefetch_seat(LineId id)
+{
+	prefetch(&shared.seats[id], sizeof(Seat));
+	prefetch(&shared.members[id], sizeof(TurnMember));
+	prefetch(&shared.places[id], sizeof(LinePlace));
+}
+
+/* These would fall under the board's lock.  Without it the links may be stale, but they are in bounds. */
+static void
+roster_prefetch_neighbours(LineId id)
+{
+	const LinePlace *place = &shared.places[id];
+
+	prefetch(&shared.places[place->parent], sizeof(LinePlace));
+	prefetch(&shared.places[place->child[0]], sizeof(LinePlace));
+	prefetch(&shared.places[place->child[1]], sizeof(LinePlace));
+}
+
 /* A guess, perhaps invalid, at the address of a node's row. */
 ItemPointerData
 roster_recall_row(const char *node_id)
@@ -245,7 +273,10 @@ roster_recall_row(const char *node_id)
 
 	ItemPointerSetInvalid(&row);
 	if (entry != NULL)
+	{
 		row = entry->row;
+		roster_prefetch_seat(entry->first_seat);
+	}
 	LWLockRelease(bucket.lock);
 	return row;
 }
@@ -278,6 +309,8 @@ roster_hear(const char *node_id, int32 node_key, ItemPointerData row, BoardId bo
 			roster_free_orphaned_seats(entry);
 			seat.id = roster_add_seat(entry, board);
 		}
+		else
+			roster_prefetch_neighbours(seat.id);
 	}
 	LWLockRelease(bucket.lock);
 

@@ -10,6 +10,7 @@
 #include "clock.h"
 #include "shared/ids.h"
 
+extern void			   roster_prefetch(const char *node_id);
 extern ItemPointerData roster_recall_row(const char *node_id);
 extern void			   roster_remember_row(const char *node_id, int32 node_key, ItemPointerData row);
 

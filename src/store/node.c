@@ -63,8 +63,12 @@ static Sequence node_keys = {"node_keys"};
 bool
 node_find(const char *node_id, NodeRow *node)
 {
-	ItemPointerData address = roster_recall_row(node_id);
+	ItemPointerData address;
 
+	/* The table is opened while the roster's memory is on its way. */
+	roster_prefetch(node_id);
+	table_use(&nodes);
+	address = roster_recall_row(node_id);
 	return (address_read(&nodes, &address, node) && strcmp(node->node_id, node_id) == 0) ||
 		   address_find(&nodes, node_id, node);
 }
