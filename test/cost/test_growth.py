@@ -6,10 +6,11 @@ import re
 import pytest
 
 from cases import CASES
-from harness.buffers import QUIET, SCALE, assert_level, assert_linear, buffers, old_snapshot
+from harness.buffers import QUIET, SCALE, assert_level, assert_linear, buffers, least_of_three, old_snapshot
 from world import DIMENSIONS, FIXTURES
 
 SETTINGS = {**QUIET, "jit": "off", "search_path": "fairsched, public", "fairsched.lease_duration": "1h"}
+REQUEST = re.compile("lease_next_job|lease_jobs|explain_lease")
 
 
 def cost_of(db, statement):
@@ -17,10 +18,14 @@ def cost_of(db, statement):
     with db.transaction(force_rollback=True):
         row = db.execute(statement).fetchone()
         assert row is not None and row[0] is not False, statement
-    # The rollback has left shared memory with a wrong address for the node's row.
-    db.execute("SELECT FROM lease_next_job('me', 'empty')")
-    with db.transaction(force_rollback=True):
-        return buffers(db, statement)
+
+    def count():
+        # The rollback has left shared memory with a wrong address for the node's row.
+        db.execute("SELECT FROM lease_next_job('me', 'empty')")
+        with db.transaction(force_rollback=True):
+            return buffers(db, statement)
+
+    return least_of_three(count) if REQUEST.search(statement) else count()
 
 
 def costs(db):

@@ -6,7 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import wait_until
-from harness.buffers import QUIET, assert_level, assert_linear, buffers, old_snapshot
+from harness.buffers import QUIET, assert_level, assert_linear, buffers, least_of_three, old_snapshot
 
 SETTINGS = {**QUIET, "search_path": "fairsched", "fairsched.strategy": "first_come",
             "max_prepared_transactions": 2}
@@ -148,9 +148,9 @@ def test_an_old_snapshot_slows_neither_a_grant_nor_a_refusal(server, database, d
     def costs(rounds):
         for _ in range(rounds):
             db.execute("SELECT complete_job(lease_id) FROM lease_jobs('n', 10)")
-        lent(db, jobs=19)
-        grant = buffers(db, "SELECT FROM lease_next_job('n')")
-        refusal = buffers(db, "SELECT FROM lease_next_job('n')")
+        lent(db, jobs=17)
+        grant, refusal = (least_of_three(lambda: buffers(db, "SELECT FROM lease_next_job('n')"))
+                          for _ in range(2))
         assert value(db, "SELECT count(complete_job(lease_id)) FROM held_leases('n')") == 20
         return grant, refusal
 

@@ -55,7 +55,7 @@ def test_a_vote_does_not_read_the_earlier_results(gate, db, stored_by):
         answering.append(buffers(db, answer, [node]))
         if stored_by == "0.1.0" and node == "20":
             db.execute("UPDATE fairsched.job_answers SET digest = NULL")
-    assert_level(leasing[3], leasing[30], "a lease")
+    assert_level(leasing[3], min(leasing[28:31]), "a lease")
     assert_level(answering[3], answering[30], "an answer")
     assert gate.value(f"SELECT result = {LARGE_RESULT} FROM fairsched.jobs")
 

@@ -5,11 +5,12 @@
     assert_level(small, buffers(db, "SELECT fairsched.heartbeat('n')"))
 
 Run a statement once before counting it, since a backend's first call also reads the catalogs.  Autovacuum and
-the sweeper change what there is to read, so start the server with QUIET.
+the sweeper change what there is to read, so start the server with QUIET.  Count a request for work with
+least_of_three(), since the clock decides which one surveys the queue.
 """
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from harness.server import Connection, Server, Settings
 
@@ -23,6 +24,11 @@ def buffers(db: Connection, statement: str, parameters: Sequence[object] | None 
     """Run the statement, and count the buffers used by it and by the functions that it calls."""
     [([run],)] = db.execute("EXPLAIN (ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON) " + statement, parameters)
     return sum(int(run["Plan"][f"{counter} Blocks"]) for counter in COUNTERS)
+
+
+def least_of_three(count: Callable[[], int]) -> int:
+    """One request a second, at most, also reads the queue's index without the hints."""
+    return min(count() for _ in range(3))
 
 
 def assert_level(small: int, large: int, what: str = "the statement") -> None:
