@@ -13,6 +13,7 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/jsonb.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "api/api.h"
@@ -251,7 +252,9 @@ arg_array(Arg arg)
 	const char *name;
 	Datum	   *values;
 	bool	   *nulls;
-	bool		is_uuid;
+	int16		length;
+	bool		by_value;
+	char		alignment;
 
 	if (arg.isnull)
 		return result;
@@ -265,10 +268,9 @@ arg_array(Arg arg)
 							   LIMIT_BATCH_ITEMS),
 						errhint("Split it over several calls.")));
 
-	/* The interface takes arrays of uuid, text and jsonb. */
-	is_uuid = ARR_ELEMTYPE(array) == UUIDOID;
-	deconstruct_array(array, ARR_ELEMTYPE(array), is_uuid ? UUID_LEN : -1, false,
-					  is_uuid ? TYPALIGN_CHAR : TYPALIGN_INT, &values, &nulls, &result.count);
+	get_typlenbyvalalign(ARR_ELEMTYPE(array), &length, &by_value, &alignment);
+	deconstruct_array(array, ARR_ELEMTYPE(array), length, by_value, alignment, &values, &nulls,
+					  &result.count);
 
 	name = psprintf("an item of %s", arg.name);
 	result.items = palloc(result.count * sizeof(Arg));

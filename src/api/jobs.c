@@ -13,10 +13,50 @@
 #include "engine/submitting/streams.h"
 #include "engine/submitting/submit.h"
 
-/* Arguments 1 to 8, and 10, of submit_job and submit_jobs. */
+/* Zero stands for no expiry, so that one instant is taken for the microsecond before it. */
+static TimestampTz
+jobs_read_expiry(Arg arg)
+{
+	TimestampTz expires_at = arg_time(arg);
+
+	return !arg.isnull && expires_at == 0 ? -1 : expires_at;
+}
+
+static const int64 *
+jobs_read_ids(Items items)
+{
+	int64 *job_ids = items.count > 0 ? palloc(items.count * sizeof(int64)) : NULL;
+
+	for (int i = 0; i < items.count; i++)
+		job_ids[i] = DatumGetInt64(arg_required(items.items[i]).value);
+	return job_ids;
+}
+
+static const double *
+jobs_read_costs(Arg arg, int payloads)
+{
+	Items	items = arg_array(arg);
+	double *costs;
+
+	if (arg.isnull)
+		return NULL;
+	if (items.count != payloads)
+		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+						errmsg("costs must have one item for each payload"),
+						errdetail("There are %d payloads and %d costs.", payloads, items.count)));
+
+	costs = palloc(items.count * sizeof(double));
+	for (int i = 0; i < items.count; i++)
+		costs[i] = arg_number(arg_required(items.items[i]), LIMIT_MIN_COST, LIMIT_MAX_COST);
+	return costs;
+}
+
+/* The arguments that submit_job and submit_jobs share. */
 static Submission
 jobs_read_options(FunctionCallInfo fcinfo)
 {
+	Items after_jobs = arg_array(ARG(13, "after_jobs"));
+
 	return (Submission){.queue = arg_required_name(ARG(1, "queue")),
 						.priority = DatumGetInt32(arg_required(ARG(2, "priority")).value),
 						.cost = arg_number(arg_required(ARG(3, "cost")), LIMIT_MIN_COST, LIMIT_MAX_COST),
@@ -26,6 +66,12 @@ jobs_read_options(FunctionCallInfo fcinfo)
 						.max_attempts = arg_count(ARG(7, "max_attempts"), PG_INT32_MAX),
 						.quorum = arg_count(ARG(8, "quorum"), LIMIT_QUORUM),
 						.project = arg_name(ARG(10, "project")),
+						.expires_at = jobs_read_expiry(ARG(11, "expires_at")),
+						.max_runtime = arg_lease_duration(ARG(12, "max_runtime")),
+						.after_jobs = jobs_read_ids(after_jobs),
+						.after_jobs_count = after_jobs.count,
+						.after_stream = arg_name(ARG(14, "after_stream")),
+						.with_inputs = DatumGetBool(arg_required(ARG(15, "with_inputs")).value),
 						.first_index = -1};
 }
 
@@ -60,6 +106,7 @@ SQL_FUNCTION(submit_jobs, v2)
 		payloads[i] = arg_document(arg_required(items.items[i]));
 	submission.payloads = payloads;
 	submission.count = items.count;
+	submission.costs = jobs_read_costs(ARG(16, "costs"), items.count);
 	if (!PG_ARGISNULL(9))
 		submission.first_index = arg_index(ARG(9, "first_index"));
 	if (!PG_ARGISNULL(9) && submission.stream == NULL)

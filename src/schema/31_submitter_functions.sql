@@ -3,7 +3,8 @@ CREATE FUNCTION fairsched.submit_job(
         payload jsonb, queue text DEFAULT 'default', priority integer DEFAULT 0, cost float8 DEFAULT 1,
         run_at timestamptz DEFAULT NULL, stream text DEFAULT NULL, lease_duration interval DEFAULT NULL,
         max_attempts integer DEFAULT NULL, quorum integer DEFAULT NULL, idempotency_key text DEFAULT NULL,
-        project text DEFAULT NULL)
+        project text DEFAULT NULL, expires_at timestamptz DEFAULT NULL, max_runtime interval DEFAULT NULL,
+        after_jobs bigint[] DEFAULT NULL, after_stream text DEFAULT NULL, with_inputs boolean DEFAULT true)
     RETURNS bigint
     AS 'MODULE_PATHNAME', 'fairsched_submit_job_v2' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.submit_job IS
@@ -13,7 +14,9 @@ CREATE FUNCTION fairsched.submit_jobs(
         payloads jsonb[], queue text DEFAULT 'default', priority integer DEFAULT 0, cost float8 DEFAULT 1,
         run_at timestamptz DEFAULT NULL, stream text DEFAULT NULL, lease_duration interval DEFAULT NULL,
         max_attempts integer DEFAULT NULL, quorum integer DEFAULT NULL, first_index bigint DEFAULT NULL,
-        project text DEFAULT NULL)
+        project text DEFAULT NULL, expires_at timestamptz DEFAULT NULL, max_runtime interval DEFAULT NULL,
+        after_jobs bigint[] DEFAULT NULL, after_stream text DEFAULT NULL, with_inputs boolean DEFAULT true,
+        costs float8[] DEFAULT NULL)
     RETURNS TABLE (ordinal integer, job_id bigint, stream_index bigint)
     AS 'MODULE_PATHNAME', 'fairsched_submit_jobs_v2' LANGUAGE C COST 100 ROWS 100;
 COMMENT ON FUNCTION fairsched.submit_jobs IS

@@ -4,6 +4,7 @@
 SET fairsched.max_wait = '1ms';
 SELECT register_node('n'), register_node('bystander'), create_queue('empty'), create_project('p');
 SELECT FROM submit_jobs('{1,2,3,4}', stream => 's');
+SELECT FROM submit_job('5', stream => 'other');
 SELECT complete_job(lease_id) FROM lease_next_job('n');
 SELECT lease_id FROM lease_next_job('n') \gset
 
@@ -13,6 +14,8 @@ CREATE TEMP TABLE ordinary (key, value) AS VALUES
     ('since', (now() - interval '1 hour')::text), ('wait', '0'), ('create_queue.queue', 'new'),
     ('drop_queue.queue', 'empty'), ('strategy', 'balanced'),
     ('project', 'p'), ('create_project.project', 'new'), ('jsonpath', 'true'),
+    ('after_jobs', '{}'), ('after_stream', 'other'), ('expires_at', (now() + interval '1 day')::text),
+    ('double precision[]', '{1}'),
     ('text', 'x'), ('integer', '1'), ('bigint', '1'), ('double precision', '1'),
     ('boolean', 'true'), ('jsonb', '{}'), ('jsonb[]', '{1}'), ('interval', '1 min'), ('regrole', current_user),
     ('timestamp with time zone', now()::text), ('uuid', :'lease_id'), ('uuid[]', ARRAY[:'lease_id']::text);
@@ -33,6 +36,8 @@ FROM (VALUES
     ('uuid', '{00000000-0000-0000-0000-000000000000, ffffffff-ffff-ffff-ffff-ffffffffffff}'),
     ('regrole', '{0, 4294967295}'),
     ('text[]', ARRAY['{}', '{NULL}', '{default,NULL}', '{""}', '{{default},{default}}', '[-5:-5]={default}']),
+    ('bigint[]', ARRAY['{}', '{NULL}', '{1}', '{2,2}', '{{1},{2}}', '{-1}', '{9223372036854775807}', '[0:0]={2}']),
+    ('float8[]', ARRAY['{}', '{NULL}', '{1,1}', '{{1}}', '{NaN}', '{0}', '{1e12}', '[0:0]={2}']),
     ('jsonb[]', ARRAY['{}', '{NULL}', '{1,NULL}', '{{1},{2}}', '[2147483646:2147483646]={1}']),
     ('uuid[]', ARRAY['{}', '{NULL}', format('{%s,NULL}', :'lease_id'), format('{%1$s,%1$s}', :'lease_id'),
                      format('{{%s}}', :'lease_id'), format('[0:0]={%s}', :'lease_id')])) AS v (type, values);

@@ -115,9 +115,12 @@ submit_some(const Submission *submission, const Job *pattern, const Queue *queue
 	{
 		Job *job = submit_make_job(pattern, submission->payloads[i], stream, &receipts[i]);
 
-		if (job != NULL)
-			jobs = lappend(jobs, job);
 		CHECK_FOR_INTERRUPTS();
+		if (job == NULL)
+			continue;
+		if (submission->costs != NULL)
+			job->cost = submission->costs[i];
+		jobs = lappend(jobs, job);
 	}
 	job_insert_all(jobs);
 	copies_add_first(jobs, queue->queue_key, Max(submission->run_at, now), now);
