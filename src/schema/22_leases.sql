@@ -34,6 +34,8 @@ CREATE TABLE fairsched.open_leases (
     project_key       integer,
     held_for_busy     boolean NOT NULL DEFAULT false,
     slot              bigint,
+    has_checkpoint    boolean NOT NULL DEFAULT false,
+    resumed           boolean NOT NULL DEFAULT false,
     PRIMARY KEY (job_id, assignment_id)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off);
 CREATE INDEX open_leases_node ON fairsched.open_leases (node_key, renewed_at DESC);
@@ -47,6 +49,8 @@ CALL fairsched.describe('TABLE', 'open_leases',
     'lease_id', 'The secret that the node was given',
     'in_quorum', 'Its answer is one of several',
     'slot', 'What it took from free_slots, if its project had a max_running',
+    'has_checkpoint', 'It has a row in checkpoints',
+    'resumed', 'It began from a checkpoint that holds another account''s work',
     'project_key', 'As in job_records');
 
 CREATE TABLE fairsched.ended_leases (
@@ -76,6 +80,7 @@ CREATE TABLE fairsched.ended_leases (
     error             text,
     project           text,
     held_for_busy     boolean NOT NULL DEFAULT false,
+    resumed           boolean NOT NULL DEFAULT false,
     PRIMARY KEY (job_id, assignment_id)
 );
 CREATE INDEX ended_leases_assigned_at ON fairsched.ended_leases (assigned_at);
@@ -84,6 +89,7 @@ COMMENT ON TABLE fairsched.ended_leases IS
     'Internal: the log of past leases; see "assignments" for the columns that it shows';
 COMMENT ON COLUMN fairsched.ended_leases.node_key IS 'The node, unless it has been removed';
 COMMENT ON COLUMN fairsched.ended_leases.lease_id IS 'Kept to recognise a result that is sent again';
+COMMENT ON COLUMN fairsched.ended_leases.resumed IS 'As in open_leases';
 COMMENT ON COLUMN fairsched.ended_leases.answered IS 'Its result was accepted, whatever became of it later';
 
 /* What another party's call made of a node's lease, while the node's row could not be locked. */

@@ -36,6 +36,18 @@ CREATE FUNCTION fairsched.held_leases(node_id text)
 COMMENT ON FUNCTION fairsched.held_leases IS
     'The leases that a node holds';
 
+CREATE FUNCTION fairsched.save_progress(lease_id uuid, progress float8 DEFAULT NULL, checkpoint jsonb DEFAULT NULL)
+    RETURNS boolean
+    AS 'MODULE_PATHNAME', 'fairsched_save_progress_v1' LANGUAGE C COST 100;
+COMMENT ON FUNCTION fairsched.save_progress IS
+    'Stores how far a job has come, from 0 to 1, and a checkpoint, and extends the lease; false if that is lost';
+
+CREATE FUNCTION fairsched.lease_details(lease_id uuid)
+    RETURNS TABLE (project text, progress float8, checkpoint jsonb, inputs jsonb, ends_at timestamptz)
+    AS 'MODULE_PATHNAME', 'fairsched_lease_details_v1' LANGUAGE C ROWS 1;
+COMMENT ON FUNCTION fairsched.lease_details IS
+    'Where a lease is to begin and when it must end at the latest; no row if it has ended';
+
 CREATE FUNCTION fairsched.complete_job(lease_id uuid, result jsonb DEFAULT NULL)
     RETURNS boolean
     AS 'MODULE_PATHNAME', 'fairsched_complete_job_v1' LANGUAGE C COST 100;
@@ -83,5 +95,6 @@ COMMENT ON FUNCTION fairsched.explain_lease IS
 GRANT EXECUTE ON FUNCTION
     fairsched.register_node, fairsched.lease_next_job, fairsched.lease_jobs, fairsched.heartbeat,
     fairsched.held_leases, fairsched.complete_job, fairsched.complete_jobs, fairsched.fail_job,
-    fairsched.release_job, fairsched.drain_node, fairsched.unregister_node, fairsched.explain_lease
+    fairsched.release_job, fairsched.drain_node, fairsched.unregister_node, fairsched.explain_lease,
+    fairsched.save_progress, fairsched.lease_details
     TO fairsched_node;

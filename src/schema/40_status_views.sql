@@ -41,7 +41,13 @@ SELECT j.job_id,
        END AS run_at,
        j.quorum,
        j.owner,
-       COALESCE(j.project, 'default') AS project
+       COALESCE(j.project, 'default') AS project,
+       CASE WHEN r.state IS NULL
+            THEN (SELECT pg_catalog.max(c.progress) FROM fairsched.checkpoints c WHERE c.job_id = j.job_id)
+       END AS progress,
+       CASE WHEN r.state IS NULL
+            THEN (SELECT pg_catalog.min(l.assigned_at) FROM fairsched.open_leases l WHERE l.job_id = j.job_id)
+       END AS leased_since
 FROM fairsched.job_records j
 LEFT JOIN fairsched.job_results r USING (job_id)
 WHERE (SELECT pg_catalog.pg_has_role('fairsched_analyst', 'USAGE')) OR fairsched.acts_for(j.owner);
@@ -63,7 +69,9 @@ CALL fairsched.describe('VIEW', 'jobs', 'Jobs: a submitter''s own, or all for an
     'run_at', 'When it is due, while it is scheduled',
     'quorum', 'How many accounts must agree on its result',
     'owner', 'The role that submitted it',
-    'project', 'Its project');
+    'project', 'Its project',
+    'progress', 'From 0 to 1, as its nodes have saved it; NULL once it has finished',
+    'leased_since', 'When the oldest of its open leases was granted');
 
 CREATE VIEW fairsched.assignments AS
 SELECT assignment_id, job_id, queue, stream, cost, node_id, attempt, assigned_at, ended_at, outcome,

@@ -104,6 +104,17 @@ FROM (SELECT job_id, account FROM fairsched.open_leases
 GROUP BY job_id, account
 HAVING count(*) > 1
 UNION ALL
+SELECT 'checkpoint outlives its job', format('job %s', job_id)
+FROM fairsched.checkpoints
+LEFT JOIN fairsched.job_records j USING (job_id)
+LEFT JOIN fairsched.job_results r USING (job_id)
+WHERE j.job_id IS NULL OR r.job_id IS NOT NULL
+UNION ALL
+SELECT 'lease and checkpoint disagree', format('job %s, assignment %s', job_id, assignment_id)
+FROM fairsched.open_leases l
+LEFT JOIN fairsched.checkpoints c USING (job_id, assignment_id)
+WHERE l.has_checkpoint <> (c.job_id IS NOT NULL) OR (l.in_quorum AND l.resumed)
+UNION ALL
 SELECT 'answer and log disagree', format('job %s, assignment %s', job_id, assignment_id)
 FROM fairsched.job_answers a
 FULL JOIN (SELECT job_id, assignment_id FROM fairsched.ended_leases WHERE outcome = 'pending') e

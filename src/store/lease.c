@@ -51,6 +51,7 @@ const char *const lease_reason_names[] = {"first_in_line", "enough_for_all", "he
 	COLUMN(Lease, place_in_line, INT4), \
 	COLUMN(Lease, in_cooldown, BOOL), \
 	COLUMN(Lease, held_for_busy, BOOL), \
+	COLUMN(Lease, resumed, BOOL), \
 	COLUMN(Lease, waited, DURATION)
 /* clang-format on */
 
@@ -60,6 +61,7 @@ static const Column open_columns[] = {
 	COLUMN(Lease, renewed_at, TIMESTAMP),
 	COLUMN(Lease, lease_duration, DURATION),
 	COLUMN(Lease, in_quorum, BOOL),
+	COLUMN(Lease, has_checkpoint, BOOL),
 	COLUMN_OR_NULL(Lease, project_key, INT4),
 	COLUMN_OR_NULL(Lease, slot, INT8),
 };
@@ -240,6 +242,13 @@ lease_reread(Lease *lease)
 						  scan_key_int8(2, BTEqualStrategyNumber, lease->assignment_id)};
 
 	return scan_first(&open_leases, 0, keys, lengthof(keys), lease);
+}
+
+/* Reads the lease again if it has changed.  Returns false if it has ended. */
+bool
+lease_lock(Lease *lease)
+{
+	return row_lock(&open_leases, lease, LockWaitBlock);
 }
 
 /* The node's lock does not keep off a cancellation, nor a user's SELECT FOR SHARE or foreign key. */

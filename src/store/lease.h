@@ -53,6 +53,7 @@ typedef struct Lease
 	double			cost;
 	int32			attempt;
 	TimestampTz		assigned_at;
+	bool			resumed; /* from a checkpoint that holds another account's work */
 
 	/* Why it was granted. */
 	Strategy	strategy;
@@ -71,6 +72,7 @@ typedef struct Lease
 	TimestampTz renewed_at;
 	Duration	lease_duration;
 	bool		in_quorum;
+	bool		has_checkpoint;
 	int32		project_key;
 	int64		slot; /* 0 unless its project had a max_running */
 
@@ -101,6 +103,7 @@ extern bool	  lease_exists(const char *queue);
 extern bool	  lease_exists_in_project(int32 project_key);
 extern Census lease_count_older(int32 project_key, int64 first_slot);
 extern bool	  lease_reread(Lease *lease);
+extern bool	  lease_lock(Lease *lease);
 extern bool	  lease_try_lock(Lease *lease);
 extern bool	  lease_update(Lease *lease);
 extern void	  lease_await(Lease *lease);

@@ -39,6 +39,8 @@ CASES = {
     f"SELECT accepted FROM complete_jobs(ARRAY[{HELD}])": LEVEL,
     f"SELECT fail_job({HELD})": LEVEL,
     f"SELECT release_job({HELD})": LEVEL,
+    f"SELECT save_progress({HELD}, 0.5, '0')": LEVEL,
+    f"SELECT * FROM lease_details({HELD})": LEVEL,
     "SELECT drain_node('me')": LEVEL,
     "SELECT unregister_node('spare')": LEVEL,
     "SELECT * FROM explain_lease('me')": LEVEL,

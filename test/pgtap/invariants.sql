@@ -45,6 +45,8 @@ FROM (VALUES
     ('node and trouble disagree', 'SELECT fail_job(lease_id) FROM open_leases; UPDATE node_troubles SET kept_until = now()'),
     ('job outlives its permanent failure', 'UPDATE job_records SET claims = 2'),
     ('account has two copies of a job', $$UPDATE open_leases SET account = 'a'$$),
+    ('checkpoint outlives its job', $$INSERT INTO checkpoints VALUES (1, 1, 0, false, 'a')$$),
+    ('lease and checkpoint disagree', 'UPDATE open_leases SET has_checkpoint = true'),
     ('answer and log disagree', 'DELETE FROM job_answers'),
     ('answer and log disagree', 'DELETE FROM ended_leases WHERE job_id = 3'),
     ('job has its quorum and is undecided', 'UPDATE job_records SET quorum = 1'),

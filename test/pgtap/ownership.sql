@@ -24,6 +24,7 @@ FROM unnest(ARRAY[
          $$register_node('n')$$, $$lease_next_job('n')$$, $$lease_jobs('n', 1)$$, $$heartbeat('n')$$,
          $$held_leases('n')$$, $$drain_node('n')$$, $$explain_lease('n')$$,
          'complete_job(%1$L)', 'complete_jobs(ARRAY[%1$L::uuid])', 'fail_job(%1$L)', 'release_job(%1$L)',
+         'save_progress(%1$L, 0.5)', 'lease_details(%1$L)',
          'complete_job(%2$L)', 'reject_result(%3$s)', 'retry_job(%3$s)', 'cancel_job(%4$s)',
          $$submit_job('0', stream => 's')$$, $$submit_jobs('{0}', stream => 's', first_index => 0)$$,
          $$results_in_order('s')$$, $$close_stream('s')$$, $$trim_stream('s', 1)$$, $$drop_stream('s')$$]) AS call,

@@ -14,7 +14,7 @@ CREATE TEMP TABLE grants (role, name) AS
 SELECT 'fairsched_' || role, unnest(names::name[])
 FROM (VALUES
     ('node', '{register_node, lease_next_job, lease_jobs, heartbeat, held_leases, complete_job, complete_jobs,
-               fail_job, release_job, drain_node, unregister_node, explain_lease, my_nodes,
+               fail_job, release_job, drain_node, unregister_node, explain_lease, my_nodes, save_progress, lease_details,
                node_weight, decayed, node_health, node_last_seen}'),
     ('submitter', '{submit_job, submit_jobs, results_in_order, cancel_job, retry_job, reject_result, close_stream,
                     trim_stream, drop_stream, jobs, stream_status, project_status, project_usage, project_distribution,

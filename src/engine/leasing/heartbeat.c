@@ -133,6 +133,21 @@ heartbeat_beat(const Heartbeat *heartbeat)
 	return extends ? heartbeat_extend_all(heartbeat, node) : NIL;
 }
 
+/* A heartbeat for one lease, which the caller has locked after its node.  Returns whether it is good for longer. */
+bool
+heartbeat_extend_lease(const NodeRow *node, Lease *lease)
+{
+	TimestampTz now = GetCurrentTimestamp();
+
+	Assert(node_is_locked(node) && store_is_fresh());
+	roster_hear(node->node_id, node->node_key, node->tid, 0, now);
+	heartbeat_extend(lease, queues_policy(lease->queue), now);
+	if (lease->deadline <= now)
+		return false;
+	nodes_touch(node, queue_find(lease->queue), now);
+	return true;
+}
+
 /* Of LeasedJob. */
 List *
 heartbeat_held(const char *node_id)

@@ -8,6 +8,9 @@
 #include "nodes/pg_list.h"
 #include "utils/uuid.h"
 
+#include "store/lease.h"
+#include "store/node.h"
+
 typedef struct Heartbeat
 {
 	const char *node_id;
@@ -19,6 +22,7 @@ typedef struct Heartbeat
 } Heartbeat;
 
 extern List *heartbeat_beat(const Heartbeat *heartbeat);
+extern bool	 heartbeat_extend_lease(const NodeRow *node, Lease *lease);
 extern List *heartbeat_held(const char *node_id);
 
 #endif

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "engine/copies.h"
+#include "engine/handover.h"
 #include "engine/leasing/caution.h"
 #include "engine/leasing/lend.h"
 #include "engine/leasing/slots.h"
@@ -106,6 +107,8 @@ lend_job(Lending *lending, const Queue *queue, Offer *offer, Grounds grounds, Ti
 	assigned_at = offer->slot != 0 ? GetCurrentTimestamp() : now;
 	*leased = (LeasedJob){lend_make_lease(node, &queue->policy, offer, grounds, assigned_at), job};
 	lease_identify(&leased->lease);
+	if (job->copies > job->quorum)
+		handover_to_lease(job, &leased->lease);
 	lending->leased = lappend(lending->leased, leased);
 	lending->unwritten = lappend(lending->unwritten, &leased->lease);
 	caution_note_lease(&leased->lease);

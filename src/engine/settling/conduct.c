@@ -177,13 +177,16 @@ conduct_answer(NodeRow *node, const Lease *lease)
 /*
  * Takes the lease's claim away if it is to be an ordinary failure.  A node that has
  * failed the job before makes no new claim where others succeed, since that would go uncounted.
+ * One that began from a stranger's checkpoint cannot know whose fault the failure is.
  */
 bool
 conduct_failure(NodeRow *node, const Job *job, Lease *lease)
 {
 	Defeated defeated = conduct_defeated(job->failed_by);
 
-	if (!conduct_includes(defeated, node->node_key))
+	if (lease->resumed)
+		lease->claim_account = NULL;
+	else if (!conduct_includes(defeated, node->node_key))
 		return conduct_judge(node, lease, defeated);
 
 	conduct_blameless(lease);

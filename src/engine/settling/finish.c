@@ -9,6 +9,7 @@
 
 #include "engine/settling/claim.h"
 #include "engine/settling/finish.h"
+#include "store/checkpoint.h"
 
 static JobResult *
 finish_make_result(int64 job_id, const char *stream, JobEnd state, TimestampTz at)
@@ -63,4 +64,5 @@ finish_job(Job *job, JobEnd state, const Votes *votes, TimestampTz now, Verdicts
 	finish_all(list_make1(result));
 	job_update(job);
 	votes_close(job, votes, state, verdicts);
+	checkpoint_delete_of_job(job->job_id);
 }

@@ -106,7 +106,8 @@ redo_reject(int64 job_id, const char *reason)
 		usage_revise_lease(lease, OUTCOME_REJECTED, reason);
 		redo_record_rejection(lease, reason);
 		job.failed_by = conduct_add_defeated(job.failed_by, lease->node_key);
-		verdicts_add(&verdicts, lease);
+		if (!lease->resumed)
+			verdicts_add(&verdicts, lease);
 	}
 
 	job.attempts++;

@@ -15,6 +15,7 @@
 #include "utils/memutils.h"
 
 #include "engine/contention.h"
+#include "engine/handover.h"
 #include "engine/nodes.h"
 #include "engine/queues.h"
 #include "engine/rights.h"
@@ -27,6 +28,7 @@
 #include "shared/effects.h"
 #include "shared/roster.h"
 #include "shared/waiter.h"
+#include "store/checkpoint.h"
 #include "store/deferred.h"
 #include "store/store.h"
 #include "store/usage.h"
@@ -192,6 +194,8 @@ settle_with_job(Settlement *settlement, Ending *ending)
 		conduct_blameless(lease);
 	if (lease->outcome == OUTCOME_PENDING || lease->outcome == OUTCOME_FAILED)
 		roster_step_out(node->node_id, node->node_key);
+	if (lease->outcome == OUTCOME_FAILED)
+		handover_note_failure(lease);
 
 	if (locked)
 		requeue_advance(&job, lease, lease->ended_at, &settlement->verdicts);
@@ -235,6 +239,12 @@ settle_end(Settlement *settlement, Ending *ending, TimestampTz now)
 		ending->needs_review = conduct_answer(&party->node, lease);
 	if (lease->outcome == OUTCOME_COMPLETED)
 		claim_check_success(lease, &settlement->verdicts);
+	if (lease->outcome == OUTCOME_COMPLETED && lease->has_checkpoint)
+	{
+		/* The snapshot may be older than the node's lock. */
+		store_refresh();
+		checkpoint_delete_of_job(lease->job_id);
+	}
 
 	if (lease->outcome == OUTCOME_COMPLETED)
 		settlement->results = lappend(settlement->results, finish_result_of(lease, ending->result));

@@ -40,6 +40,7 @@ my $lease = $primary->sql("SELECT quote_literal(lease_id) FROM held_leases('work
 for my $call (
 	"register_node('n')", "lease_next_job('worker')", "lease_jobs('worker', 2)", "heartbeat('worker')",
 	"complete_job($lease)", "complete_jobs(ARRAY[${lease}::uuid])", "fail_job($lease)", "release_job($lease)",
+	"save_progress($lease)",
 	"drain_node('worker')", "submit_job('1')", "submit_jobs('{1}')", 'cancel_job(2)', 'retry_job(2)',
 	'reject_result(2)', "close_stream('frames')", "trim_stream('frames', 1)", "drop_stream('frames')",
 	"create_queue('q')", "alter_queue('render', quorum => 2)", "pause_queue('render')", "resume_queue('render')",
