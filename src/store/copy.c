@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "common/int.h"
 #include "utils/fmgroids.h"
 
 #include "shared/effects.h"
@@ -30,7 +31,8 @@ static Table tables[] = {
 	[COPY_READY] = TABLE("ready_jobs", Copy, columns, "ready_jobs_pkey"),
 };
 
-static bool met_a_batch;
+/* How far, in places, the latest scans had to go for their first row. */
+static int64 stride;
 
 void
 copy_insert_all(CopyState state, const List *copies)
@@ -113,10 +115,32 @@ copy_key_from(ScanKeyData *members, AttrNumber column, RegProcedure compare_plac
 
 /*
  * A B-tree scan tests every entry up to its bound or the end of the page before
- * it returns the first.  Jobs that were submitted together share a place and
- * have close ids, so while the last scan met such jobs, this one begins with a
- * glance at a few.  Without it a single job takes 7% more instructions.
+ * it returns the first.  So a scan begins with a glance, as far as a few jobs have
+ * lately reached.  Those that were submitted together share a place and have close
+ * ids.  Without it a single job takes 7 to 10% more instructions.
  */
+static Position
+copy_glance_until(Position from, int jobs)
+{
+	int64 reach;
+	int64 place;
+
+	if (stride == 0)
+		return (Position){from.place, from.job_id + jobs};
+	if (pg_mul_s64_overflow(stride, jobs, &reach) || pg_add_s64_overflow(from.place, reach, &place))
+		return POSITION_END;
+	return (Position){place, 0};
+}
+
+static void
+copy_learn_stride(int64 from, int64 found)
+{
+	int64 distance;
+
+	if (from != POSITION_BEGINNING.place && !pg_sub_s64_overflow(found, from, &distance))
+		stride = Max(distance, stride / 4);
+}
+
 static void
 copy_open_span(ReadyScan *ready)
 {
@@ -126,7 +150,7 @@ copy_open_span(ReadyScan *ready)
 	int			nkeys = 2;
 
 	if (ready->glance > 0)
-		span.to = position_earlier(span.to, (Position){span.from.place, span.from.job_id + ready->glance});
+		span.to = position_earlier(span.to, copy_glance_until(span.from, ready->glance));
 	ready->glance = 0;
 
 	if (span.from.place == span.to.place)
@@ -156,7 +180,8 @@ copy_scan_ready(ReadyScan *ready, int32 queue_key, int32 project_key, const Span
 	ready->project_key = project_key;
 	ready->left = *spans;
 	ready->first_place = spans->at[0].from.place;
-	ready->glance = met_a_batch && wanted < GLANCE_JOBS ? wanted + GLANCE_JOBS : 0;
+	ready->glance =
+		wanted < GLANCE_JOBS && ready->first_place != POSITION_BEGINNING.place ? wanted + GLANCE_JOBS : 0;
 }
 
 bool
@@ -168,7 +193,8 @@ copy_next_ready(ReadyScan *ready, Copy *copy)
 			copy_open_span(ready);
 		if (scan_next(&ready->scan, copy) && !position_precedes(ready->until, copy_position(copy)))
 		{
-			met_a_batch = copy->place == ready->first_place;
+			copy_learn_stride(ready->first_place, copy->place);
+			ready->first_place = POSITION_BEGINNING.place;
 			return true;
 		}
 		copy_end_ready(ready);

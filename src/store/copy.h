@@ -40,7 +40,7 @@ typedef struct ReadyScan
 	Spans		left;  /* what follows the part that is open */
 	Position	until; /* the end of that part */
 	int			glance;
-	int64		first_place;
+	int64		first_place; /* where it began, until it has found a row */
 	ScanKeyData members[2];
 } ReadyScan;
 

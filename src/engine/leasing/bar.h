@@ -38,6 +38,13 @@ bar_is_suspect(const Job *job)
 	return job->expiries >= BAR_SUSPECT_EXPIRIES;
 }
 
+/* Of the bars met, the first is reported that says more than BAR_HOLDS_A_COPY. */
+static inline bool
+bar_outranks(Bar later, Bar first)
+{
+	return first <= BAR_HOLDS_A_COPY && later > first;
+}
+
 extern Bar	bar_of(const Taker *taker, const Job *job, TimestampTz ready_since);
 extern bool bar_has_a_copy(const NodeRow *node, const Job *job);
 

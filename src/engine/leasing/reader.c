@@ -74,6 +74,8 @@ reader_open(Reader *reader, Taker taker, const BacklogHint *hint, int wanted)
 {
 	memset(reader, 0, offsetof(Reader, ahead));
 	reader->lesson.first = POSITION_END;
+	reader->project_key = hint->project_key;
+	reader->version = hint->version;
 	reader->taker = taker;
 	reader->hint = hint;
 	reader->count = hint->count;
@@ -199,7 +201,7 @@ reader_vet(Reader *reader, const Copy *copy)
 	if ((bar = bar_of(&reader->taker, &offer->job, copy->ready_at)) == BAR_NONE)
 		return offer;
 
-	if (reader->bar <= BAR_HOLDS_A_COPY && bar > reader->bar)
+	if (bar_outranks(bar, reader->bar))
 	{
 		reader->bar = bar;
 		reader->barred_job = copy->job_id;
@@ -298,19 +300,40 @@ reader_take(Reader *reader)
 	return true;
 }
 
-/* Completes the lesson, which the caller passes on to the board. */
+/* For the board.  One that was resumed has nothing to add, since its snapshot is older than its hint. */
+BacklogLesson
+reader_lesson(const Reader *reader)
+{
+	BacklogLesson lesson = reader->lesson;
+
+	lesson.read = !reader->resumed && (reader->seen > 0 || reader->exhausted);
+	if (reader->exhausted && !reader->jumped)
+	{
+		lesson.count = reader->seen;
+		lesson.counted_all = true;
+	}
+	return lesson;
+}
+
+/* Goes on where it was when other projects had their turn, unless this one has gained jobs since. */
+bool
+reader_resume(Reader *reader, const BacklogHint *hint)
+{
+	Assert(hint->project_key == reader->project_key);
+	if (hint->version != reader->version)
+		return false;
+	reader->hint = hint;
+	reader->resumed = true;
+	store_refresh();
+	return true;
+}
+
 void
 reader_close(Reader *reader)
 {
 	Bookmark *bookmark = &reader->bookmark;
 
 	copy_end_ready(&reader->scan);
-	reader->lesson.read = reader->seen > 0 || reader->exhausted;
-	if (reader->exhausted && !reader->jumped)
-	{
-		reader->lesson.count = reader->seen;
-		reader->lesson.counted_all = true;
-	}
 	if (reader->passing == PASSING_FRONT || reader->taker.explaining)
 		return;
 

@@ -32,15 +32,19 @@ typedef enum Passing
 /* Must stay in place while it is open. */
 typedef struct Reader
 {
+	int32 project_key;
+
 	/* What it has found out. */
-	int64		  passed;	  /* copies that the node may not have */
-	Bar			  bar;		  /* to the first of them that is more than BAR_HOLDS_A_COPY, if any */
-	int64		  barred_job; /* likewise */
-	BacklogLesson lesson;
+	int64 passed;	  /* copies that the node may not have */
+	Bar	  bar;		  /* to the first of them that is more than BAR_HOLDS_A_COPY, if any */
+	int64 barred_job; /* likewise */
 
 	/* Private. */
+	BacklogLesson	   lesson;
 	Taker			   taker;
 	const BacklogHint *hint;
+	uint32			   version; /* of the hint that it was opened with */
+	bool			   resumed;
 	ReadyScan		   scan;
 	bool			   exhausted;
 	int64			   seen;		/* rows, even those that others are taking */
@@ -60,12 +64,14 @@ typedef struct Reader
 	Copy ahead[READER_COUNT_EXACTLY]; /* a ring of the copies that are read but not yet taken or passed */
 } Reader;
 
-extern void	  reader_open(Reader *reader, Taker taker, const BacklogHint *hint, int wanted);
-extern void	  reader_check_count(Reader *reader);
-extern bool	  reader_has_any(Reader *reader);
-extern Offer *reader_next(Reader *reader);
-extern int64  reader_count(Reader *reader, int64 needed);
-extern bool	  reader_take(Reader *reader);
-extern void	  reader_close(Reader *reader);
+extern void			 reader_open(Reader *reader, Taker taker, const BacklogHint *hint, int wanted);
+extern void			 reader_check_count(Reader *reader);
+extern bool			 reader_has_any(Reader *reader);
+extern Offer		*reader_next(Reader *reader);
+extern int64		 reader_count(Reader *reader, int64 needed);
+extern bool			 reader_take(Reader *reader);
+extern BacklogLesson reader_lesson(const Reader *reader);
+extern bool			 reader_resume(Reader *reader, const BacklogHint *hint);
+extern void			 reader_close(Reader *reader);
 
 #endif

@@ -31,6 +31,9 @@
 /* Projects that explain_lease looks at, to say why they have been set aside. */
 #define EXPLAIN_PROJECTS 16
 
+/* Readers that one request keeps open, so that a batch from several projects descends the index once for each. */
+#define WAITING_READERS 16
+
 /* Finds the first ready row of some projects, and the first scheduled row, without the hints. */
 static void
 source_survey(JobSource *source)
@@ -72,7 +75,7 @@ source_open(JobSource *source, Taker taker, BacklogCursor *cursor, int wanted)
 {
 	Promotion promotion;
 
-	memset(source, 0, offsetof(JobSource, reader));
+	memset(source, 0, sizeof(JobSource));
 	source->taker = taker;
 	source->cursor = cursor;
 	source->wanted = wanted;
@@ -152,6 +155,33 @@ source_choose(JobSource *source)
 	return NULL;
 }
 
+static void
+source_discard(Reader *reader)
+{
+	reader_close(reader);
+	pfree(reader);
+}
+
+static Reader *
+source_resume_reader(JobSource *source, const BacklogHint *hint)
+{
+	ListCell *cell;
+
+	foreach(cell, source->waiting)
+	{
+		Reader *reader = lfirst(cell);
+
+		if (reader->project_key != hint->project_key)
+			continue;
+		source->waiting = list_delete_cell(source->waiting, cell);
+		if (source->stage == SOURCE_BY_STANDING && reader_resume(reader, hint))
+			return reader;
+		source_discard(reader);
+		break;
+	}
+	return NULL;
+}
+
 static bool
 source_start_reading(JobSource *source)
 {
@@ -164,29 +194,37 @@ source_start_reading(JobSource *source)
 	/* A restore may have yet to bring the project's row. */
 	if ((source->project = project_find_by_key(hint->project_key)) == NULL)
 		source->project = &unknown;
-	reader_open(&source->reader, source->taker, hint, source->cursor->tracks_use ? 1 : source->wanted);
+	if ((source->reader = source_resume_reader(source, hint)) == NULL)
+	{
+		source->reader = palloc(sizeof(Reader));
+		reader_open(source->reader, source->taker, hint,
+					list_length(source->waiting) < WAITING_READERS ? source->wanted : 1);
+	}
 	if (source->check_count)
-		reader_check_count(&source->reader);
+		reader_check_count(source->reader);
 	source->check_count = source->admitted = false;
-	source->reading = true;
 	return true;
 }
 
 static void
-source_stop_reading(JobSource *source)
+source_stop_reading(JobSource *source, bool may_go_on)
 {
-	Reader *reader = &source->reader;
+	Reader *reader = source->reader;
 
-	reader_close(reader);
-	source->reading = false;
+	source->reader = NULL;
 	source->barred |= reader->passed > 0;
-	if (source->bar <= BAR_HOLDS_A_COPY && reader->bar > source->bar)
+	if (bar_outranks(reader->bar, source->bar))
 	{
 		source->bar = reader->bar;
 		source->barred_job = reader->barred_job;
 	}
 	if (source->stage == SOURCE_BY_STANDING)
-		source->cursor->lesson = reader->lesson;
+		source->cursor->lesson = reader_lesson(reader);
+
+	if (may_go_on && list_length(source->waiting) < WAITING_READERS)
+		source->waiting = lappend(source->waiting, reader);
+	else
+		source_discard(reader);
 }
 
 /* The project has no job for this node.  With only one project, the board hears of that when the visit ends. */
@@ -195,7 +233,7 @@ source_pass_over(JobSource *source, bool closed_to_all)
 {
 	BacklogCursor *cursor = source->cursor;
 
-	source_stop_reading(source);
+	source_stop_reading(source, false);
 	if (source->stage == SOURCE_ONE_UNSEATED)
 		source->stage = SOURCE_BY_STANDING;
 	else if (source->stage == SOURCE_BY_STANDING)
@@ -227,14 +265,14 @@ source_next(JobSource *source)
 	/* The last grant has raised its project's standing. */
 	if (source->cursor->granted_at_share > 0 && source->cursor->tracks_use)
 	{
-		source_stop_reading(source);
+		source_stop_reading(source, true);
 		backlog_choose_again(source->taker.board, source->cursor, source->taker.now);
 	}
 
-	while (source->reading || source_start_reading(source))
+	while (source->reader != NULL || source_start_reading(source))
 	{
-		GateState gate = reader_has_any(&source->reader) ? source_ask_gate(source) : GATE_OPEN;
-		Offer	 *offer = gate == GATE_OPEN ? reader_next(&source->reader) : NULL;
+		GateState gate = reader_has_any(source->reader) ? source_ask_gate(source) : GATE_OPEN;
+		Offer	 *offer = gate == GATE_OPEN ? reader_next(source->reader) : NULL;
 
 		if (offer != NULL)
 			return offer;
@@ -250,17 +288,17 @@ source_count(JobSource *source, int64 needed)
 {
 	int64 others = source->due;
 
-	if (!source->reading)
+	if (source->reader == NULL)
 		return others;
-	others += source->reader.hint->elsewhere;
-	return others + reader_count(&source->reader, Max(needed - others, 1));
+	others += source->reader->hint->elsewhere;
+	return others + reader_count(source->reader, Max(needed - others, 1));
 }
 
 /* Claims the job that source_next() returned, unless a rival is first. */
 bool
 source_take(JobSource *source)
 {
-	Offer *offer = source->reader.offer;
+	Offer *offer = source->reader->offer;
 
 	source->admitted = false;
 	if (!slots_take(offer->copy.project_key, &offer->slot))
@@ -268,7 +306,7 @@ source_take(JobSource *source)
 		source_pass_over(source, true);
 		return false;
 	}
-	if (!reader_take(&source->reader))
+	if (!reader_take(source->reader))
 	{
 		slot_give_back(offer->copy.project_key, offer->slot);
 		return false;
@@ -284,6 +322,10 @@ source_take(JobSource *source)
 void
 source_close(JobSource *source)
 {
-	if (source->reading)
-		source_stop_reading(source);
+	ListCell *cell;
+
+	if (source->reader != NULL)
+		source_stop_reading(source, false);
+	foreach(cell, source->waiting)
+		source_discard(lfirst(cell));
 }

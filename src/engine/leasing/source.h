@@ -33,7 +33,6 @@ typedef struct JobSource
 	BacklogCursor *cursor;
 	int			   wanted;
 	SourceStage	   stage;
-	bool		   reading;
 	bool		   admitted; /* by the project's gate, for the next job */
 	bool		   check_count;
 	const Project *project;
@@ -42,7 +41,8 @@ typedef struct JobSource
 	int32		   next_turn;
 	bool		   wrapped;
 	int			   turns_left;
-	Reader		   reader; /* last, since it is large and is not cleared */
+	Reader		  *reader;	/* of the present project, or NULL */
+	List		  *waiting; /* readers of projects that have been granted a job, and may be next again */
 } JobSource;
 
 extern void	  source_open(JobSource *source, Taker taker, BacklogCursor *cursor, int wanted);
