@@ -25,6 +25,7 @@
 	RULE(max_share, NUMBER, 1e-6, 1) \
 	RULE(patience, DURATION, 0, SECS_PER_DAY) \
 	RULE(account_power, NUMBER, 0, 1) \
+	RULE(max_runtime, DURATION, 0.001, LIMIT_LEASE_SECONDS) \
 	OTHER(condition, JSONPATH)
 
 #define OPTION_ID(name, ...) OPTION_##name,

@@ -10,6 +10,7 @@
 #include "bounds.h"
 #include "engine/settling/cancel.h"
 #include "engine/settling/redo.h"
+#include "engine/submitting/alter.h"
 #include "engine/submitting/streams.h"
 #include "engine/submitting/submit.h"
 
@@ -165,6 +166,17 @@ jobs_end_with(bool result)
 {
 	call_end();
 	return BoolGetDatum(result);
+}
+
+SQL_FUNCTION(alter_job, v1)
+{
+	Alteration alteration = {.sets_priority = !PG_ARGISNULL(1),
+							 .priority = PG_GETARG_INT32(1),
+							 .sets_run_at = !PG_ARGISNULL(2),
+							 .run_at = arg_time(ARG(2, "run_at"))};
+
+	alteration.job_id = jobs_begin_with_job(fcinfo, "alter_job()");
+	return jobs_end_with(alter_job(&alteration));
 }
 
 SQL_FUNCTION(cancel_job, v1)

@@ -15,6 +15,7 @@
 #include "engine/contention.h"
 #include "engine/leasing/promotion.h"
 #include "engine/retention.h"
+#include "engine/settling/expiry.h"
 #include "engine/settling/requeue.h"
 #include "engine/settling/review.h"
 #include "engine/sweep.h"
@@ -59,6 +60,16 @@ static bool
 sweep_check_deadlines(Sweep *sweep)
 {
 	return reclaim_check_deadlines(&sweep->marks.deadlines);
+}
+
+static bool
+sweep_cancel_expired(Sweep *sweep)
+{
+	Walk walk = {sweep->expiries_after, GetCurrentTimestamp(), VERDICT_BATCH};
+
+	expiry_cancel_batch(&walk);
+	sweep->expiries_after = walk.after;
+	return walk.more;
 }
 
 static bool
@@ -219,6 +230,7 @@ sweep_close_tallies(Sweep *sweep)
 const Chore sweep_chores[SWEEP_CHORES] = {
 	{sweep_reclaim, sweep_recover_reclaim},
 	{sweep_check_deadlines},
+	{sweep_cancel_expired},
 	{sweep_promote},
 	{sweep_decide_jobs},
 	{sweep_abandon_checks},
@@ -279,7 +291,7 @@ bool
 sweep_expects_work(void)
 {
 	return lease_any_may_be_open() || answer_any_may_be_spot_checked() || deferred_any_may_exist() ||
-		   failing_any_exists();
+		   failing_any_exists() || expiry_may_be_near();
 }
 
 typedef struct Batch

@@ -14,6 +14,7 @@ typedef struct Sweep
 	Reclaim		  reclaim;
 	SweepRound	  round;
 	SweepMarks	  marks;
+	IndexPosition expiries_after;
 	IndexPosition endings_after;
 	IndexPosition answers_after;
 	IndexPosition verdicts_after;
@@ -34,7 +35,7 @@ typedef struct Chore
 	bool fleet_wide;
 } Chore;
 
-#define SWEEP_CHORES 14
+#define SWEEP_CHORES 15
 
 extern const Chore sweep_chores[SWEEP_CHORES];
 

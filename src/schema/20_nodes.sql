@@ -127,7 +127,8 @@ CREATE TABLE fairsched.queues (
     max_share      float8,
     patience       interval,
     account_power  float8,
-    condition      jsonpath
+    condition      jsonpath,
+    max_runtime    interval
 );
 
 CALL fairsched.describe('TABLE', 'queues', 'The settings of each queue; NULL means the default',
@@ -144,7 +145,8 @@ CALL fairsched.describe('TABLE', 'queues', 'The settings of each queue; NULL mea
     'max_share', 'The largest share of its recent load for one node',
     'patience', 'How long a job may wait for a busy node that is owed it',
     'account_power', 'How much an account gains by more nodes, from 0 to 1',
-    'condition', 'What must be true of a node''s labels');
+    'condition', 'What must be true of a node''s labels',
+    'max_runtime', 'The longest that one of its leases can last');
 
 CREATE FUNCTION fairsched.queues_changed() RETURNS trigger
     AS 'MODULE_PATHNAME', 'fairsched_queues_changed_v1' LANGUAGE C;

@@ -34,7 +34,9 @@ CREATE TABLE fairsched.job_records (
     project_key     integer,
     claims          integer,
     claim_account   text,
-    claim_node_key  integer
+    claim_node_key  integer,
+    expires_at      timestamptz,
+    max_runtime     interval
 );
 CREATE UNIQUE INDEX job_records_stream ON fairsched.job_records (stream, stream_index)
     WHERE stream IS NOT NULL;
@@ -67,7 +69,9 @@ CALL fairsched.describe('TABLE', 'job_records', 'Internal: what was submitted, a
     'project_key', 'That project''s key; NULL is 0',
     'claims', '1 once a node has reported a permanent failure, and 2 once that is upheld',
     'claim_account', 'The account that first reported one',
-    'claim_node_key', 'Its node');
+    'claim_node_key', 'Its node',
+    'expires_at', 'When it is cancelled, unless it has finished',
+    'max_runtime', 'Overrides the queue''s');
 
 CREATE TABLE fairsched.job_keys (
     idempotency_key text,
@@ -171,7 +175,7 @@ CALL fairsched.describe('TABLE', 'job_results', 'Internal: how each finished job
     'in_stream', 'Retention must leave it alone',
     'state', 'completed, failed or cancelled',
     'result', 'What the node returned',
-    'error', 'Why it failed');
+    'error', 'Why it failed, or why the scheduler cancelled it');
 
 CREATE TABLE fairsched.streams (
     stream      text PRIMARY KEY,

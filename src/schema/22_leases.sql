@@ -36,6 +36,7 @@ CREATE TABLE fairsched.open_leases (
     slot              bigint,
     has_checkpoint    boolean NOT NULL DEFAULT false,
     resumed           boolean NOT NULL DEFAULT false,
+    max_runtime       interval,
     PRIMARY KEY (job_id, assignment_id)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off);
 CREATE INDEX open_leases_node ON fairsched.open_leases (node_key, renewed_at DESC);
@@ -51,7 +52,8 @@ CALL fairsched.describe('TABLE', 'open_leases',
     'slot', 'What it took from free_slots, if its project had a max_running',
     'has_checkpoint', 'It has a row in checkpoints',
     'resumed', 'It began from a checkpoint that holds another account''s work',
-    'project_key', 'As in job_records');
+    'project_key', 'As in job_records',
+    'max_runtime', 'Its job''s own, if that has one');
 
 CREATE TABLE fairsched.ended_leases (
     job_id            bigint,

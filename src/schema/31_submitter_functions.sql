@@ -28,6 +28,12 @@ CREATE FUNCTION fairsched.results_in_order(stream text, from_index bigint DEFAUL
 COMMENT ON FUNCTION fairsched.results_in_order IS
     'A stream''s finished jobs from from_index, up to the first unfinished one';
 
+CREATE FUNCTION fairsched.alter_job(job_id bigint, priority integer DEFAULT NULL, run_at timestamptz DEFAULT NULL)
+    RETURNS boolean
+    AS 'MODULE_PATHNAME', 'fairsched_alter_job_v1' LANGUAGE C COST 100;
+COMMENT ON FUNCTION fairsched.alter_job IS
+    'Changes what is given of a job that is waiting; false if it is leased or has finished';
+
 CREATE FUNCTION fairsched.cancel_job(job_id bigint)
     RETURNS boolean
     AS 'MODULE_PATHNAME', 'fairsched_cancel_job_v1' LANGUAGE C COST 100;
@@ -67,5 +73,5 @@ COMMENT ON FUNCTION fairsched.drop_stream IS
 GRANT EXECUTE ON FUNCTION
     fairsched.submit_job, fairsched.submit_jobs, fairsched.results_in_order, fairsched.cancel_job,
     fairsched.retry_job, fairsched.reject_result, fairsched.close_stream, fairsched.trim_stream,
-    fairsched.drop_stream
+    fairsched.drop_stream, fairsched.alter_job
     TO fairsched_submitter;

@@ -3,7 +3,7 @@ CREATE FUNCTION fairsched.create_queue(
         queue text, lease_duration interval DEFAULT NULL, max_attempts integer DEFAULT NULL,
         quorum integer DEFAULT NULL, spot_check float8 DEFAULT NULL, requires jsonb DEFAULT NULL,
         strategy text DEFAULT NULL, max_hold interval DEFAULT NULL, max_share float8 DEFAULT NULL,
-        patience interval DEFAULT NULL, account_power float8 DEFAULT NULL,
+        patience interval DEFAULT NULL, account_power float8 DEFAULT NULL, max_runtime interval DEFAULT NULL,
         condition jsonpath DEFAULT NULL, if_not_exists boolean DEFAULT false)
     RETURNS void
     AS 'MODULE_PATHNAME', 'fairsched_create_queue_v2' LANGUAGE C COST 100;
@@ -15,7 +15,7 @@ CREATE FUNCTION fairsched.alter_queue(
         quorum integer DEFAULT NULL, spot_check float8 DEFAULT NULL, requires jsonb DEFAULT NULL,
         reset text[] DEFAULT NULL,
         strategy text DEFAULT NULL, max_hold interval DEFAULT NULL, max_share float8 DEFAULT NULL,
-        patience interval DEFAULT NULL, account_power float8 DEFAULT NULL,
+        patience interval DEFAULT NULL, account_power float8 DEFAULT NULL, max_runtime interval DEFAULT NULL,
         condition jsonpath DEFAULT NULL)
     RETURNS void
     AS 'MODULE_PATHNAME', 'fairsched_alter_queue_v2' LANGUAGE C COST 100;

@@ -47,7 +47,8 @@ SELECT j.job_id,
        END AS progress,
        CASE WHEN r.state IS NULL
             THEN (SELECT pg_catalog.min(l.assigned_at) FROM fairsched.open_leases l WHERE l.job_id = j.job_id)
-       END AS leased_since
+       END AS leased_since,
+       j.expires_at
 FROM fairsched.job_records j
 LEFT JOIN fairsched.job_results r USING (job_id)
 WHERE (SELECT pg_catalog.pg_has_role('fairsched_analyst', 'USAGE')) OR fairsched.acts_for(j.owner);
@@ -71,7 +72,8 @@ CALL fairsched.describe('VIEW', 'jobs', 'Jobs: a submitter''s own, or all for an
     'owner', 'The role that submitted it',
     'project', 'Its project',
     'progress', 'From 0 to 1, as its nodes have saved it; NULL once it has finished',
-    'leased_since', 'When the oldest of its open leases was granted');
+    'leased_since', 'When the oldest of its open leases was granted',
+    'expires_at', 'When it is cancelled, unless it has finished');
 
 CREATE VIEW fairsched.assignments AS
 SELECT assignment_id, job_id, queue, stream, cost, node_id, attempt, assigned_at, ended_at, outcome,

@@ -146,6 +146,12 @@ FULL JOIN (SELECT job_id, idempotency_key FROM fairsched.job_records WHERE idemp
     USING (job_id)
 WHERE k.idempotency_key IS DISTINCT FROM j.idempotency_key
 UNION ALL
+SELECT 'job and its expiry disagree', format('job %s', job_id)
+FROM fairsched.expiring_jobs e
+FULL JOIN (SELECT job_id, expires_at FROM fairsched.job_records WHERE expires_at IS NOT NULL) j USING (job_id)
+LEFT JOIN fairsched.job_results r USING (job_id)
+WHERE e.expires_at IS DISTINCT FROM j.expires_at AND (e.job_id IS NOT NULL OR r.job_id IS NULL)
+UNION ALL
 SELECT 'tally and its projects disagree', format('node %s', node_id)
 FROM fairsched.unfolded_usage
 WHERE mixed_projects IS NOT NULL AND jobs IS DISTINCT FROM (SELECT sum(j) FROM unnest(mixed_jobs) j)

@@ -21,7 +21,10 @@ BEGIN
         RETURNING job_id
     ), records AS (
         DELETE FROM fairsched.job_records WHERE job_id = ANY (ARRAY(SELECT job_id FROM results))
-        RETURNING idempotency_key, queue, owner
+        RETURNING job_id, idempotency_key, queue, owner, expires_at
+    ), expiries AS (
+        DELETE FROM fairsched.expiring_jobs
+        WHERE job_id = ANY (ARRAY(SELECT job_id FROM records WHERE expires_at IS NOT NULL))
     ), keys AS (
         DELETE FROM fairsched.job_keys
         WHERE ctid = ANY (ARRAY(SELECT (SELECT k.ctid FROM fairsched.job_keys k

@@ -84,6 +84,7 @@ typedef enum GapIndex
 	GAPS_ENDED_LEASES,
 	GAPS_RESULTS,
 	GAPS_EVENTS,
+	GAPS_EXPIRIES,
 	GAPS_SLOTS, /* the first of several lists, among which projects are spread */
 	GAP_INDEXES = GAPS_SLOTS + GAP_SLOT_LISTS
 } GapIndex;

@@ -7,6 +7,7 @@
 #include "shared/gaps.h"
 #include "store/address.h"
 #include "store/catalog.h"
+#include "store/expiring.h"
 #include "store/job.h"
 #include "store/row.h"
 #include "store/store.h"
@@ -54,6 +55,8 @@ static const Column job_columns[] = {
 	COLUMN_OR_NULL(Job, claims, INT4),
 	COLUMN(Job, claim_account, TEXT),
 	COLUMN_OR_NULL(Job, claim_node_key, INT4),
+	COLUMN_OR_NULL(Job, expires_at, TIMESTAMP),
+	COLUMN_OR_NULL(Job, max_runtime, DURATION),
 };
 
 static const Column key_columns[] = {
@@ -167,7 +170,7 @@ job_update(Job *job)
 	address_update(&job_records, job);
 }
 
-/* Deletes a finished job with its result and its key. */
+/* Deletes a finished job with all that belongs to it. */
 void
 job_delete(const Job *job)
 {
@@ -186,6 +189,8 @@ job_delete(const Job *job)
 		job_delete_result(&result);
 	if (job->idempotency_key != NULL && job_find_key(job, &key))
 		row_delete(&job_keys, &key, LockWaitBlock);
+	if (job->expires_at != 0)
+		expiring_delete_of_job(job->job_id);
 }
 
 /* result may be NULL. */

@@ -51,6 +51,8 @@ typedef struct Job
 	int32			claims; /* see engine/settling/claim.c */
 	const char	   *claim_account;
 	int32			claim_node_key;
+	TimestampTz		expires_at; /* 0 if it has none */
+	Duration		max_runtime;
 } Job;
 
 typedef struct JobResult

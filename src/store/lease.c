@@ -60,6 +60,7 @@ static const Column open_columns[] = {
 	COLUMN(Lease, deadline, TIMESTAMP),
 	COLUMN(Lease, renewed_at, TIMESTAMP),
 	COLUMN(Lease, lease_duration, DURATION),
+	COLUMN_OR_NULL(Lease, max_runtime, DURATION),
 	COLUMN(Lease, in_quorum, BOOL),
 	COLUMN(Lease, has_checkpoint, BOOL),
 	COLUMN_OR_NULL(Lease, project_key, INT4),

@@ -71,6 +71,7 @@ typedef struct Lease
 	TimestampTz deadline;
 	TimestampTz renewed_at;
 	Duration	lease_duration;
+	Duration	max_runtime; /* its job's own, or 0 */
 	bool		in_quorum;
 	bool		has_checkpoint;
 	int32		project_key;

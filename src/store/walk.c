@@ -241,15 +241,15 @@ walk_addresses(Walk *walk, const char *table, const char *index, GapIndex gaps)
 										   false, TYPALIGN_SHORT));
 }
 
-/* False only if the index has no live row.  It does not search through what an old snapshot keeps. */
+/* False only if the index has no live row below that key.  It does not search through what an old snapshot keeps. */
 bool
-walk_may_find_any(Table *table, int index)
+walk_may_find_any_before(Table *table, int index, int64 before)
 {
 	Relation index_relation = table_index(table, index);
 	bool	 found = false;
 	Walker	 walker;
 
-	walk_begin(&walker, table->relation, index_relation, PG_INT64_MAX, GAPS_NONE);
+	walk_begin(&walker, table->relation, index_relation, before, GAPS_NONE);
 	walk_seek(&walker, BTGreaterEqualStrategyNumber, PG_INT64_MIN);
 	while (!found && walk_next_entry(&walker))
 	{
@@ -260,4 +260,10 @@ walk_may_find_any(Table *table, int index)
 	}
 	walk_end(&walker);
 	return found;
+}
+
+bool
+walk_may_find_any(Table *table, int index)
+{
+	return walk_may_find_any_before(table, index, PG_INT64_MAX);
 }

@@ -34,6 +34,7 @@ walk_position_at(int64 key)
 
 extern List *walk_rows(Walk *walk, struct Table *table, int index, GapIndex gaps);
 extern Datum walk_addresses(Walk *walk, const char *table, const char *index, GapIndex gaps);
+extern bool	 walk_may_find_any_before(struct Table *table, int index, int64 before);
 extern bool	 walk_may_find_any(struct Table *table, int index);
 
 #endif

@@ -50,6 +50,8 @@ CASES = {
     "SELECT submit_job('0', 'bulk', stream => 'endless')": LEVEL,
     "SELECT * FROM submit_jobs('{1,2,3}', quorum => 2)": LEVEL,
     "SELECT * FROM results_in_order('film')": LEVEL,
+    "SELECT submit_job('0', expires_at => now() + '1 day')": LEVEL,
+    "SELECT alter_job(8, 1)": LEVEL,
     "SELECT cancel_job(4)": LEVEL,
     "SELECT cancel_job(6)": LEVEL,
     "SELECT cancel_job(8)": LEVEL,

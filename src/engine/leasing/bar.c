@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "engine/leasing/bar.h"
+#include "engine/limits.h"
 #include "engine/quorum.h"
 #include "engine/settling/claim.h"
 #include "engine/settling/conduct.h"
@@ -99,6 +100,8 @@ bar_of(const Taker *taker, const Job *job, TimestampTz ready_since)
 	List		 *with_copies = NIL;
 	Bar bar = job_has_several_copies(job) ? bar_by_copies(taker->node, job, &with_copies) : BAR_NONE;
 
+	if (limits_has_expired(job, taker->now))
+		return BAR_EXPIRED;
 	if (bar != BAR_NONE)
 		return bar;
 	if (bar_is_suspect(job) && bar_holds_a_suspect(taker->node))

@@ -13,6 +13,7 @@
 typedef enum Bar
 {
 	BAR_NONE,
+	BAR_EXPIRED,	  /* no node may have it */
 	BAR_HOLDS_A_COPY, /* its account does */
 	BAR_ANSWERED_IT,  /* likewise */
 	BAR_FAILED_IT,

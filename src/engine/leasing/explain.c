@@ -48,6 +48,9 @@ explain_offer(Inquiry *inquiry, JobSource *source)
 		return source->gate.obstacle;
 	}
 
+	if (offer == NULL && source->due == 0 && source->bar == BAR_EXPIRED)
+		return OBSTACLE_NO_JOBS;
+
 	/* A node must not learn that a job is being checked while it can still choose its answer. */
 	if (offer == NULL && source->due == 0)
 		return source->bar > BAR_HOLDS_A_COPY || (source->barred && rights_of_admin()) ? OBSTACLE_BARRED

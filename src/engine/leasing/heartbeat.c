@@ -8,6 +8,7 @@
 
 #include "engine/leasing/grant.h"
 #include "engine/leasing/heartbeat.h"
+#include "engine/limits.h"
 #include "engine/nodes.h"
 #include "engine/queues.h"
 #include "shared/roster.h"
@@ -71,8 +72,7 @@ heartbeat_extend(Lease *lease, const Policy *policy, TimestampTz now)
 {
 	Lease extended = *lease;
 
-	extended.deadline =
-		Min(now + lease->lease_duration, lease->assigned_at + clock_micros(policy->max_runtime));
+	extended.deadline = Min(now + lease->lease_duration, limits_lease_end(lease, policy));
 	extended.renewed_at = now;
 	if (extended.deadline > lease->deadline && extended.deadline > now && lease_update(&extended))
 		*lease = extended;
@@ -165,7 +165,8 @@ heartbeat_held(const char *node_id)
 
 		/* The node times its heartbeats by this, and none moves a deadline past max_runtime. */
 		leased->lease.lease_duration =
-			Min(leased->lease.lease_duration, clock_micros(queues_policy(leased->lease.queue)->max_runtime));
+			Min(leased->lease.lease_duration,
+				limits_runtime(leased->lease.max_runtime, queues_policy(leased->lease.queue)));
 		leased->job = palloc(sizeof(Job));
 		if (job_find(leased->lease.job_id, leased->job))
 			held = lappend(held, leased);

@@ -9,6 +9,7 @@
 #include "engine/leasing/caution.h"
 #include "engine/leasing/lend.h"
 #include "engine/leasing/slots.h"
+#include "engine/limits.h"
 #include "engine/nodes.h"
 #include "engine/quorum.h"
 #include "policy/reputation.h"
@@ -37,7 +38,7 @@ lend_make_lease(const NodeRow *node, const Policy *policy, const Offer *offer, G
 	Duration duration = job->lease_duration ? job->lease_duration : clock_micros(policy->lease_duration);
 
 	/* The node times its heartbeats by this. */
-	duration = Min(duration, clock_micros(policy->max_runtime));
+	duration = Min(duration, limits_runtime(job->max_runtime, policy));
 	return (Lease){
 		.job_id = job->job_id,
 		.node_key = node->node_key,
@@ -64,6 +65,7 @@ lend_make_lease(const NodeRow *node, const Policy *policy, const Offer *offer, G
 		.deadline = now + duration,
 		.renewed_at = now,
 		.lease_duration = duration,
+		.max_runtime = job->max_runtime,
 		.in_quorum = job_needs_agreement(job),
 	};
 }

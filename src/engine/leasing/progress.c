@@ -6,6 +6,7 @@
 
 #include "engine/leasing/heartbeat.h"
 #include "engine/leasing/progress.h"
+#include "engine/limits.h"
 #include "engine/nodes.h"
 #include "engine/queues.h"
 #include "engine/rights.h"
@@ -87,8 +88,9 @@ progress_read(const pg_uuid_t *lease_id, LeaseDetails *details)
 	NodeRow			  node;
 	const Lease		 *lease = progress_find_lease(lease_id, &node);
 	const Checkpoint *row;
+	Job				  job;
 
-	if (lease == NULL)
+	if (lease == NULL || !job_find(lease->job_id, &job))
 		return false;
 
 	row = checkpoint_of_lease(lease);
@@ -96,7 +98,7 @@ progress_read(const pg_uuid_t *lease_id, LeaseDetails *details)
 		.project = lease->project != NULL ? lease->project : PROJECT_DEFAULT_NAME,
 		.progress =
 			row != NULL ? (Progress){row->progress, row->checkpoint} : (Progress){.fraction.isnull = true},
-		.ends_at = lease->assigned_at + clock_micros(queues_policy(lease->queue)->max_runtime),
+		.ends_at = limits_job_end(&job, lease, queues_policy(lease->queue)),
 	};
 	return true;
 }

@@ -129,7 +129,7 @@ cancel_finish(Job *job, void *state)
 	Cancellation *cancellation = state;
 
 	if (cancel_queue_if_unfinished(job) != NULL)
-		cancellation->cancelled += requeue_cancel(job, cancellation->verdicts);
+		cancellation->cancelled += requeue_cancel(job, NULL, cancellation->verdicts);
 }
 
 /*
@@ -178,4 +178,42 @@ cancel_job(int64 job_id)
 	cancelled = cancel_jobs(cancel_walk_one, &job_id, &verdicts) > 0;
 	verdicts_deliver(&verdicts);
 	return cancelled;
+}
+
+/*
+ * For the sweeper, which holds the job's lock and waits for nothing.  Returns true
+ * if the job has finished, one way or another.  Otherwise some copy is in another
+ * transaction's hands, and the job lives on through that one.
+ */
+bool
+cancel_try(Job *job, const char *reason, Verdicts *verdicts)
+{
+	uint32		 rewrites;
+	const Queue *queue = queue_find(job->queue);
+	List		*leases;
+	ListCell	*cell;
+	bool		 outstanding;
+
+	Assert(job_is_locked(job));
+	if (queue == NULL)
+		return job_find_result(job->job_id, NULL);
+
+	copies_withdraw(queue->queue_key, job, LockWaitSkip);
+	leases = lease_list_of_jobs(&job->job_id, 1);
+	foreach(cell, leases)
+		settle_take_back(lfirst(cell), OUTCOME_CANCELLED, verdicts);
+
+	/* One snapshot, since a copy moves between these tables. */
+	do
+	{
+		store_refresh();
+		rewrites = store_rewrites_met();
+		if (job_find_result(job->job_id, NULL))
+			return true;
+		outstanding = copies_count(queue->queue_key, job) > 0 || lease_list_of_jobs(&job->job_id, 1) != NIL;
+	} while (rewrites != store_rewrites_met());
+
+	if (!outstanding)
+		requeue_cancel(job, reason, verdicts);
+	return !outstanding;
 }

@@ -18,5 +18,6 @@ typedef void (*JobWalk)(const void *source, JobVisitor visit, void *state);
 
 extern int64 cancel_jobs(JobWalk walk, const void *source, Verdicts *verdicts);
 extern bool	 cancel_job(int64 job_id);
+extern bool	 cancel_try(Job *job, const char *reason, Verdicts *verdicts);
 
 #endif

@@ -38,7 +38,7 @@ finish_all(const List *results)
 	job_insert_results(results);
 }
 
-/* Finishes and stores a job whose lock the caller holds. */
+/* Finishes and stores a job whose lock the caller holds.  Unless it completes, job->error says why. */
 void
 finish_job(Job *job, JobEnd state, const Votes *votes, TimestampTz now, Verdicts *verdicts)
 {
@@ -60,6 +60,8 @@ finish_job(Job *job, JobEnd state, const Votes *votes, TimestampTz now, Verdicts
 		result->error = job->error;
 		job->attempts += votes->answers != NIL;
 	}
+	else
+		result->error = job->error;
 
 	finish_all(list_make1(result));
 	job_update(job);

@@ -12,6 +12,7 @@
 #include "engine/queues.h"
 #include "engine/rights.h"
 #include "engine/settling/conduct.h"
+#include "engine/settling/expiry.h"
 #include "engine/settling/redo.h"
 #include "engine/settling/verdicts.h"
 #include "store/event.h"
@@ -68,6 +69,7 @@ redo_retry(int64 job_id)
 	if (!redo_take_result(job_id, false, &job))
 		return false;
 	job.error = NULL;
+	expiry_watch_again(&job, true, GetCurrentTimestamp());
 	redo_restart(&job);
 	return true;
 }
@@ -113,6 +115,7 @@ redo_reject(int64 job_id, const char *reason)
 	job.attempts++;
 	job.rejections++;
 	job.error = reason != NULL ? reason : "the result was rejected";
+	expiry_watch_again(&job, false, GetCurrentTimestamp());
 	redo_restart(&job);
 	verdicts_deliver(&verdicts);
 	return true;

@@ -157,15 +157,19 @@ requeue_advance(Job *job, const Lease *ended, TimestampTz now, Verdicts *verdict
 		job_update(job);
 }
 
-/* Finishes a job that has no copy outstanding.  Returns false if a deferred answer had completed its quorum. */
+/*
+ * Finishes a job that has no copy outstanding.  Returns false if a deferred answer
+ * had completed its quorum.  There is no reason if the submitter cancelled it.
+ */
 bool
-requeue_cancel(Job *job, Verdicts *verdicts)
+requeue_cancel(Job *job, const char *reason, Verdicts *verdicts)
 {
 	List  *deferred = deferred_endings_of_job(job->job_id);
 	Votes  votes = votes_count(job);
 	JobEnd state = votes.agreeing >= job->quorum ? JOB_COMPLETED : JOB_CANCELLED;
 
 	requeue_charge_deferred(job, deferred);
+	job->error = reason;
 	finish_job(job, state, &votes, GetCurrentTimestamp(), verdicts);
 	return state == JOB_CANCELLED;
 }

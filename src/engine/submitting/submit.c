@@ -4,33 +4,19 @@
  */
 #include "postgres.h"
 
-#include "common/int.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
 #include "engine/copies.h"
 #include "engine/projects.h"
 #include "engine/queues.h"
+#include "engine/settling/expiry.h"
+#include "engine/submitting/place.h"
 #include "engine/submitting/streams.h"
 #include "engine/submitting/submit.h"
 
 /* Copies made at a time.  A submission may have ten million. */
 #define COPIES_AT_ONCE 4096
-
-/* Leaves room beyond every place for the ends of the order. */
-#define MAX_PLACE (PG_INT64_MAX - 1)
-
-static int64
-submit_place(const Policy *policy, TimestampTz ready_at, int32 priority)
-{
-	int64 head_start;
-	int64 place;
-
-	if (pg_mul_s64_overflow(clock_micros(policy->priority_step), priority, &head_start) ||
-		pg_sub_s64_overflow(ready_at, head_start, &place))
-		return priority > 0 ? -MAX_PLACE : MAX_PLACE;
-	return Min(place, MAX_PLACE);
-}
 
 /* What all the submission's jobs have in common. */
 static Job
@@ -39,7 +25,7 @@ submit_pattern(const Submission *submission, const Queue *queue, TimestampTz now
 	return (Job){.stream = submission->stream,
 				 .stream_index = -1,
 				 .submitted_at = now,
-				 .place = submit_place(&queue->policy, Max(submission->run_at, now), submission->priority),
+				 .place = place_of(&queue->policy, Max(submission->run_at, now), submission->priority),
 				 .cost = submission->cost,
 				 .owner = GetUserId(),
 				 .priority = submission->priority,
@@ -47,6 +33,8 @@ submit_pattern(const Submission *submission, const Queue *queue, TimestampTz now
 				 .queue = queue->queue,
 				 .lease_duration = submission->lease_duration,
 				 .max_attempts = submission->max_attempts,
+				 .expires_at = submission->expires_at,
+				 .max_runtime = submission->max_runtime,
 				 .idempotency_key = submission->idempotency_key};
 }
 
@@ -123,6 +111,8 @@ submit_some(const Submission *submission, const Job *pattern, const Queue *queue
 		jobs = lappend(jobs, job);
 	}
 	job_insert_all(jobs);
+	if (pattern->expires_at != 0)
+		expiry_watch_new(jobs);
 	copies_add_first(jobs, queue->queue_key, Max(submission->run_at, now), now);
 	return jobs != NIL;
 }

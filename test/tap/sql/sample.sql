@@ -6,7 +6,7 @@ SET ROLE science;
 SELECT submit_jobs('{0, 1, 2, 3, 4}', 'render', stream => 'frames');
 SELECT submit_jobs('{"\"decided\"", "\"pending\""}', 'checked');
 SELECT submit_job('"keyed"', idempotency_key => 'once');
-SELECT submit_job('"later"', run_at => now() + '100 years');
+SELECT submit_job('"later"', run_at => now() + '100 years', expires_at => now() + '101 years');
 SELECT cancel_job(submit_job('"cancelled"'));
 SELECT submit_job(jsonb_agg(md5(i::text)), priority => -1) FROM generate_series(1, 500) i; -- toasted
 
