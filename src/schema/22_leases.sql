@@ -87,12 +87,12 @@ CREATE TABLE fairsched.ended_leases (
 );
 CREATE INDEX ended_leases_assigned_at ON fairsched.ended_leases (assigned_at);
 
-COMMENT ON TABLE fairsched.ended_leases IS
-    'Internal: the log of past leases; see "assignments" for the columns that it shows';
-COMMENT ON COLUMN fairsched.ended_leases.node_key IS 'The node, unless it has been removed';
-COMMENT ON COLUMN fairsched.ended_leases.lease_id IS 'Kept to recognise a result that is sent again';
-COMMENT ON COLUMN fairsched.ended_leases.resumed IS 'As in open_leases';
-COMMENT ON COLUMN fairsched.ended_leases.answered IS 'Its result was accepted, whatever became of it later';
+CALL fairsched.describe('TABLE', 'ended_leases',
+    'Internal: the log of past leases; see "assignments" for the columns that it shows',
+    'node_key', 'The node, unless it has been removed',
+    'lease_id', 'Kept to recognise a result that is sent again',
+    'answered', 'Its result was accepted, whatever became of it later',
+    'resumed', 'As in open_leases');
 
 /* What another party's call made of a node's lease, while the node's row could not be locked. */
 CREATE TABLE fairsched.deferred_verdicts (
