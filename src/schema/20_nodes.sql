@@ -58,7 +58,8 @@ CREATE TABLE fairsched.nodes (
     tally_project        text,
     tally_mixed_projects text[],
     tally_mixed_jobs     integer[],
-    tally_mixed_seconds  float8[]
+    tally_mixed_seconds  float8[],
+    tally_mixed_costs    numeric[]
 ) WITH (fillfactor = 50);
 CREATE INDEX nodes_account ON fairsched.nodes (account, node_key);
 
@@ -93,7 +94,7 @@ CALL fairsched.describe('TABLE', 'nodes', 'The registered nodes',
     'declared_slots', 'What it declared, while an admin overrides max_in_flight',
     'declared_labels', 'What it declared, while an admin overrides labels',
     'declared_account', 'What it declared, while an admin overrides account',
-    'tally_jobs', 'Internal: its latest run of like completions, which node_usage counts from here',
+    'tally_jobs', 'Internal: its latest run of completions, which node_usage counts from here',
     'tally_held_seconds', 'Internal: as held_seconds in usage_deltas',
     'tally_round_robin', 'Internal: as round_robin there',
     'tally_queue', 'Internal: as queue there',
@@ -105,6 +106,7 @@ CALL fairsched.describe('TABLE', 'nodes', 'The registered nodes',
     'tally_mixed_projects', 'Internal: as mixed_projects there',
     'tally_mixed_jobs', 'Internal: as mixed_jobs there',
     'tally_mixed_seconds', 'Internal: as mixed_seconds there',
+    'tally_mixed_costs', 'Internal: as mixed_costs there',
     'account_max_weight', 'Its account''s max_weight, if that has one of its own',
     'account_disabled', 'An admin disabled its account',
     'troubled_until', 'Internal: none of its rows in node_troubles matters after this',

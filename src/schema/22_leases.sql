@@ -133,6 +133,7 @@ CREATE TABLE fairsched.usage_deltas (
     mixed_projects text[],
     mixed_jobs     integer[],
     mixed_seconds  float8[],
+    mixed_costs    numeric[],
     PRIMARY KEY (assignment_id, outcome)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off);
 
@@ -140,7 +141,7 @@ CALL fairsched.describe('TABLE', 'usage_deltas',
     'Internal: changes to node_usage and project_usage, each for like leases of one hour (UTC)',
     'assignment_id', 'The first of those leases',
     'assigned_at', 'When it was granted',
-    'cost', 'The cost of each',
+    'cost', 'The cost of each, or the mean if there are mixed_costs',
     'held_seconds', 'How long they were held, in all',
     'weight', 'The node''s weight at about that time',
     'jobs', 'Leases that ended; 0 when an earlier outcome was revised',
@@ -153,6 +154,7 @@ CALL fairsched.describe('TABLE', 'usage_deltas',
     'node_id', 'Their node',
     'account', 'Its account when it leased',
     'project', 'Their project, unless they have several; NULL is the default',
-    'mixed_projects', 'The projects of completions that have several',
+    'mixed_projects', 'The projects of completions that differ in project or cost',
     'mixed_jobs', 'How many of them are of each',
-    'mixed_seconds', 'How long those of each were held');
+    'mixed_seconds', 'How long those of each were held',
+    'mixed_costs', 'What those of each cost, in all');

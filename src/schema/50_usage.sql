@@ -54,10 +54,10 @@ BEGIN
             (daily, period_start, queue, project, jobs, completed, failed, expired, cost, node_seconds, installation)
         SELECT false, fairsched.start_of('1 hour', assigned_at), queue, COALESCE(m.project, d.project, 'default'),
                sum(COALESCE(m.jobs, d.jobs)), sum(COALESCE(m.jobs, completed)), sum(failed), sum(expired),
-               sum(COALESCE(m.jobs, completed) * cost::numeric), sum(COALESCE(m.seconds, held_seconds)),
+               sum(COALESCE(m.cost, completed * d.cost::numeric)), sum(COALESCE(m.seconds, held_seconds)),
                (SELECT fairsched.installation())
         FROM taken d
-        LEFT JOIN unnest(mixed_projects, mixed_jobs, mixed_seconds) m (project, jobs, seconds) ON true
+        LEFT JOIN unnest(mixed_projects, mixed_jobs, mixed_seconds, mixed_costs) m (project, jobs, seconds, cost) ON true
         GROUP BY 2, 3, 4
         ON CONFLICT ON CONSTRAINT project_totals_pkey DO UPDATE
         SET (jobs, completed, failed, expired, cost, node_seconds)
@@ -69,9 +69,9 @@ BEGIN
          weight, round_robin, held_seconds, installation, by_project)
     SELECT false, fairsched.start_of('1 hour', assigned_at), queue, node_id, account,
            sum(jobs), sum(completed), sum(failed), sum(expired),
-           sum(completed * cost::numeric), sum(jobs * cost::numeric),
+           sum(COALESCE(mixed_cost, completed * cost::numeric)), sum(COALESCE(mixed_cost, jobs * cost::numeric)),
            max(weight), sum(jobs * round_robin::integer), sum(held_seconds), (SELECT fairsched.installation()), true
-    FROM taken
+    FROM taken, LATERAL (SELECT sum(c) FROM unnest(mixed_costs) c) m (mixed_cost)
     GROUP BY 2, 3, 4, 5
     ON CONFLICT ON CONSTRAINT usage_totals_pkey DO UPDATE
     SET jobs = t.jobs + excluded.jobs,
@@ -143,12 +143,12 @@ COMMENT ON FUNCTION fairsched.save_presence IS
 
 CREATE VIEW fairsched.unfolded_usage AS
 SELECT assigned_at, queue, node_id, account, weight, jobs, completed, failed, expired, cost, round_robin, held_seconds,
-       project, mixed_projects, mixed_jobs, mixed_seconds
+       project, mixed_projects, mixed_jobs, mixed_seconds, mixed_costs
 FROM fairsched.usage_deltas
 UNION ALL
 SELECT tally_assigned_at, tally_queue, node_id, tally_account, fairsched.node_weight(capacity, reputation),
        tally_jobs, tally_jobs, 0, 0, tally_cost, tally_round_robin, tally_held_seconds,
-       tally_project, tally_mixed_projects, tally_mixed_jobs, tally_mixed_seconds
+       tally_project, tally_mixed_projects, tally_mixed_jobs, tally_mixed_seconds, tally_mixed_costs
 FROM fairsched.nodes
 WHERE tally_jobs > 0;
 COMMENT ON VIEW fairsched.unfolded_usage IS
@@ -173,8 +173,10 @@ FROM (SELECT daily, period_start, queue, node_id, account, jobs, completed, fail
       FROM fairsched.usage_totals
       UNION ALL
       SELECT false, fairsched.start_of('1 hour', assigned_at), queue, node_id, account,
-             jobs, completed, failed, expired, completed * cost::numeric, jobs * cost::numeric, 0
-      FROM fairsched.unfolded_usage
+             jobs, completed, failed, expired, COALESCE(mixed_cost, completed * cost::numeric),
+             COALESCE(mixed_cost, jobs * cost::numeric), 0
+      FROM fairsched.unfolded_usage,
+           LATERAL (SELECT pg_catalog.sum(c) FROM pg_catalog.unnest(mixed_costs) c) m (mixed_cost)
       UNION ALL
       SELECT false, fairsched.start_of('1 hour', assigned_at), queue, node_id, account,
              1, 0, 0, 0, 0, cost::numeric, 0

@@ -66,9 +66,9 @@ WHERE NOT by_project AND jobs > 0
 UNION ALL
 SELECT false, fairsched.start_of('1 hour', assigned_at), queue, COALESCE(m.project, u.project, 'default'),
        COALESCE(m.jobs, u.jobs), COALESCE(m.jobs, completed), failed, expired,
-       COALESCE(m.jobs, completed) * cost::numeric, COALESCE(m.seconds, held_seconds)
+       COALESCE(m.cost, completed * u.cost::numeric), COALESCE(m.seconds, held_seconds)
 FROM fairsched.unfolded_usage u
-LEFT JOIN unnest(mixed_projects, mixed_jobs, mixed_seconds) m (project, jobs, seconds) ON true;
+LEFT JOIN unnest(mixed_projects, mixed_jobs, mixed_seconds, mixed_costs) m (project, jobs, seconds, cost) ON true;
 COMMENT ON VIEW fairsched.ended_project_usage IS 'Internal: the parts of project_usage, but for open leases';
 
 CREATE VIEW fairsched.project_usage WITH (security_barrier) AS

@@ -76,6 +76,7 @@ column_load(const Table *table, const Column *column, Datum value, void *field)
 		case COLUMN_JSONB:
 		case COLUMN_INT4_ARRAY:
 		case COLUMN_FLOAT8_ARRAY:
+		case COLUMN_NUMERIC_ARRAY:
 		case COLUMN_TEXT_ARRAY:
 			*(Datum *) field = datumCopy(value, false, -1);
 			break;
@@ -145,6 +146,7 @@ column_dump(const Column *column, const void *field, bool *absent)
 		case COLUMN_JSONB:
 		case COLUMN_INT4_ARRAY:
 		case COLUMN_FLOAT8_ARRAY:
+		case COLUMN_NUMERIC_ARRAY:
 		case COLUMN_TEXT_ARRAY:
 			*absent = *(const Datum *) field == (Datum) 0;
 			return *(const Datum *) field;

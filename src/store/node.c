@@ -131,6 +131,7 @@ void
 node_update(NodeRow *node)
 {
 	Assert(node_is_locked(node));
+	tally_pack(&node->tally);
 	address_update(&nodes, node);
 	roster_remember_row(node->node_id, node->node_key, node->tid);
 }

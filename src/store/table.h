@@ -11,7 +11,7 @@
 #include "nodes/execnodes.h"
 #include "utils/rel.h"
 
-#define TABLE_MAX_COLUMNS 48
+#define TABLE_MAX_COLUMNS 56
 #define TABLE_MAX_INDEXES 3
 
 /* Rows that one WAL record and one buffer lock can serve, at most. */
@@ -26,16 +26,17 @@ typedef enum ColumnType
 	COLUMN_FLOAT8,
 	COLUMN_TIMESTAMP,
 	COLUMN_DURATION,
-	COLUMN_ROLE,		 /* Oid */
-	COLUMN_UUID,		 /* pg_uuid_t */
-	COLUMN_ADDRESS,		 /* ItemPointerData */
-	COLUMN_TEXT,		 /* char * */
-	COLUMN_LABEL,		 /* an enum, stored as its name */
-	COLUMN_JSONB,		 /* Datum, perhaps toasted */
-	COLUMN_INT4_ARRAY,	 /* likewise */
-	COLUMN_FLOAT8_ARRAY, /* likewise */
-	COLUMN_TEXT_ARRAY,	 /* likewise */
-	COLUMN_DATUM		 /* NullableDatum, of any type */
+	COLUMN_ROLE,		  /* Oid */
+	COLUMN_UUID,		  /* pg_uuid_t */
+	COLUMN_ADDRESS,		  /* ItemPointerData */
+	COLUMN_TEXT,		  /* char * */
+	COLUMN_LABEL,		  /* an enum, stored as its name */
+	COLUMN_JSONB,		  /* Datum, perhaps toasted */
+	COLUMN_INT4_ARRAY,	  /* likewise */
+	COLUMN_FLOAT8_ARRAY,  /* likewise */
+	COLUMN_NUMERIC_ARRAY, /* likewise */
+	COLUMN_TEXT_ARRAY,	  /* likewise */
+	COLUMN_DATUM		  /* NullableDatum, of any type */
 } ColumnType;
 
 typedef struct Column

@@ -4,7 +4,7 @@
  *
  * A lease is counted by the transaction that ends it.  That updates the node's
  * row in any case, so a completion is added to a tally there.  The tally becomes
- * a row of usage_deltas when an unlike completion comes, or retention needs it.
+ * a row of usage_deltas when a completion of another hour or queue comes, or retention needs it.
  * Other endings, and the answers to a quorum, go straight to usage_deltas.
  */
 #include "postgres.h"
@@ -69,7 +69,7 @@ usage_tally_takes(const Tally *tally, const Lease *lease)
 {
 	Tally own = usage_begin_tally(lease);
 
-	return tally->jobs > 0 && tally->cost == own.cost && tally->round_robin == own.round_robin &&
+	return tally->jobs > 0 && tally->round_robin == own.round_robin &&
 		   usage_hour(tally->assigned_at) == usage_hour(own.assigned_at) &&
 		   strcmp(tally->queue, own.queue) == 0 && strcmp(tally->account, own.account) == 0;
 }
@@ -77,7 +77,7 @@ usage_tally_takes(const Tally *tally, const Lease *lease)
 static bool
 usage_add_to_tally(Tally *tally, const Lease *lease)
 {
-	return tally_add(tally, lease->project, clock_seconds(lease->ended_at - lease->assigned_at));
+	return tally_add(tally, lease->project, lease->cost, clock_seconds(lease->ended_at - lease->assigned_at));
 }
 
 static UsageDelta *
@@ -128,7 +128,8 @@ usage_count_other(List *deltas, const Lease *lease)
 	UsageDelta *delta = deltas == NIL ? NULL : llast(deltas);
 
 	if (delta == NULL || delta->outcome != lease->outcome || strcmp(delta->node_id, lease->node_id) != 0 ||
-		!usage_tally_takes(&delta->tally, lease) || !tally_is_of_project(&delta->tally, lease->project))
+		!usage_tally_takes(&delta->tally, lease) ||
+		!tally_is_like(&delta->tally, lease->project, lease->cost))
 	{
 		delta = usage_new_delta(usage_begin_tally(lease), lease->outcome, lease->node_id, lease->weight);
 		deltas = lappend(deltas, delta);

@@ -39,7 +39,25 @@ def test_like_completions_add_no_row(db):
     assert rows(db, USAGE) == [("default", "n", 5, 10)]
 
 
-def test_unlike_completions_are_kept_apart(server, db):
+def test_mixed_costs_add_no_row_and_add_up_exactly(db):
+    db.execute("""SET search_path = fairsched;
+                  SELECT setseed(0.5), register_node('n'), create_project('p'), create_project('q');
+                  SELECT submit_job('0', cost => 10 ^ (18 * random() - 6), project => project)
+                  FROM unnest('{default,p,q}'::text[]) project, generate_series(1, 20)""")
+    for jobs in 10 * [1, 5]:
+        db.execute("SELECT alter_node('n', max_in_flight => 5)")
+        db.execute("SELECT complete_jobs(array_agg(lease_id)) FROM lease_jobs('n', %s)", (jobs,))
+    assert deltas(db) == []
+
+    logged = rows(db, "SELECT project, sum(cost::numeric) FROM assignments GROUP BY ROLLUP (1) ORDER BY 1")
+    used = """SELECT project, sum(cost) FROM project_usage GROUP BY 1
+              UNION ALL SELECT NULL, sum(cost) FROM node_usage ORDER BY 1"""
+    assert len(logged) == 4 and rows(db, used) == logged
+    db.execute("SELECT remove_node('n'), sweep()")
+    assert deltas(db) == [] and rows(db, used) == logged
+
+
+def test_queues_accounts_and_strategies_are_kept_apart(server, db):
     db.execute("SELECT fairsched.create_queue('other')")
     complete(db, jobs=1)
     complete(db, jobs=2, cost=10)
@@ -50,7 +68,7 @@ def test_unlike_completions_are_kept_apart(server, db):
     complete(db, jobs=5, cost=10, queue="other")
     complete(db)
 
-    assert deltas(db) == [(1, False), (2, False), (3, False), (4, False), (5, True)]
+    assert deltas(db) == [(3, False), (3, False), (4, False), (5, True)]
     assert rows(db, USAGE) == [("default", "n", 3, 21), ("default", "new", 1, 1),
                                ("other", "n", 3, 30), ("other", "new", 9, 90)]
 

@@ -41,15 +41,23 @@ def expiries(db):
     lend(db, "n", jobs=JOBS)
 
 
-def usage_deltas(db):
+def complete_singly(db):
     db.execute("SELECT fairsched.register_node('n', max_in_flight => 1000)")
-    db.execute("SELECT fairsched.submit_job('0', cost => i) FROM generate_series(1, %s) i", [JOBS])
+    db.execute("SELECT fairsched.submit_job('0') FROM generate_series(1, %s)", [JOBS])
     db.execute("SELECT fairsched.complete_job(lease_id) FROM fairsched.lease_jobs('n', 1000)")
+
+
+def usage_deltas(db):
+    """Each change of queue closes the node's tally."""
+    db.execute("SELECT fairsched.register_node('n'), fairsched.create_queue('q', if_not_exists => true)")
+    db.execute("""SELECT fairsched.complete_job((SELECT lease_id FROM fairsched.lease_next_job('n', queue)))
+                  FROM (SELECT ('{default,q}'::text[])[1 + i %% 2] FROM generate_series(1, %s) i) q (queue)
+                  WHERE fairsched.submit_job('0', queue) > 0""", [JOBS])
 
 
 def spot_checks(db):
     db.execute("SELECT fairsched.alter_queue('default', spot_check => 1)")
-    usage_deltas(db)
+    complete_singly(db)
 
 
 def verdicts(db):
