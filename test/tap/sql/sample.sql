@@ -21,7 +21,7 @@ RESET ROLE;
 SELECT sweep(), alter_node('worker', max_in_flight => 8);
 
 SET ROLE gateway;
-SELECT count(*) FROM lease_jobs('worker', 2, '{render}');
+SELECT count(save_progress(lease_id, 0.5, payload)) FROM lease_jobs('worker', 2, '{render}');
 SELECT fail_job(lease_id, 'out of memory') FROM lease_next_job('worker', 'render') \gset
 SELECT complete_job(lease_id, '42') FROM lease_next_job('first', 'checked') \gset
 SELECT complete_job(lease_id, '43') FROM lease_next_job('first', 'checked') \gset
