@@ -11,6 +11,7 @@
 #include "engine/settling/cancel.h"
 #include "engine/settling/redo.h"
 #include "engine/submitting/alter.h"
+#include "engine/submitting/await.h"
 #include "engine/submitting/streams.h"
 #include "engine/submitting/submit.h"
 
@@ -139,14 +140,34 @@ jobs_return_result(const Job *job, const JobResult *result, void *fcinfo)
 	rows_add(fcinfo, values, nulls, lengthof(values));
 }
 
+/* The first three arguments of results_in_order and await_results. */
+static StreamRead
+jobs_read_range(FunctionCallInfo fcinfo)
+{
+	StreamRead read = {arg_required_name(ARG(0, "stream")), .reader = jobs_return_result, .state = fcinfo};
+
+	read.from_index = arg_index(arg_required(ARG(1, "from_index")));
+	read.max_rows = arg_count(arg_required(ARG(2, "max_rows")), PG_INT32_MAX);
+	return read;
+}
+
 SQL_FUNCTION(results_in_order, v1)
 {
-	const char *stream = arg_required_name(ARG(0, "stream"));
-	int64		from_index = arg_index(arg_required(ARG(1, "from_index")));
-	int32		max_rows = arg_count(arg_required(ARG(2, "max_rows")), PG_INT32_MAX);
+	StreamRead read = jobs_read_range(fcinfo);
 
 	call_begin_reading();
-	streams_read(stream, from_index, max_rows, jobs_return_result, fcinfo);
+	streams_read(&read);
+	call_end();
+	return rows_done(fcinfo);
+}
+
+SQL_FUNCTION(await_results, v1)
+{
+	StreamRead read = jobs_read_range(fcinfo);
+	Duration   wait = arg_wait(arg_required(ARG(3, "wait")));
+
+	call_begin_reading();
+	await_results(&read, wait);
 	call_end();
 	return rows_done(fcinfo);
 }
@@ -201,6 +222,22 @@ SQL_FUNCTION(close_stream, v1)
 	streams_close(arg_begin_writing(fcinfo, "close_stream()", "stream"));
 	call_end();
 	PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(cancel_stream, v1)
+{
+	int64 cancelled = streams_cancel(arg_begin_writing(fcinfo, "cancel_stream()", "stream"));
+
+	call_end();
+	PG_RETURN_INT64(cancelled);
+}
+
+SQL_FUNCTION(retry_stream, v1)
+{
+	int64 retried = streams_retry(arg_begin_writing(fcinfo, "retry_stream()", "stream"));
+
+	call_end();
+	PG_RETURN_INT64(retried);
 }
 
 SQL_FUNCTION(drop_stream, v1)

@@ -18,6 +18,7 @@
 #include "engine/settling/expiry.h"
 #include "engine/settling/requeue.h"
 #include "engine/settling/review.h"
+#include "engine/submitting/closing.h"
 #include "engine/sweep.h"
 #include "settings.h"
 #include "shared/instance.h"
@@ -112,6 +113,12 @@ sweep_abandon_checks(Sweep *sweep)
 		store_refresh();
 	}
 	return walk.more;
+}
+
+static bool
+sweep_finish_streams(Sweep *sweep)
+{
+	return closing_look(&sweep->marks.closing);
 }
 
 static bool
@@ -234,6 +241,7 @@ const Chore sweep_chores[SWEEP_CHORES] = {
 	{sweep_promote},
 	{sweep_decide_jobs},
 	{sweep_abandon_checks},
+	{sweep_finish_streams},
 	{sweep_deliver_verdicts},
 	{sweep_review_projects},
 	{sweep_fold_usage},
@@ -346,6 +354,7 @@ sweep_all(void)
 
 	sweep_begin(sweep);
 	retention_hurry(&sweep->marks);
+	sweep->marks.closing = (ClosingRound){0};
 	for (int i = 0; i < SWEEP_CHORES; i++)
 	{
 		/* A round would read every version of every node, only to add to the totals. */

@@ -35,7 +35,7 @@ typedef struct Chore
 	bool fleet_wide;
 } Chore;
 
-#define SWEEP_CHORES 15
+#define SWEEP_CHORES 16
 
 extern const Chore sweep_chores[SWEEP_CHORES];
 

@@ -178,16 +178,29 @@ CALL fairsched.describe('TABLE', 'job_results', 'Internal: how each finished job
     'error', 'Why it failed, or why the scheduler cancelled it');
 
 CREATE TABLE fairsched.streams (
-    stream      text PRIMARY KEY,
-    owner       regrole NOT NULL,
-    first_index bigint NOT NULL,
-    next_index  bigint NOT NULL,
-    closed      boolean NOT NULL
+    stream            text PRIMARY KEY,
+    owner             regrole NOT NULL,
+    first_index       bigint NOT NULL,
+    next_index        bigint NOT NULL,
+    closed            boolean NOT NULL,
+    trimmed_completed bigint NOT NULL DEFAULT 0,
+    trimmed_failed    bigint NOT NULL DEFAULT 0,
+    trimmed_cancelled bigint NOT NULL DEFAULT 0,
+    checked_index     bigint NOT NULL DEFAULT 0,
+    awaited_job       bigint NOT NULL DEFAULT 0,
+    finished          boolean NOT NULL DEFAULT false
 ) WITH (fillfactor = 50);
+CREATE INDEX streams_unfinished ON fairsched.streams (awaited_job) WHERE closed AND NOT finished;
 
 CALL fairsched.describe('TABLE', 'streams', 'Internal: the streams; submitters to one queue on its row',
     'stream', 'Its name',
     'owner', 'The role that first submitted to it',
     'first_index', 'The lowest index that has not been trimmed',
     'next_index', 'The index of its next job',
-    'closed', 'It takes no more jobs');
+    'closed', 'It takes no more jobs',
+    'trimmed_completed', 'How many of its trimmed jobs had completed; version 0.1.0 counted none',
+    'trimmed_failed', 'Likewise, failed',
+    'trimmed_cancelled', 'Likewise, were cancelled',
+    'checked_index', 'Every job below it has finished; the sweeper moves it on once the stream is closed',
+    'awaited_job', 'One of its jobs, until whose end the sweeper need not look further; or 0',
+    'finished', 'The sweeper has found it closed with all its jobs finished, and has sent the notification');

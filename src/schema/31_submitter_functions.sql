@@ -28,6 +28,13 @@ CREATE FUNCTION fairsched.results_in_order(stream text, from_index bigint DEFAUL
 COMMENT ON FUNCTION fairsched.results_in_order IS
     'A stream''s finished jobs from from_index, up to the first unfinished one';
 
+CREATE FUNCTION fairsched.await_results(
+        stream text, from_index bigint DEFAULT 0, max_rows integer DEFAULT 1000, wait interval DEFAULT '2s')
+    RETURNS TABLE (stream_index bigint, job_id bigint, state text, result jsonb, error text)
+    AS 'MODULE_PATHNAME', 'fairsched_await_results_v1' LANGUAGE C;
+COMMENT ON FUNCTION fairsched.await_results IS
+    'As results_in_order, but waits a while for the job at from_index to finish';
+
 CREATE FUNCTION fairsched.alter_job(job_id bigint, priority integer DEFAULT NULL, run_at timestamptz DEFAULT NULL)
     RETURNS boolean
     AS 'MODULE_PATHNAME', 'fairsched_alter_job_v1' LANGUAGE C COST 100;
@@ -58,6 +65,18 @@ CREATE FUNCTION fairsched.close_stream(stream text)
 COMMENT ON FUNCTION fairsched.close_stream IS
     'Marks a stream as having all its jobs';
 
+CREATE FUNCTION fairsched.cancel_stream(stream text)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'fairsched_cancel_stream_v1' LANGUAGE C COST 100;
+COMMENT ON FUNCTION fairsched.cancel_stream IS
+    'Cancels a stream''s unfinished jobs, and returns their number';
+
+CREATE FUNCTION fairsched.retry_stream(stream text)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'fairsched_retry_stream_v1' LANGUAGE C COST 100;
+COMMENT ON FUNCTION fairsched.retry_stream IS
+    'Retries a stream''s failed and cancelled jobs, and returns their number';
+
 CREATE FUNCTION fairsched.trim_stream(stream text, before_index bigint)
     RETURNS void
     AS 'MODULE_PATHNAME', 'fairsched_trim_stream_v1' LANGUAGE C COST 100;
@@ -73,5 +92,6 @@ COMMENT ON FUNCTION fairsched.drop_stream IS
 GRANT EXECUTE ON FUNCTION
     fairsched.submit_job, fairsched.submit_jobs, fairsched.results_in_order, fairsched.cancel_job,
     fairsched.retry_job, fairsched.reject_result, fairsched.close_stream, fairsched.trim_stream,
-    fairsched.drop_stream, fairsched.alter_job
+    fairsched.drop_stream, fairsched.alter_job, fairsched.await_results, fairsched.cancel_stream,
+    fairsched.retry_stream
     TO fairsched_submitter;

@@ -222,25 +222,41 @@ CALL fairsched.describe('VIEW', 'queue_status', 'Each queue''s backlog; a job wi
     'oldest_ready_age', 'The longest that a job has been ready',
     'nodes_waiting', 'Nodes in its line');
 
-/* Each column that needs the jobs has a subquery of its own, which runs only if the column is read. */
+/* The subqueries read the jobs, so each runs only if one of its columns is read. */
 CREATE VIEW fairsched.stream_status WITH (security_barrier) AS
 SELECT s.stream,
        s.next_index AS submitted,
        s.next_index - (SELECT pg_catalog.count(*)
                        FROM fairsched.job_records j
-                       WHERE j.stream = s.stream AND j.stream_index >= s.first_index AND j.stream_index < s.next_index
+                       WHERE j.stream = s.stream AND j.stream_index < s.next_index
+                         AND j.stream_index >= GREATEST(s.first_index, s.checked_index)
                          AND NOT EXISTS (SELECT FROM fairsched.job_results r WHERE r.job_id = j.job_id OFFSET 0))
            AS finished,
        COALESCE((SELECT j.stream_index
                  FROM fairsched.job_records j
-                 WHERE j.stream = s.stream AND j.stream_index >= s.first_index AND j.stream_index < s.next_index
+                 WHERE j.stream = s.stream AND j.stream_index < s.next_index
+                   AND j.stream_index >= GREATEST(s.first_index, s.checked_index)
                    AND NOT EXISTS (SELECT FROM fairsched.job_results r WHERE r.job_id = j.job_id OFFSET 0)
                  ORDER BY j.stream_index LIMIT 1),
                 s.next_index) AS next_unfinished_index,
        s.closed,
        s.first_index,
-       s.owner
+       s.owner,
+       s.trimmed_completed + c.completed AS completed,
+       s.trimmed_failed + c.failed AS failed,
+       s.trimmed_cancelled + c.cancelled AS cancelled,
+       c.running
 FROM fairsched.streams s
+LEFT JOIN LATERAL (
+    SELECT pg_catalog.count(*) FILTER (WHERE state = 'completed') AS completed,
+           pg_catalog.count(*) FILTER (WHERE state = 'failed') AS failed,
+           pg_catalog.count(*) FILTER (WHERE state = 'cancelled') AS cancelled,
+           pg_catalog.count(*) FILTER (WHERE state = 'leased') AS running
+    FROM (SELECT COALESCE((SELECT r.state FROM fairsched.job_results r WHERE r.job_id = j.job_id),
+                          (SELECT 'leased' FROM fairsched.open_leases l WHERE l.job_id = j.job_id LIMIT 1))
+          FROM fairsched.job_records j
+          WHERE j.stream = s.stream AND j.stream_index >= s.first_index AND j.stream_index < s.next_index
+          OFFSET 0) states (state)) c ON true
 WHERE (SELECT pg_catalog.pg_has_role('fairsched_analyst', 'USAGE')) OR fairsched.acts_for(s.owner);
 
 CALL fairsched.describe('VIEW', 'stream_status', 'Streams: a submitter''s own, or all for an analyst',
@@ -250,7 +266,11 @@ CALL fairsched.describe('VIEW', 'stream_status', 'Streams: a submitter''s own, o
     'next_unfinished_index', 'Where results_in_order stops; equal to submitted when all have finished',
     'closed', 'It takes no more jobs',
     'first_index', 'The lowest index that has not been trimmed',
-    'owner', 'The role that first submitted to it');
+    'owner', 'The role that first submitted to it',
+    'completed', 'Jobs that have completed, trimmed ones included',
+    'failed', 'Jobs that have failed, trimmed ones included',
+    'cancelled', 'Jobs that were cancelled, trimmed ones included',
+    'running', 'Jobs that are leased');
 
 CREATE VIEW fairsched.sweeper_status AS
 SELECT fairsched.last_sweep_at() AS last_sweep_at,

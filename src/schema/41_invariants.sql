@@ -140,6 +140,18 @@ WHERE COALESCE(j.jobs, 0) IS DISTINCT FROM s.next_index - s.first_index
    OR j.first_index <> s.first_index
    OR j.last_index <> s.next_index - 1
 UNION ALL
+SELECT 'stream is checked too far', format('stream %s', stream)
+FROM fairsched.streams s
+LEFT JOIN (SELECT stream, min(stream_index) AS first_unfinished
+           FROM fairsched.job_records LEFT JOIN fairsched.job_results r USING (job_id)
+           WHERE r.job_id IS NULL AND stream IS NOT NULL GROUP BY stream) j USING (stream)
+WHERE s.checked_index > COALESCE(j.first_unfinished, s.next_index)
+   OR (s.finished AND NOT (s.closed AND s.checked_index = s.next_index))
+UNION ALL
+SELECT 'stream counts more than was trimmed', format('stream %s', stream)
+FROM fairsched.streams
+WHERE trimmed_completed + trimmed_failed + trimmed_cancelled > first_index
+UNION ALL
 SELECT 'idempotency key and job disagree', format('job %s', job_id)
 FROM fairsched.job_keys k
 FULL JOIN (SELECT job_id, idempotency_key FROM fairsched.job_records WHERE idempotency_key IS NOT NULL) j

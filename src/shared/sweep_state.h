@@ -51,6 +51,16 @@ typedef struct DeadlineCheck
 	bool		  done;
 } DeadlineCheck;
 
+/* The round through the closed streams that have yet to finish; see engine/submitting/closing.c. */
+typedef struct ClosingRound
+{
+	IndexPosition after;
+	int64		  waiting;	 /* streams before that position whose awaited job is unfinished */
+	bool		  cut_short; /* one of the others has more jobs to check */
+	TimestampTz	  rests_from;
+	Duration	  rest;
+} ClosingRound;
+
 /* Kept by the worker and sweep() alike.  The last to write wins, even if it then rolls back. */
 typedef struct SweepMarks
 {
@@ -58,6 +68,7 @@ typedef struct SweepMarks
 	IndexPosition  folded;
 	TransactionId  added_up_before; /* the next transaction id when the totals were last up to date */
 	DeadlineCheck  deadlines;
+	ClosingRound   closing;
 } SweepMarks;
 
 /* What one sweeper of a database leaves for the launcher and for the next. */
@@ -85,6 +96,7 @@ typedef enum GapIndex
 	GAPS_RESULTS,
 	GAPS_EVENTS,
 	GAPS_EXPIRIES,
+	GAPS_STREAMS,
 	GAPS_SLOTS, /* the first of several lists, among which projects are spread */
 	GAP_INDEXES = GAPS_SLOTS + GAP_SLOT_LISTS
 } GapIndex;

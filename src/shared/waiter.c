@@ -10,9 +10,13 @@
  * No wake-up is lost: a waiter reads the board's count of changes before it
  * looks for work, and whoever alters the heap or that count wakes the first
  * waiter unless it has seen the count.
+ *
+ * A backend that waits for a stream joins no board, and is woken like one whose
+ * node has changed.
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "storage/proc.h"
 
@@ -66,6 +70,20 @@ waiter_begin(int32 node_key, bool anywhere)
 	pg_atomic_write_u32(&shared.waiting_anywhere[waiter_backend()], anywhere ? instance_current() : 0);
 	pg_atomic_write_u64(&shared.waiting_nodes[waiter_backend()], waiter_node_tag(node_key));
 	pg_atomic_fetch_add_u32(&shared.control->backends_waiting, 1);
+}
+
+/* No node's key is negative.  Two streams that share one only wake each other's waiters in vain. */
+static int32
+waiter_stream_key(const char *stream)
+{
+	return (int32) hash_bytes((const unsigned char *) stream, (int) strlen(stream)) | PG_INT32_MIN;
+}
+
+/* Likewise, before looking for results. */
+void
+waiter_begin_for_stream(const char *stream)
+{
+	waiter_begin(waiter_stream_key(stream), false);
 }
 
 /* Tells the policy of the wait, and returns the waiter's key in the heap. */
@@ -232,6 +250,16 @@ waiter_was_noted(uint64 tag)
 			return true;
 	}
 	return false;
+}
+
+/* One of its jobs has finished, or it has been closed or dropped. */
+void
+waiter_note_stream(const char *stream)
+{
+	int32 key = waiter_stream_key(stream);
+
+	if (!waiter_was_noted(waiter_node_tag(key)))
+		waiter_note_node(key);
 }
 
 /* At the end of the transaction. */

@@ -16,12 +16,14 @@ typedef enum WaiterRank
 } WaiterRank;
 
 extern void waiter_begin(int32 node_key, bool anywhere);
+extern void waiter_begin_for_stream(const char *stream);
 extern bool waiter_rank(int position, const SeatRef *seat, WaiterRank rank, uint32 seen, TimestampTz now);
 extern void waiter_stand_aside(void);
 extern void waiter_end(int32 jobs_unmet);
 extern void waiter_abort(void);
 
 extern void waiter_note_node(int32 node_key);
+extern void waiter_note_stream(const char *stream);
 extern void waiter_wake_nodes(bool committed);
 
 #endif

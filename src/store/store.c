@@ -94,6 +94,13 @@ store_fire_deferred(void)
 	store_resume(suspended);
 }
 
+/* An older snapshot would see nothing new, and a transaction that has written may hold locks. */
+bool
+store_may_wait(void)
+{
+	return !IsolationUsesXactSnapshot() && !TransactionIdIsValid(GetTopTransactionIdIfAny());
+}
+
 /*
  * For a call that has written nothing and is about to sleep.  It gives up its
  * table locks too, or a fleet of waiting nodes would keep DDL out for ever.  So

@@ -26,6 +26,7 @@ typedef struct StoreCall
 
 extern void		   store_begin(StoreAccess access);
 extern void		   store_end(void);
+extern bool		   store_may_wait(void);
 extern void		   store_release(void);
 extern StoreCall   store_suspend(void);
 extern void		   store_resume(StoreCall suspended);

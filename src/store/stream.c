@@ -10,17 +10,35 @@
 #include "store/stream.h"
 #include "store/table.h"
 
+#define UNFINISHED_BY_AWAITED_JOB 1
+
 static const Column columns[] = {
-	COLUMN(Stream, stream, TEXT),	  COLUMN(Stream, owner, ROLE),	COLUMN(Stream, first_index, INT8),
-	COLUMN(Stream, next_index, INT8), COLUMN(Stream, closed, BOOL),
+	COLUMN(Stream, stream, TEXT),
+	COLUMN(Stream, owner, ROLE),
+	COLUMN(Stream, first_index, INT8),
+	COLUMN(Stream, next_index, INT8),
+	COLUMN(Stream, closed, BOOL),
+	COLUMN_AS(Stream, trimmed[JOB_COMPLETED], INT8, "trimmed_completed", false),
+	COLUMN_AS(Stream, trimmed[JOB_FAILED], INT8, "trimmed_failed", false),
+	COLUMN_AS(Stream, trimmed[JOB_CANCELLED], INT8, "trimmed_cancelled", false),
+	COLUMN(Stream, checked_index, INT8),
+	COLUMN(Stream, awaited_job, INT8),
+	COLUMN(Stream, finished, BOOL),
 };
 
-static Table streams = TABLE("streams", Stream, columns, "streams_pkey");
+static Table streams = TABLE("streams", Stream, columns, "streams_pkey", "streams_unfinished");
 
 bool
 stream_find(const char *name, Stream *stream)
 {
 	return address_find(&streams, name, stream);
+}
+
+/* Those that are closed, and not known to have finished. */
+List *
+stream_walk_unfinished(Walk *walk)
+{
+	return walk_rows(walk, &streams, UNFINISHED_BY_AWAITED_JOB, GAPS_STREAMS);
 }
 
 void
@@ -41,6 +59,16 @@ stream_lock(Stream *stream)
 	return locked;
 }
 
+/* Likewise, but returns false instead of waiting. */
+bool
+stream_try_lock(Stream *stream)
+{
+	bool locked = row_lock(&streams, stream, LockWaitSkip);
+
+	store_refresh();
+	return locked;
+}
+
 /* For assertions. */
 bool
 stream_is_locked(const Stream *stream)
@@ -53,6 +81,8 @@ stream_update(Stream *stream)
 {
 	Assert(stream_is_locked(stream));
 	address_update(&streams, stream);
+	if (stream->closed && !stream->finished)
+		gaps_note_entry(GAPS_STREAMS, stream->awaited_job);
 }
 
 void

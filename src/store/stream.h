@@ -10,6 +10,9 @@
 
 #include "storage/itemptr.h"
 
+#include "store/job.h"
+#include "store/walk.h"
+
 typedef struct Stream
 {
 	ItemPointerData tid;
@@ -18,13 +21,21 @@ typedef struct Stream
 	int64			first_index;
 	int64			next_index;
 	bool			closed;
+	int64			trimmed[JOB_CANCELLED + 1]; /* by JobEnd */
+
+	/* See engine/submitting/closing.c. */
+	int64 checked_index;
+	int64 awaited_job;
+	bool  finished;
 } Stream;
 
-extern bool stream_find(const char *name, Stream *stream);
-extern void stream_insert_if_new(const char *name, Oid owner);
-extern bool stream_lock(Stream *stream);
-extern bool stream_is_locked(const Stream *stream);
-extern void stream_update(Stream *stream);
-extern void stream_delete(const Stream *stream);
+extern bool	 stream_find(const char *name, Stream *stream);
+extern List *stream_walk_unfinished(Walk *walk);
+extern void	 stream_insert_if_new(const char *name, Oid owner);
+extern bool	 stream_lock(Stream *stream);
+extern bool	 stream_try_lock(Stream *stream);
+extern bool	 stream_is_locked(const Stream *stream);
+extern void	 stream_update(Stream *stream);
+extern void	 stream_delete(const Stream *stream);
 
 #endif

@@ -58,6 +58,9 @@ CASES = {
     "SELECT retry_job(3)": LEVEL,
     "SELECT reject_result(1)": LEVEL,
     "SELECT close_stream('film')": LEVEL,
+    "SELECT * FROM await_results('film')": LEVEL,
+    "SELECT cancel_stream('film')": LEVEL,
+    "SELECT retry_stream('film')": LEVEL,
     "SELECT trim_stream('film', 2)": LEVEL,
     "SELECT drop_stream('film')": LEVEL,
 

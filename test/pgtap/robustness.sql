@@ -92,6 +92,6 @@ SELECT array_agg(function ORDER BY function) AS readers
 FROM functions WHERE NOT has_function_privilege('fairsched_analyst', to_regproc('fairsched.' || function), 'EXECUTE')
                  AND outcome_of(pg_temp.call(function, 0, NULL)) <> '25006' \gset
 RESET default_transaction_read_only;
-SELECT is(:'readers'::text, '{explain_lease,held_leases,lease_details,results_in_order}', 'a read-only transaction refuses all others');
+SELECT is(:'readers'::text, '{await_results,explain_lease,held_leases,lease_details,results_in_order}', 'a read-only transaction refuses all others');
 
 \ir finish.psql

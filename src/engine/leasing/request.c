@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "miscadmin.h"
 #include "storage/latch.h"
 #include "utils/inval.h"
@@ -116,13 +115,6 @@ request_try_queues(const Request *request, Askings *askings)
 	return grant;
 }
 
-/* An older snapshot would see no new job, and a transaction that has written may hold locks. */
-static bool
-request_may_wait(void)
-{
-	return !IsolationUsesXactSnapshot() && !TransactionIdIsValid(GetTopTransactionIdIfAny());
-}
-
 /* A node that holds leases must be back in time to extend them. */
 static TimestampTz
 request_wait_until(const Request *request, const Grant *grant)
@@ -217,7 +209,7 @@ request_wait(const Request *request, Askings *askings)
 		uint64 queue_changes_seen = queue_changes();
 
 		grant = request_try_queues(request, askings);
-		if (grant.lending.leased != NIL || !request_may_wait())
+		if (grant.lending.leased != NIL || !store_may_wait())
 			break;
 		if (until == 0)
 			until = request_wait_until(request, &grant);
@@ -249,7 +241,7 @@ request_lease(const Request *request)
 			queues_fetch(list_nth(request->queues, i));
 	}
 
-	if (request->wait > 0 && request_may_wait())
+	if (request->wait > 0 && store_may_wait())
 		return request_wait(request, &askings);
 	return request_try_queues(request, &askings).lending.leased;
 }

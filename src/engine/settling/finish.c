@@ -9,6 +9,7 @@
 
 #include "engine/settling/claim.h"
 #include "engine/settling/finish.h"
+#include "shared/waiter.h"
 #include "store/checkpoint.h"
 
 static JobResult *
@@ -17,6 +18,8 @@ finish_make_result(int64 job_id, const char *stream, JobEnd state, TimestampTz a
 	JobResult *result = palloc(sizeof(JobResult));
 
 	*result = (JobResult){.job_id = job_id, .finished_at = at, .in_stream = stream != NULL, .state = state};
+	if (stream != NULL)
+		waiter_note_stream(stream);
 	return result;
 }
 

@@ -20,12 +20,47 @@
 #include "store/stream.h"
 #include "store/usage.h"
 
-/* Locks a job and its stream, and deletes its result if it is of the kind asked for. */
+/* Keeps the job's queue and project from being dropped.  Those locks come before the job's. */
+static void
+redo_guard(Job *job)
+{
+	queues_fetch_to_add(job->queue);
+	projects_readmit(job);
+}
+
+/*
+ * Locks a job, and deletes its result if it is of the kind asked for.  If the job
+ * has a stream, the caller has locked it, and must store it if it is closed.
+ */
 static bool
-redo_take_result(int64 job_id, bool completed, Job *job)
+redo_take_result(Job *job, bool completed, Stream *stream)
 {
 	JobResult result;
-	Stream	  stream;
+
+	Assert(job->stream == NULL || stream_is_locked(stream));
+	if (!job_lock(job, LockWaitBlock) || !job_find_result(job->job_id, &result) ||
+		(result.state == JOB_COMPLETED) != completed)
+		return false;
+
+	/* Locking the job may have read it again. */
+	projects_readmit(job);
+	job_delete_result(&result);
+
+	if (job->stream != NULL && job->stream_index < stream->checked_index)
+	{
+		stream->checked_index = job->stream_index;
+		stream->awaited_job = job->job_id;
+		stream->finished = false;
+	}
+	return true;
+}
+
+/* The same for a single job, which the caller must own. */
+static bool
+redo_find_and_take_result(int64 job_id, bool completed, Job *job)
+{
+	JobResult result;
+	Stream	  stream = {0};
 
 	if (!job_find(job_id, job))
 		return false;
@@ -33,17 +68,15 @@ redo_take_result(int64 job_id, bool completed, Job *job)
 	if (!job_find_result(job_id, &result) || (result.state == JOB_COMPLETED) != completed)
 		return false;
 
-	queues_fetch_to_add(job->queue);
-	projects_readmit(job);
+	redo_guard(job);
 	if (job->stream != NULL && !(stream_find(job->stream, &stream) && stream_lock(&stream)))
 		return false;
-	if (!job_lock(job, LockWaitBlock) || !job_find_result(job_id, &result) ||
-		(result.state == JOB_COMPLETED) != completed)
+	if (!redo_take_result(job, completed, &stream))
 		return false;
 
-	/* Locking the job may have read it again. */
-	projects_readmit(job);
-	job_delete_result(&result);
+	/* Even if it is unchanged, or a sweep with an older snapshot would take the job for finished. */
+	if (stream.closed)
+		stream_update(&stream);
 	return true;
 }
 
@@ -61,16 +94,33 @@ redo_restart(Job *job)
 	job_update(job);
 }
 
+static void
+redo_start_afresh(Job *job)
+{
+	job->error = NULL;
+	expiry_watch_again(job, true, GetCurrentTimestamp());
+	redo_restart(job);
+}
+
 bool
 redo_retry(int64 job_id)
 {
 	Job job;
 
-	if (!redo_take_result(job_id, false, &job))
+	if (!redo_find_and_take_result(job_id, false, &job))
 		return false;
-	job.error = NULL;
-	expiry_watch_again(&job, true, GetCurrentTimestamp());
-	redo_restart(&job);
+	redo_start_afresh(&job);
+	return true;
+}
+
+/* For a job of a stream that the caller has locked, and must store. */
+bool
+redo_retry_in_stream(Job *job, Stream *stream)
+{
+	redo_guard(job);
+	if (!redo_take_result(job, false, stream))
+		return false;
+	redo_start_afresh(job);
 	return true;
 }
 
@@ -95,7 +145,7 @@ redo_reject(int64 job_id, const char *reason)
 	ListCell *cell;
 	Job		  job;
 
-	if (!redo_take_result(job_id, true, &job))
+	if (!redo_find_and_take_result(job_id, true, &job))
 		return false;
 
 	log = lease_log_of_job(job_id);

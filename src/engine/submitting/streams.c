@@ -9,18 +9,22 @@
 
 #include "engine/rights.h"
 #include "engine/settling/cancel.h"
+#include "engine/settling/redo.h"
 #include "engine/submitting/streams.h"
+#include "shared/waiter.h"
 #include "store/store.h"
-
-/* result is NULL for an unfinished job.  Returns false to stop. */
-typedef bool (*StreamVisitor)(Job *job, const JobResult *result, void *state);
 
 typedef struct Reading
 {
-	ResultReader reader;
-	void		*state;
-	int32		 rows_left;
+	const StreamRead *read;
+	int32			  rows;
 } Reading;
+
+typedef struct Retry
+{
+	Stream *stream;
+	int64	jobs;
+} Retry;
 
 typedef struct Visit
 {
@@ -79,7 +83,7 @@ streams_take_index(Stream *stream)
 }
 
 /* Visits jobs in order, in memory that does not grow with the stream. */
-static void
+void
 streams_walk(const Stream *stream, int64 from_index, int64 before_index, StreamVisitor visitor, void *state)
 {
 	MemoryContext context =
@@ -111,23 +115,35 @@ streams_read_job(Job *job, const JobResult *result, void *state)
 
 	if (result == NULL)
 		return false;
-	reading->reader(job, result, reading->state);
-	return --reading->rows_left > 0;
+	reading->read->reader(job, result, reading->read->state);
+	return ++reading->rows < reading->read->max_rows;
 }
 
-/* Indexes are taken in the order of commit, so no snapshot can see a gap. */
-void
-streams_read(const char *name, int64 from_index, int32 max_rows, ResultReader reader, void *state)
+/*
+ * Returns false if there is no result yet, and one may still come.  Indexes are
+ * taken in the order of commit, so no snapshot can see a gap.
+ */
+bool
+streams_read(const StreamRead *read)
 {
-	Stream *stream = streams_require(streams_find(name), name);
-	Reading reading = {reader, state, max_rows};
+	Stream *stream = streams_require(streams_find(read->stream), read->stream);
+	Reading reading = {read};
 
-	if (from_index < stream->first_index)
+	if (read->from_index < stream->first_index)
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-						errmsg("index %lld of stream \"%s\" has been trimmed", (long long) from_index, name),
+						errmsg("index %lld of stream \"%s\" has been trimmed", (long long) read->from_index,
+							   read->stream),
 						errhint("Read from index %lld on.", (long long) stream->first_index)));
 
-	streams_walk(stream, from_index, stream->next_index, streams_read_job, &reading);
+	streams_walk(stream, read->from_index, stream->next_index, streams_read_job, &reading);
+	return reading.rows > 0 || (stream->closed && read->from_index >= stream->next_index);
+}
+
+static bool
+streams_await_job(Job *job, const JobResult *result, void *stream)
+{
+	((Stream *) stream)->awaited_job = job->job_id;
+	return false;
 }
 
 void
@@ -135,18 +151,23 @@ streams_close(const char *name)
 {
 	Stream *stream = streams_require(streams_lock(name), name);
 
+	/* If all streams began with the same awaited job, the sweeper could not jump over their dead entries. */
+	if (!stream->closed)
+		streams_walk(stream, stream->first_index, stream->next_index, streams_await_job, stream);
 	stream->closed = true;
 	stream_update(stream);
+	waiter_note_stream(name);
 }
 
 static bool
-streams_delete_job(Job *job, const JobResult *result, void *state)
+streams_delete_job(Job *job, const JobResult *result, void *stream)
 {
 	if (result == NULL)
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 						errmsg("index %lld of stream \"%s\" has not finished", (long long) job->stream_index,
 							   job->stream),
 						errhint("Trim no further than next_unfinished_index in fairsched.stream_status.")));
+	((Stream *) stream)->trimmed[result->state]++;
 	job_delete(job);
 	return true;
 }
@@ -161,7 +182,7 @@ streams_trim(const char *name, int64 before_index)
 	if (before_index <= stream->first_index)
 		return;
 
-	streams_walk(stream, stream->first_index, before_index, streams_delete_job, NULL);
+	streams_walk(stream, stream->first_index, before_index, streams_delete_job, stream);
 	stream->first_index = before_index;
 	stream_update(stream);
 }
@@ -182,8 +203,43 @@ streams_walk_unfinished(const void *source, JobVisitor visit, void *state)
 {
 	const Stream *stream = source;
 
-	streams_walk(stream, stream->first_index, stream->next_index, streams_visit_unfinished,
-				 &(Visit){visit, state});
+	streams_walk(stream, Max(stream->first_index, stream->checked_index), stream->next_index,
+				 streams_visit_unfinished, &(Visit){visit, state});
+}
+
+/* Returns the number of jobs that were cancelled. */
+int64
+streams_cancel(const char *name)
+{
+	Stream	*stream = streams_require(streams_lock(name), name);
+	Verdicts verdicts = {CurrentMemoryContext};
+	int64	 cancelled = cancel_jobs(streams_walk_unfinished, stream, &verdicts);
+
+	verdicts_deliver(&verdicts);
+	return cancelled;
+}
+
+static bool
+streams_retry_job(Job *job, const JobResult *result, void *state)
+{
+	Retry *retry = state;
+
+	if (result != NULL && result->state != JOB_COMPLETED)
+		retry->jobs += redo_retry_in_stream(job, retry->stream);
+	return true;
+}
+
+/* Returns the number of jobs that were brought back. */
+int64
+streams_retry(const char *name)
+{
+	Stream *stream = streams_require(streams_lock(name), name);
+	Retry	retry = {stream};
+
+	streams_walk(stream, stream->first_index, stream->next_index, streams_retry_job, &retry);
+	if (retry.jobs > 0)
+		stream_update(stream);
+	return retry.jobs;
 }
 
 void
@@ -193,7 +249,8 @@ streams_drop(const char *name)
 	Verdicts verdicts = {CurrentMemoryContext};
 
 	cancel_jobs(streams_walk_unfinished, stream, &verdicts);
-	streams_walk(stream, stream->first_index, stream->next_index, streams_delete_job, NULL);
+	streams_walk(stream, stream->first_index, stream->next_index, streams_delete_job, stream);
 	stream_delete(stream);
+	waiter_note_stream(name);
 	verdicts_deliver(&verdicts);
 }
