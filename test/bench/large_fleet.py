@@ -70,7 +70,7 @@ def refusal(options: Options) -> Iterator[Line]:
 
     yield Line("fairsched", spread(refusals, "refusals/s"))
     yield Line("bare SELECT", spread(selects, "statements/s"))
-    yield ratio("fairsched / bare SELECT", refusals, selects, 0.6)
+    yield ratio("fairsched / bare SELECT", refusals, selects, 0.65)
     yield Line("in the line at the end", f"{line:,} nodes")
     yield Line(f"written by {fleet.nodes:,} refusals", f"{own_xids} transaction ids, {own_wal:,} WAL bytes",
                "none", own_xids == own_wal == 0)

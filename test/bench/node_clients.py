@@ -14,7 +14,7 @@ from pathlib import Path
 
 from figures import Line
 from harness import CHECKOUT
-from queues import BATCH, PAYLOAD, Fairsched, Queue, Work
+from queues import BATCH, PAYLOAD, Mixed, Queue, Work
 from rig import CLIENTS, ROLE, Options, Rig, require, value, wal_position
 from throughput import compare
 
@@ -141,5 +141,5 @@ def graphile(options: Options) -> Iterator[Line]:
             backlog = options.scaled(jobs * options.seconds)
             yield Line(f"{heading}, {backlog:,} jobs:", "")
             yield from compare(options, {
-                Fairsched.name: functools.partial(drain, rig, Fairsched, backlog, batch),
+                Mixed.name: functools.partial(drain, rig, Mixed, backlog, batch),
                 Graphile.name: functools.partial(drain, rig, Graphile, backlog, batch)}, 1.0)

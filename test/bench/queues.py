@@ -1,6 +1,7 @@
 """The contenders, each in a database of its own, and the checks that they did the work."""
 
 import contextlib
+import itertools
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ RESULT = json.dumps({"answer": 42})
 NO_LEASE = "00000000-0000-0000-0000-000000000000"
 BATCH = 100
 SUBMISSION = 1000
+SHARES = {"climate": 4, "proteins": 3, "pulsars": 2, "primes": 1}
 
 Q = TypeVar("Q", bound="Queue")
 
@@ -216,3 +218,24 @@ class Fairsched(Queue):
         """What it has yet to do of one round must not fall into the next."""
         wait_until(lambda: not value(self.db, "SELECT EXISTS (SELECT FROM fairsched.usage_deltas)"),
                    "the sweeper to add up the usage", interval=0.1)
+
+
+class Mixed(Fairsched):
+    """Four projects submit in turn, each as much as its share.  No two jobs cost the same."""
+
+    SUBMIT = """
+        SELECT count(*) FROM fairsched.submit_jobs(
+            array_fill(%(payload)s::jsonb, ARRAY[%(jobs)s]), project => %(project)s,
+            costs => ARRAY(SELECT 10 ^ (2 * random() - 1) FROM generate_series(1, %(jobs)s::int)))"""
+
+    def install(self, slots: int) -> None:
+        super().install(slots)
+        for project, share in SHARES.items():
+            self.db.execute("SELECT fairsched.create_project(%s, %s)", (project, share))
+
+    def submit(self, jobs: int) -> None:
+        turns = itertools.cycle(project for project, share in SHARES.items() for _ in range(share))
+        each = max(min(jobs // sum(SHARES.values()), SUBMISSION), 1)
+        with self.as_client():
+            for left, project in zip(range(jobs, 0, -each), turns):
+                self.db.execute(self.SUBMIT, dict(payload=PAYLOAD, jobs=min(left, each), project=project))

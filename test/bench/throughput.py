@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from figures import Line, alternate, ratio, spread
-from queues import BATCH, BATCHED, COMBINED, SINGLE, Fairsched, HandWritten, Queue, Work, Workload
+from queues import BATCH, BATCHED, COMBINED, SINGLE, Fairsched, HandWritten, Mixed, Queue, Work, Workload
 from rig import CLIENTS, FLEET, NODES, Options, Rig, require, value
 
 # Rates that size the backlogs.  On a machine that passes them, a measure starts again with more.
@@ -36,24 +36,24 @@ def against_hand_written(options: Options, ours: Workload, theirs: Workload, bac
                          at_least: float | None, clients: int = CLIENTS) -> Iterator[Line]:
     with Rig.start(options) as rig:
         yield from compare(options, {
-            Fairsched.name: partial(fresh_round, rig, Fairsched, ours, backlog, clients),
+            Mixed.name: partial(fresh_round, rig, Mixed, ours, backlog, clients),
             HandWritten.name: partial(fresh_round, rig, HandWritten, theirs, backlog, clients)}, at_least)
 
 
 def single(options: Options) -> Iterator[Line]:
     """lease, then complete, as two transactions"""
-    return against_hand_written(options, SINGLE, SINGLE, options.backlog(SINGLE_CEILING), 1.0)
+    return against_hand_written(options, SINGLE, SINGLE, options.backlog(SINGLE_CEILING), 1.2)
 
 
 def batch(options: Options) -> Iterator[Line]:
     """the same, 100 jobs at a time"""
     backlog = options.backlog(BATCH_CEILING, BATCH)
-    return against_hand_written(options, BATCHED, BATCHED, backlog, 1.0)
+    return against_hand_written(options, BATCHED, BATCHED, backlog, 1.5)
 
 
 def combined(options: Options) -> Iterator[Line]:
     """complete and lease the next in one statement, against the hand-written pair"""
-    return against_hand_written(options, COMBINED, SINGLE, options.backlog(SINGLE_CEILING), 1.7)
+    return against_hand_written(options, COMBINED, SINGLE, options.backlog(SINGLE_CEILING), 2.0)
 
 
 def clients(options: Options) -> Iterator[Line]:
@@ -77,7 +77,7 @@ def submit(options: Options) -> Iterator[Line]:
 def against_first_come(options: Options, name: str, patience: str) -> Iterator[Line]:
     def under(strategy: str) -> Work:
         rig.server.configure({"fairsched.strategy": strategy, "fairsched.patience": patience})
-        with Fairsched.create(rig) as queue:
+        with Mixed.create(rig) as queue:
             queue.prepare(options.backlog(SINGLE_CEILING))
             work = queue.work(SINGLE)
             logged = value(queue.db, "SELECT count(*) FROM fairsched.assignments WHERE strategy = %s",
@@ -112,11 +112,11 @@ def scale(options: Options) -> Iterator[Line]:
         require(untracked == 0, f"{untracked:,} jobs went to nodes that shared memory had no room for")
         return work
 
-    with Rig.start(options) as rig, Fairsched.create(rig, nodes=options.scaled(FLEET)) as fleet:
+    with Rig.start(options) as rig, Mixed.create(rig, nodes=options.scaled(FLEET)) as fleet:
         fleet.ask_all()
         yield from compare(options, {
             f"{fleet.nodes:,} nodes": large_round,
-            f"{NODES} nodes": partial(fresh_round, rig, Fairsched, SINGLE, small)}, 0.8)
+            f"{NODES} nodes": partial(fresh_round, rig, Mixed, SINGLE, small)}, 0.8)
 
 
 def snapshot(options: Options) -> Iterator[Line]:
@@ -143,7 +143,7 @@ def snapshot(options: Options) -> Iterator[Line]:
 
     # The hand-written queue has no target here, and takes minutes to crawl through several rounds.
     trials: list[tuple[type[Queue], int, float | None]] = [
-        (Fairsched, options.rounds, 0.6), (HandWritten, 1, None)]
+        (Mixed, options.rounds, 0.6), (HandWritten, 1, None)]
     with Rig.start(options) as rig:
         for contender, rounds, at_least in trials:
             before, after = zip(*(before_and_after(contender) for _ in range(rounds)))
