@@ -20,7 +20,7 @@ CONDA_MAJORS = 16 17 18
 SANITIZE = -Og -fsanitize=address,undefined,float-cast-overflow -fsanitize-undefined-trap-on-error -fno-wrapv
 
 .PHONY: help setup psql test $(SUITES:%=test-%) test-installcheck test-all $(CONDA_MAJORS:%=test-pg%) \
-	test-cassert test-sanitize demo bench chaos
+	test-cassert test-sanitize demo playground bench chaos
 
 help: ## list these targets
 	@printf '  make %-18s %s\n' '' 'build the extension' \
@@ -35,6 +35,10 @@ setup: ## install the Debian packages that all of these targets need
 demo: ## watch a fleet share real work, first unfairly and then fairly
 	@$(SETUP) server
 	@exec $(WITH_INSTALLATION) $(DEBIAN_PYTHON) test/demo/demo.py $(DEMO_ARGS)
+
+playground: ## compute pictures in your browser, through the gateway
+	@$(SETUP) server gateway
+	@exec $(WITH_INSTALLATION) $(DEBIAN_PYTHON) test/playground/playground.py $(PLAYGROUND_ARGS)
 
 psql: ## open a prompt on a throwaway server
 	@$(SETUP) server
@@ -69,7 +73,7 @@ test-sanitize: ## run the server's suites under ASan and UBSan
 	@COPT='$(SANITIZE)' exec $(RUN_TESTS) $(filter-out policy,$(SUITES)) --only $(ONLY)
 
 bench: ## measure against other queues; BENCH_ARGS=--help lists the options
-	@$(SETUP) server
+	@$(SETUP) server gateway
 	@exec $(WITH_INSTALLATION) $(DEBIAN_PYTHON) test/bench/bench.py $(BENCH_ARGS)
 
 chaos: ## crash a loaded server 200 times, and check that nothing was lost

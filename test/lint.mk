@@ -5,11 +5,15 @@ files = $(sort $(shell find $(wildcard src test docs) -name node_modules -prune 
 scripts = $(shell grep -rlE --exclude-dir=node_modules '^.!/.*\b$(1)\b' $(wildcard .ci test docs))
 
 # Tests need no type annotations; every other Python file does.
-TYPED_DIRECTORIES = $(wildcard docs/examples test/bench test/chaos test/cost test/demo test/harness test/sweeper)
+TYPED_DIRECTORIES = $(wildcard docs/examples docs/examples/gateway test/bench test/chaos test/cost test/demo \
+	test/harness test/playground test/sweeper)
 PYTHON_FILES = $(sort $(call files,*.py) $(call scripts,python3))
 TYPED_FILES = $(filter-out $(call files,test_*.py) $(call files,conftest.py),$(PYTHON_FILES))
+# $(call typed_in,DIRECTORY) leaves out the typed directories inside it.
+typed_in = $(filter-out $(addsuffix /%,$(filter $(1)/%,$(TYPED_DIRECTORIES))),$(filter $(1)/%,$(TYPED_FILES)))
 
-LINTERS = lint-layout lint-includes lint-warnings lint-shell lint-perl lint-python lint-types lint-tidy
+LINTERS = lint-layout lint-includes lint-warnings lint-shell lint-perl lint-javascript lint-python lint-types \
+	lint-tidy
 
 .PHONY: lint $(LINTERS) lint-setup format
 
@@ -18,7 +22,7 @@ lint: $(LINTERS) ## check layout, warnings and types, in every language here
 $(LINTERS): lint-setup
 
 lint-setup:
-	@$(SETUP) server lint
+	@$(SETUP) server gateway lint
 
 lint-layout:
 	@echo clang-format
@@ -50,6 +54,11 @@ lint-perl:
 	@echo perlcritic
 	@perlcritic --quiet test
 
+# Debian's modules are named, since a Node.js from elsewhere does not look for them.
+lint-javascript:
+	@echo eslint
+	@NODE_PATH=/usr/share/nodejs eslint --format unix docs/examples/gateway test/gateway
+
 lint-python:
 	@echo flake8
 	@$(DEBIAN_PYTHON) -m flake8 $(PYTHON_FILES)
@@ -59,7 +68,7 @@ lint-types:
 	@echo mypy
 	@$(foreach directory,$(TYPED_DIRECTORIES),MYPYPATH=test $(DEBIAN_PYTHON) -m mypy --strict \
 		--no-error-summary --scripts-are-modules --cache-dir=build/mypy \
-		$(filter $(directory)/%,$(TYPED_FILES)) &&) true
+		$(call typed_in,$(directory)) &&) true
 
 format: ## lay out the C files as "make lint" wants them
 	@$(SETUP) format

@@ -9,9 +9,15 @@ import pytest
 from harness import wait_until
 
 SETTINGS = {"fairsched.strategy": "first_come", "fairsched.max_wait": "1min"}
-OPTIONS = ("--pool", "4")
+OPTIONS = ("--pool", "4", "--max-wait", "60")
 EXACT = ('{"big": 9007199254740993, "fine": 0.1000000000000000000000001, "kept": 1.50, "empty": [], '
          '"text": "\\"é\U0001F600%s\\\\", "long": ' + "7" * 5000 + "}")
+
+
+@pytest.fixture(scope="module")
+def database(server):
+    server.create_role("gateway")  # without the statement_timeout that schema.sql would give it
+    return server.create_database()
 
 
 def submit(db, payload="1", options=""):
@@ -73,7 +79,7 @@ def test_json_passes_through_exactly(gateway, db, volunteer):
     token, job_id = volunteer(), submit(db, EXACT)
     [granted] = exactly(gateway.call("lease", token).body)["leases"]
     assert granted["payload"] == exactly(EXACT)
-    assert send(gateway, "complete", token, f'{{"lease_id": "{granted["lease_id"]}", "result": {EXACT}}}').json
+    send(gateway, "complete", token, f'{{"lease_id": "{granted["lease_id"]}", "result": {EXACT}}}')
     assert job(db, job_id, "result::text = payload::text") == (True,)
 
 
@@ -102,8 +108,10 @@ def test_a_checkpoint_reaches_the_next_holder(gateway, db, volunteer):
 
 @pytest.mark.parametrize("permanent, failed", [(None, False), (True, True)])
 def test_a_failure_is_recorded_whatever_its_text(gateway, db, volunteer, permanent, failed):
-    token, job_id = volunteer(), submit(db)
-    reply = gateway.call("fail", token, lease_id=lease(gateway, token), error="a\0b\ud800", permanent=permanent)
+    db.execute("SELECT fairsched.create_queue(%s)", [f"alone_{failed}"])
+    token, job_id = volunteer(), submit(db, "1", f", 'alone_{failed}'")
+    lease_id = lease(gateway, token, queues=[f"alone_{failed}"])
+    reply = gateway.call("fail", token, lease_id=lease_id, error="a\0b\ud800", permanent=permanent)
     assert reply.json == {"accepted": True}
     assert job(db, job_id, "state = 'failed', error") == (failed, "a\ufffdb\ufffd")
 

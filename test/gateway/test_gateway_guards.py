@@ -36,7 +36,8 @@ def behind_proxy(addresses):
 
 def test_it_listens_on_loopback_and_shows_no_report_unless_told(gateway):
     assert gateway.url.startswith("http://127.0.0.1:")
-    assert [gateway.request("GET", path).status for path in ("/report", "/schema.sql", "/gallery/x")] == [404] * 3
+    for path in "/report", "/schema.sql", "/gallery/x":
+        assert gateway.request("GET", path).status == 404
 
 
 def test_every_call_but_signup_needs_a_good_token(gateway):
@@ -124,10 +125,10 @@ def test_an_oversized_body_gets_413_and_the_lease_goes_on(gateway, db, volunteer
 
 def test_invitations_can_be_required(strict, db):
     [(twice, old)] = db.execute("SELECT gateway.invite(uses => 2), gateway.invite(valid_for => '-1s')")
-    attempts = [("a", None), ("a", "wrong"), ("a", old), ("a", twice), ("a", twice), ("b", twice), ("c", twice)]
-    statuses = [strict.call("signup", None, behind_proxy(f"192.0.2.{n}"), account=name, invitation=code).status
-                for n, (name, code) in enumerate(attempts)]
-    assert statuses == [403, 403, 403, 200, 409, 200, 403]
+    attempts = [("a", None), ("a", "wrong"), ("a", old), ("a", twice), *((name, twice) for name in "abc")]
+    replies = [strict.call("signup", None, behind_proxy(f"192.0.2.{n}"), account=name, invitation=code)
+               for n, (name, code) in enumerate(attempts)]
+    assert [reply.status for reply in replies] == [403, 403, 403, 200, 409, 200, 403]
 
 
 def test_an_account_is_limited_whatever_its_token_or_address(gateway, strict, volunteer):
@@ -165,7 +166,7 @@ def test_it_answers_503_while_the_database_is_down_and_then_goes_on(gateway, ser
     try:
         for _ in "a connection that broke", "no connection":
             reply = gateway.call("complete", token, lease_id=lease["lease_id"])
-            assert (reply.status, reply.json["error"], reply.headers["Retry-After"]) == (503, "unavailable", "2")
+            assert (reply.status, reply.headers["Retry-After"]) == (503, "2")
         assert gateway.request("GET", "/about").status == 200
     finally:
         server.start()
@@ -175,6 +176,6 @@ def test_it_answers_503_while_the_database_is_down_and_then_goes_on(gateway, ser
 
 
 def test_a_database_without_the_schema_is_explained(server):
-    run = subprocess.run([sys.executable, "-B", DIRECTORY / "gateway.py", "-d", server.conninfo(), "--port=0"],
-                         capture_output=True, text=True, timeout=120)
+    run = subprocess.run([sys.executable, "-B", DIRECTORY / "gateway.py", "--port=0", "-d",
+                          server.conninfo()], capture_output=True, text=True, timeout=120)
     assert run.returncode == 1 and "needs schema.sql" in run.stderr

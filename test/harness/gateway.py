@@ -30,7 +30,7 @@ class Reply:
 
 
 class Gateway:
-    """Use as "with Gateway(server, database, "--invitations") as gateway:".  It adds the schema if need be."""
+    """Use as "with Gateway(server, database, "--invitations") as gateway:".  It runs schema.sql too."""
 
     def __init__(self, server: Server, database: str, *options: str) -> None:
         with server.connect(database) as db:

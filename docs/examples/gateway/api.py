@@ -33,7 +33,7 @@ class Asked:
 
     request: web.Request
     caller: Caller
-    instance: str | None
+    instance: str
     body: Body
 
     def parameters(self, call: calls.Call) -> dict[str, object]:
@@ -73,7 +73,7 @@ class Api:
             self.by_account.take(caller.account)
             instance = tokens.instance_of(request)
             asked = Asked(request, caller, instance, await body.read(request, fields, self.options.max_body))
-            if not any_program and await self.tokens.is_replaced(caller, instance):
+            if not any_program and await self.is_replaced(asked):
                 raise replaced()
             return web.json_response(text=await answer(asked))
 
@@ -92,6 +92,9 @@ class Api:
         caller = await self.tokens.look_up(token_hash)
         self.by_address.give_back(address)
         return caller
+
+    async def is_replaced(self, asked: Asked) -> bool:
+        return await self.tokens.is_replaced(asked.caller, asked.instance)
 
     async def sign_up(self, request: web.Request) -> web.Response:
         address = client_address(request, self.options.proxy)
@@ -139,15 +142,14 @@ class Api:
 
     async def lease(self, asked: Asked) -> str:
         pool = await self.database.pool_for(asked.caller.account)
-        wait = min(asked.body["wait"] or 0.0, calls.MAX_WAIT_SECONDS)
+        wait = min(asked.body["wait"] or 0.0, self.options.max_wait)
         with pool.place_to_wait(asked.caller.account) if wait else contextlib.nullcontext(False) as may_wait:
             [(reply, lease_ids)] = await pool.rows(calls.LEASE.statement, {
                 **asked.parameters(calls.LEASE), "wait": wait if may_wait else 0.0,
                 "max_jobs": min(asked.body["max_jobs"] or 1, calls.MAX_JOBS)})
 
         # A caller that left or was replaced during the call would let these jobs expire.
-        if lease_ids and (has_left(asked.request) or await self.tokens.is_replaced(asked.caller,
-                                                                                   asked.instance)):
+        if lease_ids and (has_left(asked.request) or await self.is_replaced(asked)):
             for lease_id in lease_ids:
                 await pool.value(calls.RELEASE.statement, {"lease_id": lease_id})
             raise replaced()

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from body import Check, anything, boolean, count, list_of, number, string, uuid
 
 MAX_JOBS = 100  # in one reply
-MAX_WAIT_SECONDS = 5  # well within the role's statement_timeout
 MAX_QUEUES = 16
 MAX_LEASE_IDS = 10_000
 

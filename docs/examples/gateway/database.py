@@ -12,7 +12,7 @@ import refusals
 
 Parameters = Sequence[object] | Mapping[str, object]
 
-QUEUE_SECONDS = 2  # for a free connection, and again for a new one
+QUEUE_SECONDS = 3  # for a free connection, and again for a new one
 # The pool's pauses between attempts double until it gives up.  The next request starts it afresh.
 RECONNECT_SECONDS = 3
 CONNECTION_OPTIONS = {
@@ -31,7 +31,7 @@ class Pool:
     """The connections to one server.  Each statement is a transaction, and has its values as parameters."""
 
     def __init__(self, conninfo: str, size: int) -> None:
-        self._pool = AsyncConnectionPool(conninfo, min_size=1, max_size=size, kwargs=CONNECTION_OPTIONS,
+        self._pool = AsyncConnectionPool(conninfo, min_size=size, kwargs=CONNECTION_OPTIONS,
                                          timeout=QUEUE_SECONDS, reconnect_timeout=RECONNECT_SECONDS)
         # Requests queue here, since the pool remembers those that gave up for as long as the server is down.
         self._free = asyncio.Semaphore(size)

@@ -105,6 +105,7 @@ def parse_options() -> argparse.Namespace:
     option("--sign-ups", 10, "N", "accounts that one address may make in an hour")
     option("--tokens", 100, "N", "tokens that an account may have")
     option("--max-body", 2**20, "BYTES", "the largest request")
+    option("--max-wait", 5.0, "SECONDS", "the longest that a call waits; keep it below statement_timeout")
     option("--token-cache", 60.0, "SECONDS", "how long a token is believed before it is looked up again")
     option("--refresh", 30.0, "SECONDS", "how long the credit and the report are kept")
     parser.add_argument("--compute", type=Path, default=website.PAGE / "compute.js", metavar="FILE",

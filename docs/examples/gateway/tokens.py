@@ -28,9 +28,9 @@ def token_hash(request: web.Request) -> bytes | None:
     return digest(match[1]) if match else None
 
 
-def instance_of(request: web.Request) -> str | None:
-    instance = request.headers.get("Fairsched-Instance")
-    if instance is not None and not INSTANCE.fullmatch(instance):
+def instance_of(request: web.Request) -> str:
+    instance = request.headers.get("Fairsched-Instance", "")
+    if instance and not INSTANCE.fullmatch(instance):
         raise Refusal(400, "Fairsched-Instance must be 1 to 64 letters, digits and hyphens")
     return instance
 
@@ -41,10 +41,10 @@ class Caller:
     account: str
     node_id: str
     labels: str
-    instance: str | None  # the program that registered last
+    instance: str | None  # the program that registered last, if any has
     read_at: float
 
-    def is_run_by(self, instance: str | None) -> bool:
+    def is_run_by(self, instance: str) -> bool:
         return self.instance in (None, instance)
 
 
@@ -73,11 +73,11 @@ class Tokens:
         self._known[token_hash] = caller
         return caller
 
-    async def take_over(self, caller: Caller, instance: str | None) -> None:
+    async def take_over(self, caller: Caller, instance: str) -> None:
         await self._pool.value("SELECT gateway.take_over(%s, %s)", [caller.token_hash, instance])
         await self.look_up(caller.token_hash)
 
-    async def is_replaced(self, caller: Caller, instance: str | None) -> bool:
+    async def is_replaced(self, caller: Caller, instance: str) -> bool:
         # What is remembered may be behind, if the program registered through another gateway.
         latest = self.recall(caller.token_hash) or caller
         return not (latest.is_run_by(instance) or (await self.look_up(caller.token_hash)).is_run_by(instance))
