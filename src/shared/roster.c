@@ -258,6 +258,7 @@ roster_prefetch_neighbours(LineId id)
 {
 	const LinePlace *place = &shared.places[id];
 
+	prefetch(&shared.account_seats[shared.members[id].account], sizeof(AccountSeat));
 	prefetch(&shared.places[place->parent], sizeof(LinePlace));
 	prefetch(&shared.places[place->child[0]], sizeof(LinePlace));
 	prefetch(&shared.places[place->child[1]], sizeof(LinePlace));
