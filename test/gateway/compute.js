@@ -8,6 +8,9 @@ export async function compute({ payload, checkpoint, report }) {
   if (payload === "throw") {
     throw new Error("it broke");
   }
+  if (payload === "hang") {
+    await new Promise(() => {});
+  }
   if (payload === "stall" && !checkpoint) {
     report(0.5, () => ({ checkpoint: "halfway" }));
     await new Promise(() => {});

@@ -10,7 +10,8 @@ import pytest
 from browser import Page, start_chromium
 from harness import CHECKOUT, wait_until
 
-SETTINGS = {"fairsched.strategy": "first_come", "fairsched.lease_duration": "10min"}
+SETTINGS = {"fairsched.strategy": "first_come", "fairsched.lease_duration": "10min",
+            "fairsched.max_wait": "200ms"}
 OPTIONS = ("--compute", str(Path(__file__).with_name("compute.js")))
 MARKUP = "<img src=x onerror=alert(1)>WW"
 
@@ -41,9 +42,8 @@ def wait_for_job(db, job_id, condition):
 
 
 def outcomes(db, job_id):
-    rows = db.execute("SELECT outcome::text FROM fairsched.assignments WHERE job_id = %s ORDER BY assigned_at",
-                      [job_id])
-    return [outcome for (outcome,) in rows]
+    query = "SELECT outcome::text FROM fairsched.assignments WHERE job_id = %s ORDER BY assigned_at"
+    return [outcome for (outcome,) in db.execute(query, [job_id])]
 
 
 def test_a_volunteer_computes_is_credited_and_stays_signed_up(page, gateway, db):
@@ -107,9 +107,9 @@ def test_a_second_tab_takes_over_the_first_ones_job(page, driver, gateway, db):
 
 
 def test_it_drops_a_cancelled_job_and_outlasts_the_database(page, server, db, connect):
-    job_id = submit(db, '"stall"')
+    job_id = submit(db, '"hang"', ", lease_duration => '3s'")  # only a heartbeat can tell it of the end
     page.start("patient")
-    page.wait_for("#slots", "50%")
+    page.wait_for("#slots", f"Job {job_id}")
     db.execute("SELECT fairsched.cancel_job(%s)", [job_id])
     page.wait_for("#why", "There are no jobs")
 

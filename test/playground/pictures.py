@@ -16,6 +16,7 @@ TILE = 64  # pixels
 COLUMNS, ROWS = 9, 6
 WIDTH, HEIGHT = COLUMNS * TILE, ROWS * TILE
 ZOOM = 2
+OPAQUE, FADED = 255, 60
 JOBS_AHEAD = COLUMNS * ROWS
 
 
@@ -51,7 +52,7 @@ def tiles() -> Iterator[Tile]:
 
 
 class Picture:
-    """Keeps its project supplied with jobs, and paints their results over the frame before."""
+    """Keeps its project supplied with jobs, and paints their results over the faded frame before."""
 
     def __init__(self, db: Connection, scene: Scene, samples: int, gallery: Path) -> None:
         self.db = db
@@ -60,14 +61,15 @@ class Picture:
         self.file = gallery / f"{scene.project}.png"
         self.to_submit = tiles()
         self.submitted: dict[int, Tile] = {}
-        self.frame_shown: dict[tuple[int, int], int] = {}
+        self.frame = 0
         self.rows = [bytearray(4 * WIDTH) for _ in range(HEIGHT)]  # RGBA, so transparent at first
         db.execute("SELECT fairsched.create_project(%s, %s)", [scene.project, scene.share])
         self.save()
 
     def advance(self) -> None:
         finished = self.db.execute("""SELECT job_id, state::text, result FROM fairsched.jobs
-                                      WHERE job_id = ANY (%s::bigint[]) AND finished_at IS NOT NULL""",
+                                      WHERE job_id = ANY (%s::bigint[]) AND finished_at IS NOT NULL
+                                      ORDER BY job_id""",
                                    [list(self.submitted)]).fetchall()
         for job_id, state, result in finished:
             if state != "completed":
@@ -93,11 +95,14 @@ class Picture:
                 "hue": scene.hue, "julia": scene.julia and [scene.julia.real, scene.julia.imag]}
 
     def paint(self, tile: Tile, pixels: bytes) -> None:
-        if tile.frame < self.frame_shown.get((tile.column, tile.row), 0):
-            return
-        self.frame_shown[tile.column, tile.row] = tile.frame
+        if tile.frame < self.frame:
+            return  # too late: the picture has moved on
+        if tile.frame > self.frame:
+            self.frame = tile.frame
+            for row in self.rows:
+                row[3::4] = bytes([FADED]) * WIDTH
         for y in range(TILE):
-            line = bytearray(b"\xff" * 4 * TILE)
+            line = bytearray([OPAQUE]) * (4 * TILE)
             for colour in range(3):
                 line[colour::4] = pixels[3 * TILE * y + colour:3 * TILE * (y + 1):3]
             self.rows[tile.row * TILE + y][4 * TILE * tile.column:4 * TILE * (tile.column + 1)] = line

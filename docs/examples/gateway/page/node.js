@@ -116,7 +116,11 @@ export class BrowserNode {
   async insist(name, fields) {
     for (let failures = 0; this.running; failures++) {
       try {
-        return await this.client.call(name, fields);
+        const reply = await this.client.call(name, fields);
+        if (failures > 0 && this.running) {
+          this.view.status("connecting");
+        }
+        return reply;
       } catch (error) {
         await this.backOff(error, failures);
       }

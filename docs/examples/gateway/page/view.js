@@ -23,6 +23,8 @@ const REASONS = {
   too_many_requests: ["Waiting", "The gateway has asked this browser to slow down."],
 };
 
+const IDLE_AFTER_MS = 500; // so that a slot does not flicker between jobs
+
 const number = new Intl.NumberFormat(undefined, { maximumFractionDigits: 1 });
 
 /**
@@ -90,9 +92,16 @@ export function showSlots(count) {
 export function showSlot(index, job, preview) {
   const slot = byId("slots").children[index];
   slot.classList.toggle("busy", Boolean(job));
-  say(slot.querySelector(".project"), job ? job.project : "Idle");
-  say(slot.querySelector(".job"), job ? `Job ${job.lease.job_id} · ${Math.floor(100 * job.progress)}%` : "No job");
-  slot.querySelector("progress").value = job ? job.progress : 0;
+  const describe = (title, line, progress) => {
+    say(slot.querySelector(".project"), title);
+    say(slot.querySelector(".job"), line);
+    slot.querySelector("progress").value = progress;
+  };
+  if (job) {
+    describe(job.project, `Job ${job.lease.job_id} · ${Math.floor(100 * job.progress)}%`, job.progress);
+  } else {
+    setTimeout(() => slot.classList.contains("busy") || describe("Idle", "No job", 0), IDLE_AFTER_MS);
+  }
   if (preview) {
     const canvas = Object.assign(slot.querySelector("canvas"), { width: preview.width, height: preview.height });
     canvas.getContext("2d").putImageData(preview, 0, 0);
@@ -107,6 +116,7 @@ export function showAccount(account) {
   byId("newcomer").hidden = byId("newcomer").disabled = byId("have-token").hidden = Boolean(account);
   byId("member").hidden = byId("credit").hidden = byId("add-device").hidden = !account;
   say(byId("account"), account || "");
+  say(byId("no-leaders"), account ? "Finish a job to be the first." : "Press Start to see who has done most.");
 }
 
 /**
