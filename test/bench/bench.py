@@ -21,6 +21,7 @@ import against
 import batches
 import companions
 import expiry
+import gateways
 import large_fleet
 import latency
 import node_clients
@@ -37,7 +38,8 @@ USUAL: list[Measure] = [
     throughput.strategies, throughput.patience, large_fleet.refusal, throughput.scale, projects.projects,
     throughput.snapshot, large_fleet.memory,
     latency.latency, latency.wake, large_fleet.heartbeats, large_fleet.scarce, throughput.clients,
-    expiry.expiry, batches.batches, companions.policy, companions.analytics]
+    expiry.expiry, batches.batches, companions.policy, companions.analytics,
+    gateways.gateway]
 MEASURES: dict[str, Measure] = {measure.__name__: measure for measure in [*USUAL, soak.soak]}
 
 
