@@ -16,60 +16,83 @@ from typing import Any
 
 from harness import Connection, Server
 
-SETTINGS = {"fairsched.sweep_interval": 0, "shared_buffers": "1GB", "max_wal_size": "8GB"}
-MAX_SUMMARY_RATIO = 3
+# With so little WAL, a table that a transaction has truncated is loaded without any.
+SETTINGS = {"fairsched.sweep_interval": 0, "shared_buffers": "1GB", "max_wal_size": "8GB",
+            "wal_level": "minimal", "max_wal_senders": 0}
+MAX_RATIO = 3
 MAX_REPORT_BYTES = 500_000
+
+PREPARE = """
+    SET LOCAL work_mem = '1GB';
+    SET LOCAL jit = off;
+    TRUNCATE fairsched.ended_leases, fairsched.usage_totals;
+    SELECT fairsched.create_project('project-' || i, 1 + i) FROM generate_series(0, 3) i"""
 
 REGISTER = """
     SELECT count(fairsched.register_node('node-' || i, 1 << (i %% 3), account => 'account-' || i %% 1000))
     FROM generate_series(0, %(nodes)s - 1) i"""
 
 # Of every seven jobs, one goes to a node of weight 1, two to one of weight 2 and four to one of weight 4.
+# A job costs from 1 to 5 and takes as many seconds, has waited for up to 0.2 s, and is of one of 4 projects.
 LOG = """
     INSERT INTO fairsched.ended_leases
         (job_id, assignment_id, assigned_at, ended_at, node_key, attempt, lease_id, cost, weight, reputation,
          recent_jobs_count, standing, waited, place_in_line, in_cooldown, answered, outcome, strategy, reason,
-         queue, node_id, account)
-    SELECT i, i, at, at + '1s', node + 1, 1, lpad(to_hex(i), 32, '0')::uuid, 1, 2 ^ (node %% 3), 50,
-           10, 5, '0.1s', 1, false, true, 'completed', 'balanced', 'first_in_line',
-           'default', 'node-' || node, 'account-' || node %% 1000
+         queue, node_id, account, project)
+    SELECT i, i, at, at + cost * interval '1s', node + 1, 1, '00000000-0000-0000-0000-000000000001', cost,
+           1 << (node %% 3), 50, 10, 5, luck %% 201 * interval '1ms', 1, false, true, 'completed', 'balanced',
+           'first_in_line', 'default', 'node-' || node, 'account-' || node %% 1000,
+           'project-' || (ARRAY[0, 1, 1, 2, 2, 2, 3, 3, 3, 3])[luck / 5 %% 10 + 1]
     FROM (SELECT i, %(until)s - interval '1 hour' * (1 - i::float8 / %(assignments)s) AS at,
-                 (i / 7 * 7919::bigint %% (%(nodes)s / 3)) * 3
-                     + (ARRAY[0, 1, 1, 2, 2, 2, 2])[i %% 7 + 1] AS node
-          FROM generate_series(1, %(assignments)s) i OFFSET 0) grants"""
+                 (i / 7 * 7919::bigint %% (%(nodes)s / 3))::integer * 3
+                     + (ARRAY[0, 1, 1, 2, 2, 2, 2])[i %% 7 + 1] AS node,
+                 hashint4(i) & 1048575 AS luck
+          FROM (SELECT generate_series(1, %(assignments)s)) s (i) OFFSET 0) grants,
+         LATERAL (SELECT 1 + luck %% 5) c (cost)"""
 
-TOTALS = """
+ANALYZE = "ANALYZE fairsched.nodes, fairsched.ended_leases"
+
+# Few nodes have ended a job since the hour began, so their rows still have a tally from the one before.
+# With mixed costs, that is of one lease.
+TALLIES = """
+    UPDATE fairsched.nodes n
+    SET tally_jobs = 1, tally_held_seconds = cost, tally_cost = cost, tally_assigned_at = assigned_at,
+        tally_assignment_id = assignment_id, tally_queue = queue, tally_account = n.account,
+        tally_project = project
+    FROM fairsched.ended_leases e
+    WHERE e.node_key = n.node_key
+      AND job_id IN (SELECT max(job_id) FROM fairsched.ended_leases
+                     WHERE assigned_at < fairsched.start_of('1 hour', %(until)s) GROUP BY node_key)"""
+
+FOLDED = """
+    SELECT fairsched.start_of('1 hour', assigned_at) AS hour, node_key, project, cost::integer,
+           (tally_assignment_id IS DISTINCT FROM assignment_id)::integer AS folded
+    FROM fairsched.ended_leases JOIN fairsched.nodes USING (node_key)"""
+
+PROJECT_TOTALS = f"""
+    INSERT INTO fairsched.project_totals
+        (installation, daily, period_start, queue, project, jobs, completed, failed, expired, cost,
+         node_seconds)
+    SELECT 0, false, hour, 'default', project, count(*), count(*), 0, 0, sum(cost), sum(cost)
+    FROM ({FOLDED}) leases WHERE folded = 1 GROUP BY hour, project"""
+
+TOTALS = f"""
     INSERT INTO fairsched.usage_totals
         (installation, daily, period_start, queue, node_id, account, jobs, completed, cost, leased_cost,
          held_seconds, weight, present_seconds, weight_seconds, wanting_seconds, missed_jobs,
-         first_at, last_at, wanting_from, wanting_until)
-    SELECT 0, period = '24 hours', start, 'default', node_id, account, jobs, jobs, jobs, jobs, jobs, capacity,
-           seconds, capacity * seconds, seconds, seconds / 10, first_at, last_at, first_at, last_at
-    FROM (SELECT fairsched.start_of('1 hour', assigned_at), interval '1 hour', node_id, count(*)
-          FROM fairsched.ended_leases GROUP BY 1, 3
+         first_at, last_at, wanting_from, wanting_until, by_project)
+    SELECT 0, period = '24 hours', start, 'default', node_id, account, jobs, jobs, cost, cost, cost, capacity,
+           seconds, capacity * seconds, seconds, seconds / 10, first_at, last_at, first_at, last_at, true
+    FROM (SELECT hour, interval '1 hour', node_key, sum(folded), sum(folded * cost)
+          FROM ({FOLDED}) leases GROUP BY 1, 3
           UNION ALL
-          SELECT fairsched.start_of('1 day', %(until)s) - (day + 1) * interval '24 hours', '24 hours',
-                 node_id, 100 * capacity::integer
-          FROM fairsched.nodes, generate_series(1, 28) day
-          WHERE node_key %% 28 = day - 1) work (start, period, node_id, jobs)
-    JOIN fairsched.nodes USING (node_id),
+          SELECT fairsched.start_of('1 day', %(until)s) - (node_key %% 28 + 2) * interval '24 hours',
+                 '24 hours', node_key, 100 * capacity::integer, 300 * capacity::integer
+          FROM fairsched.nodes) work (start, period, node_key, jobs, cost)
+    JOIN fairsched.nodes USING (node_key),
          LATERAL (SELECT CASE period WHEN '1 hour' THEN GREATEST(start, %(until)s - period) ELSE start END,
                          LEAST(start + period, %(until)s)) span (first_at, last_at),
          fairsched.seconds_between(first_at, last_at) seconds"""
-
-# Few nodes have ended a job since the hour began, so their rows still have the tallies of the one before.
-TALLIES = """
-    WITH moved AS (
-        UPDATE fairsched.usage_totals t
-        SET jobs = 0, completed = 0, cost = 0, leased_cost = 0, held_seconds = 0
-        FROM fairsched.usage_totals old
-        WHERE old.ctid = t.ctid AND NOT t.daily AND t.period_start < fairsched.start_of('1 hour', %(until)s)
-        RETURNING old.*)
-    UPDATE fairsched.nodes n
-    SET tally_jobs = jobs, tally_held_seconds = held_seconds, tally_cost = 1, tally_assigned_at = first_at,
-        tally_assignment_id = node_key, tally_queue = queue, tally_account = n.account
-    FROM moved
-    WHERE moved.node_id = n.node_id"""
 
 # The summary reads the log from its start to the next whole hour, so it has most to read just after one.
 LAST_MINUTE_PAST = "SELECT date_bin('1 hour', clock_timestamp(), '2000-01-01 00:01Z')"
@@ -104,14 +127,15 @@ class Figures:
             f"{self.nodes:,} nodes, {self.assignments:,} assignments in the last hour",
             f"summary, {self.edge_minutes:.0f} minutes from the log: {self.summary_seconds:.2f} s, "
             f"{self.summary_seconds / self.group_by_seconds:.2f} x GROUP BY node_id "
-            f"({self.group_by_seconds:.2f} s); target at most {MAX_SUMMARY_RATIO}",
+            f"({self.group_by_seconds:.2f} s); target at most {MAX_RATIO}",
             f"30 days: {self.month_seconds:.2f} s, {self.month_log_rows:,} rows of the log read; target 0",
-            f"report: {self.report_seconds:.2f} s, {len(self.report.encode()):,} bytes; "
-            f"target under {MAX_REPORT_BYTES:,}"]
+            f"report: {self.report_seconds:.2f} s, {self.report_seconds / self.group_by_seconds:.2f} "
+            f"x GROUP BY node_id; target at most {MAX_RATIO}",
+            f"its page: {len(self.report.encode()):,} bytes; target under {MAX_REPORT_BYTES:,}"]
 
     def meets_targets(self) -> bool:
-        return (self.summary_seconds <= MAX_SUMMARY_RATIO * self.group_by_seconds and self.month_log_rows == 0
-                and len(self.report.encode()) < MAX_REPORT_BYTES)
+        return (max(self.summary_seconds, self.report_seconds) <= MAX_RATIO * self.group_by_seconds
+                and self.month_log_rows == 0 and len(self.report.encode()) < MAX_REPORT_BYTES)
 
 
 def timed(db: Connection, query: str, parameters: dict[str, Any] | None = None) -> tuple[float, Any]:
@@ -122,23 +146,27 @@ def timed(db: Connection, query: str, parameters: dict[str, Any] | None = None) 
 
 
 def load(db: Connection, parameters: dict[str, Any]) -> None:
-    for statement in (REGISTER, LOG, TOTALS, TALLIES):
-        db.execute(statement, parameters)
-    db.execute("VACUUM FULL fairsched.nodes, fairsched.usage_totals")
+    with db.transaction():
+        db.execute(PREPARE)
+        for statement in (REGISTER, LOG, ANALYZE, TALLIES, PROJECT_TOTALS, TOTALS):
+            db.execute(statement, parameters)
+    db.execute("VACUUM FULL fairsched.nodes")
     db.execute(ASK)
     db.execute("VACUUM ANALYZE")
 
 
 def measure(nodes: int = 400_000, assignments: int = 5_000_000, rounds: int = 3) -> Figures:
-    """Measure on a server of its own.  The summary and its yardstick take turns, and give medians."""
+    """Measure on a server of its own.  The summary, the report and their yardstick take turns."""
     with Server(SETTINGS) as server, server.connect(server.create_database()) as db:
         until: datetime = timed(db, LAST_MINUTE_PAST)[1]
         parameters = {"nodes": nodes, "assignments": assignments, "until": until}
         load(db, parameters)
 
-        pairs = [[timed(db, query, parameters)[0] for query in (SUMMARY, GROUP_BY)] for _ in range(rounds)]
-        summary_seconds, group_by_seconds = (statistics.median(times) for times in zip(*pairs))
-        report_seconds, report = timed(db, REPORT, parameters)
+        turns = [[timed(db, query, parameters) for query in (SUMMARY, GROUP_BY, REPORT)]
+                 for _ in range(rounds)]
+        summary_seconds, group_by_seconds, report_seconds = (
+            statistics.median(seconds for seconds, _ in runs) for runs in zip(*turns))
+        report = turns[-1][-1][1]
 
         # A parallel worker's reads would not be counted.
         with db.transaction():

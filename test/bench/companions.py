@@ -25,4 +25,4 @@ def analytics(options: Options) -> Iterator[Line]:
     figures = analytics_bench.measure(options.scaled(FLEET), options.scaled(5_000_000), options.rounds)
     for line in figures.lines():
         yield Line(line, "")
-    yield Line("together", "", "all three", figures.meets_targets())
+    yield Line("together", "", "all four", figures.meets_targets())
