@@ -12,7 +12,8 @@
 #define LIMIT_QUORUM			100
 #define LIMIT_REQUEST_QUEUES	10000
 #define LIMIT_WAIT_QUEUES		16
-#define LIMIT_SHARES			5000000 /* in one answer of the analytics */
+#define LIMIT_WAITS				100000000 /* behind the dues of projects */
+#define LIMIT_SHARES			5000000	  /* in one answer of the analytics */
 #define LIMIT_MIN_COST			1e-6
 #define LIMIT_MAX_COST			1e12
 #define LIMIT_PROJECTS			100000

@@ -1,22 +1,77 @@
 /*
  * shares.c
- *     The SQL function on which the analytics stand.
+ *     The SQL functions on which the analytics stand.
  */
 #include "postgres.h"
 
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "utils/array.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "api/api.h"
-#include "engine/analytics/dues.h"
+#include "engine/analytics/fairness.h"
+#include "engine/analytics/project_claims.h"
+
+#define PERIOD_COLUMNS 5
+#define SHARE_COLUMNS  19
+
+/* None of its columns may be NULL. */
+static void
+shares_deform(Datum row, Datum *values, int columns)
+{
+	HeapTupleHeader header = DatumGetHeapTupleHeader(row);
+	HeapTupleData	tuple = {.t_len = HeapTupleHeaderGetDatumLength(header), .t_data = header};
+	TupleDesc		descriptor =
+		lookup_rowtype_tupdesc(HeapTupleHeaderGetTypeId(header), HeapTupleHeaderGetTypMod(header));
+	bool nulls[SHARE_COLUMNS];
+
+	Assert(columns <= SHARE_COLUMNS);
+	rows_check_columns(descriptor, columns);
+	heap_deform_tuple(&tuple, descriptor, values, nulls);
+	ReleaseTupleDesc(descriptor);
+	if (memchr(nulls, true, columns) != NULL)
+		ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+						errmsg("a period or a share must have no null column")));
+}
+
+static Period
+shares_read_period(Arg arg)
+{
+	Datum values[PERIOD_COLUMNS];
+
+	shares_deform(arg_required(arg).value, values, PERIOD_COLUMNS);
+	return (Period){DatumGetTimestampTz(values[0]), DatumGetTimestampTz(values[1]),
+					DatumGetTimestampTz(values[2]), DatumGetTimestampTz(values[3]), DatumGetBool(values[4])};
+}
+
+/* Only what the summary needs. */
+static NodeShare
+shares_read_row(Arg arg)
+{
+	Datum values[SHARE_COLUMNS];
+
+	shares_deform(arg_required(arg).value, values, SHARE_COLUMNS);
+	return (NodeShare){
+		.queue = DatumGetTextPP(values[0]),
+		.jobs = DatumGetInt64(values[3]),
+		.share = DatumGetFloat8(values[4]),
+		.fair_share = DatumGetFloat8(values[5]),
+		.work = DatumGetFloat8(values[6]),
+		.could_take = DatumGetFloat8(values[8]),
+		.findings = {DatumGetBool(values[9]), DatumGetBool(values[10]), DatumGetBool(values[11])},
+		.account = DatumGetTextPP(values[15]),
+		.due_by_weight = DatumGetFloat8(values[16]),
+		.surplus = DatumGetFloat8(values[17]),
+		.pooled = DatumGetBool(values[18])};
+}
 
 static HeapTuple
 shares_form_row(TupleDesc descriptor, const NodeShare *share)
 {
-	bool  nulls[19] = {0};
+	bool  nulls[SHARE_COLUMNS] = {0};
 	Datum values[] = {PointerGetDatum(share->queue),
 					  PointerGetDatum(share->node_id),
 					  Float8GetDatum(share->weight),
@@ -43,7 +98,7 @@ shares_form_row(TupleDesc descriptor, const NodeShare *share)
 
 SQL_FUNCTION(shares_in, v1)
 {
-	Datum			 period = arg_required(ARG(0, "p")).value;
+	Period			 period = shares_read_period(ARG(0, "p"));
 	Oid				 type = get_element_type(get_func_rettype(fcinfo->flinfo->fn_oid));
 	TupleDesc		 descriptor = lookup_rowtype_tupdesc_copy(type, -1);
 	ArrayBuildState *shares = initArrayResult(type, CurrentMemoryContext, true);
@@ -51,7 +106,8 @@ SQL_FUNCTION(shares_in, v1)
 	NodeShare		 share;
 
 	call_use_shared_memory();
-	dues = dues_compile(period, PG_ARGISNULL(1) ? NULL : PG_GETARG_TEXT_PP(1));
+	dues = dues_begin(&period, 1, PG_ARGISNULL(1) ? NULL : PG_GETARG_TEXT_PP(1));
+	dues_compile(dues);
 	while (dues_next(dues, &share))
 	{
 		HeapTuple row = shares_form_row(descriptor, &share);
@@ -62,4 +118,105 @@ SQL_FUNCTION(shares_in, v1)
 	}
 	dues_free(dues);
 	return makeArrayResult(shares, CurrentMemoryContext);
+}
+
+/* Returns a fairness_step for each queue, or just its fairness if the period is NULL.  Frees the sums. */
+static void
+shares_return_fairness(FunctionCallInfo fcinfo, FairnessSums *sums, const Period *period)
+{
+	int		 skipped = period != NULL ? 0 : 2;
+	Fairness figures;
+
+	while (fairness_next(sums, &figures))
+	{
+		bool  nulls[15] = {[5] = isnan(figures.jain_index),
+						   [6] = isnan(figures.gini),
+						   [13] = isnan(figures.jain_by_weight),
+						   [14] = isnan(figures.concentration)};
+		Datum values[] = {TimestampTzGetDatum(period != NULL ? period->since : 0),
+						  TimestampTzGetDatum(period != NULL ? period->until : 0),
+						  PointerGetDatum(figures.queue),
+						  Int64GetDatum(figures.nodes),
+						  Int64GetDatum(figures.jobs),
+						  Float8GetDatum(figures.jain_index),
+						  Float8GetDatum(figures.gini),
+						  Float8GetDatum(figures.top_node_share),
+						  Float8GetDatum(figures.top_decile_share),
+						  Int64GetDatum(figures.starved_nodes),
+						  CStringGetTextDatum(figures.verdict),
+						  Float8GetDatum(figures.excess_share),
+						  Int64GetDatum(figures.neglected_nodes),
+						  Float8GetDatum(figures.jain_by_weight),
+						  Float8GetDatum(figures.concentration)};
+
+		rows_add(fcinfo, values + skipped, nulls + skipped, (int) lengthof(values) - skipped);
+	}
+	fairness_free(sums);
+}
+
+SQL_FUNCTION(fairness_of, v1)
+{
+	ArrayIterator shares = array_create_iterator(PG_GETARG_ARRAYTYPE_P(0), 0, NULL);
+	FairnessSums *sums = fairness_begin();
+	Arg			  row = {.name = "shares"};
+
+	while (array_iterate(shares, &row.value, &row.isnull))
+	{
+		NodeShare share = shares_read_row(row);
+
+		fairness_add(sums, &share);
+	}
+	shares_return_fairness(fcinfo, sums, NULL);
+	return rows_done(fcinfo);
+}
+
+SQL_FUNCTION(fairness_in, v1)
+{
+	Items	steps = arg_array(ARG(0, "steps"));
+	Period *periods = palloc(steps.count * sizeof(Period));
+	Dues   *dues;
+
+	call_use_shared_memory();
+	for (int i = 0; i < steps.count; i++)
+		periods[i] = shares_read_period(steps.items[i]);
+
+	dues = dues_begin(periods, steps.count, PG_ARGISNULL(1) ? NULL : PG_GETARG_TEXT_PP(1));
+	for (int i = 0; i < steps.count; i++)
+	{
+		FairnessSums *sums = fairness_begin();
+		NodeShare	  share;
+
+		dues_compile(dues);
+		while (dues_next(dues, &share))
+			fairness_add(sums, &share);
+		shares_return_fairness(fcinfo, sums, &periods[i]);
+	}
+	dues_free(dues);
+	return rows_done(fcinfo);
+}
+
+SQL_FUNCTION(is_favoured, v1)
+{
+	PG_RETURN_BOOL(due_is_favoured(PG_GETARG_FLOAT8(0), PG_GETARG_FLOAT8(1), PG_GETARG_FLOAT8(2)));
+}
+
+SQL_FUNCTION(project_claims, v1)
+{
+	ProjectClaims *claims;
+	ProjectClaim   claim;
+
+	call_use_shared_memory();
+	claims = project_claims_compile(PG_GETARG_TIMESTAMPTZ(0), PG_GETARG_TIMESTAMPTZ(1), PG_GETARG_TEXT_PP(2));
+	while (project_claims_next(claims, &claim))
+	{
+		bool  nulls[7] = {0};
+		Datum values[] = {PointerGetDatum(claim.project),	Int32GetDatum(claim.slice),
+						  TimestampTzGetDatum(claim.since), TimestampTzGetDatum(claim.until),
+						  Float8GetDatum(claim.used),		Float8GetDatum(claim.backlog),
+						  Float8GetDatum(claim.part)};
+
+		rows_add(fcinfo, values, nulls, lengthof(values));
+	}
+	project_claims_free(claims);
+	return rows_done(fcinfo);
 }

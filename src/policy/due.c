@@ -234,6 +234,13 @@ due_surplus(DuePortion portion, double jobs, double turn)
 	return fmax(fmin(portion.work, jobs * turn) - portion.due_by_weight - chance, 0);
 }
 
+/* A node did twice what its weight earned it, or a majority that its weight did not earn. */
+bool
+due_is_favoured(double share, double due_by_weight, double surplus)
+{
+	return surplus > due_by_weight * (share > 0.5 ? OVERSERVED - 1 : 1);
+}
+
 static double
 due_served(const DuePortion *portion)
 {

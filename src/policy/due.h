@@ -109,6 +109,7 @@ extern double due_of_member(const DueClaim *member, const DueClaim *members, dou
 extern DueMeasure  due_measure(const Activity *total);
 extern DueFindings due_judge(double work, double due, double turn);
 extern double	   due_surplus(DuePortion portion, double jobs, double turn);
+extern bool		   due_is_favoured(double share, double due_by_weight, double surplus);
 extern double	   due_best_served(DuePortion *portions, size_t count);
 
 #endif

@@ -32,15 +32,18 @@ CREATE TYPE fairsched.activity AS (
     contested_jobs  float8,
     heard           boolean,
     first_at        timestamptz,
-    last_at         timestamptz
+    last_at         timestamptz,
+    wanting_from    timestamptz,
+    wanting_until   timestamptz,
+    source          "char"
 );
 
-CALL fairsched.describe('TYPE', 'activity', 'Internal: a part of what a node did in a period',
+CALL fairsched.describe('TYPE', 'activity', 'Internal: a part of what a node did at about the time of a period',
     'period_start', 'The hour or day that the part belongs to',
     'queue', 'The queue',
     'node_id', 'The node',
-    'account', 'Its account then, if the source has it',
-    'weight', 'A weight that it had then, if the source has it',
+    'account', 'Its account then',
+    'weight', 'A weight that it had then',
     'jobs', 'Leases granted',
     'cost', 'Their cost',
     'round_robin', 'Those granted under weighted_round_robin',
@@ -50,10 +53,13 @@ CALL fairsched.describe('TYPE', 'activity', 'Internal: a part of what a node did
     'weight_seconds', 'That time, multiplied by its weight',
     'wanting_seconds', 'How long it was refused while others were served',
     'missed_jobs', 'Jobs that it asked for and that went to others',
-    'contested_jobs', 'As in usage_totals; never prorated, so that it stays an upper bound',
+    'contested_jobs', 'As in usage_totals',
     'heard', 'The part records presence, if only for an instant',
-    'first_at', 'The start of that presence',
-    'last_at', 'Its end');
+    'first_at', 'The start of that presence, or the grant of an open lease',
+    'last_at', 'Its end',
+    'wanting_from', 'The start of its time left wanting',
+    'wanting_until', 'The end of that time',
+    'source', 't for the totals, u for unfolded usage, l for an open lease, m for shared memory');
 
 CREATE TYPE fairsched.node_share AS (
     queue           text,

@@ -2,7 +2,7 @@
  * What each node did in a period, and how long it was there.
  *
  * Whole hours come from the usage totals, and only the odd minutes at either
- * end from the log.  Presence has no log, so there it is prorated.
+ * end from the log.
  */
 CREATE FUNCTION fairsched.check_question(since timestamptz, until timestamptz, queue text) RETURNS void
     LANGUAGE plpgsql STABLE
@@ -77,88 +77,47 @@ END
 $$;
 COMMENT ON FUNCTION fairsched.period_of IS 'Internal: decides where the figures for a period come from';
 
-CREATE FUNCTION fairsched.logged_activity(since timestamptz, until timestamptz) RETURNS SETOF fairsched.activity
+/* The rows are whole.  The library cuts them to the period, and reads the log. */
+CREATE FUNCTION fairsched.activity_in(p fairsched.period) RETURNS SETOF fairsched.activity
     LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT fairsched.start_of('1 hour', since), queue, node_id, NULL::text, NULL::float8, 1::float8, cost,
-           (strategy = 'weighted_round_robin')::integer::float8,
-           0::float8, 0::float8, 0::float8, 0::float8, 0::float8, 0::float8, NULL::float8, false,
-           NULL::timestamptz, NULL::timestamptz
-    FROM fairsched.ended_leases
-    WHERE since < until AND assigned_at >= since AND assigned_at < until;
-END;
-COMMENT ON FUNCTION fairsched.logged_activity IS 'Internal: the ended leases of a part of one hour, from the log';
-
-CREATE FUNCTION fairsched.unsaved_activity(p fairsched.period) RETURNS SETOF fairsched.activity
-    LANGUAGE sql STABLE
-BEGIN ATOMIC
+    /* First, since what the sweeper saves after this snapshot is in neither place. */
     SELECT period_start, u.queue, n.node_id, n.account, u.weight,
            0::float8, 0::float8, 0::float8, 0::float8, 0::float8,
-           present_seconds * present, present_seconds * present * u.weight,
-           wanting_seconds * wanting, missed_jobs * wanting, contested_jobs, true,
-           GREATEST(first_at, (p).since), LEAST(last_at, (p).until)
+           present_seconds, present_seconds * u.weight, wanting_seconds, missed_jobs, contested_jobs, true,
+           first_at, last_at, wanting_from, wanting_until, 'm'::"char"
     FROM (SELECT queue, node_key, weight, contested_jobs, (p).since AS period_start, first_at, last_at, present_seconds,
                  wanting_from, wanting_until, wanting_seconds, missed_jobs
           FROM fairsched.unsaved_presence()
-          WHERE NOT (p).by_the_hour
+          WHERE NOT (p).by_the_hour AND last_at >= (p).since AND first_at < (p).until
           UNION ALL
           SELECT s.queue, s.node_key, s.weight, s.contested_jobs, h.*
           FROM fairsched.unsaved_presence() s,
                fairsched.presence_by_hour(s.first_at, s.last_at, s.present_seconds,
                                           s.wanting_from, s.wanting_until, s.wanting_seconds, s.missed_jobs) h
           WHERE (p).by_the_hour AND s.last_at >= (p).since AND s.first_at < (p).until) u
-    JOIN fairsched.nodes n USING (node_key),
-         LATERAL (SELECT fairsched.part_within(first_at, last_at, (p).since, (p).until),
-                         fairsched.part_within(wanting_from, wanting_until, (p).since, (p).until))
-             part (present, wanting)
-    WHERE present > 0;
-END;
-COMMENT ON FUNCTION fairsched.unsaved_activity IS 'Internal: the presence in a period that is still in shared memory';
-
-CREATE FUNCTION fairsched.activity_in(p fairsched.period) RETURNS SETOF fairsched.activity
-    LANGUAGE sql STABLE
-BEGIN ATOMIC
-    /* First, since what the sweeper saves after this snapshot is in neither place. */
-    SELECT * FROM fairsched.unsaved_activity(p)
-    UNION ALL
-    SELECT * FROM fairsched.logged_activity((p).since, (p).whole_since)
-    UNION ALL
-    SELECT * FROM fairsched.logged_activity((p).whole_until, (p).until)
+    JOIN fairsched.nodes n USING (node_key)
     UNION ALL
     SELECT fairsched.start_of('1 hour', assigned_at), queue, node_id, account, weight, 1, cost,
            (strategy = 'weighted_round_robin')::integer,
            1, GREATEST(fairsched.seconds_between(assigned_at, pg_catalog.statement_timestamp()), 0), 0, 0, 0, 0,
-           NULL, false, NULL, NULL
+           NULL, false, assigned_at, assigned_at, NULL, NULL, 'l'
     FROM fairsched.open_leases
     WHERE assigned_at >= (p).since AND assigned_at < (p).until
     UNION ALL
-    SELECT hour, queue, node_id, account, weight, whole.jobs, whole.jobs * cost, whole.jobs * round_robin::integer,
-           u.jobs, held_seconds, 0, 0, 0, 0, NULL, false, NULL, NULL
-    FROM fairsched.unfolded_usage u,
-         LATERAL (SELECT fairsched.start_of('1 hour', assigned_at)) h (hour),
-         LATERAL (SELECT u.jobs * (assigned_at >= (p).whole_since AND assigned_at < (p).whole_until)::integer)
-             whole (jobs)
-    WHERE assigned_at >= fairsched.start_of('1 hour', (p).since) AND hour < (p).until
+    SELECT fairsched.start_of('1 hour', assigned_at), queue, node_id, account, weight,
+           jobs, jobs * cost, jobs * round_robin::integer, jobs, held_seconds, 0, 0, 0, 0,
+           NULL, false, NULL, NULL, NULL, NULL, 'u'
+    FROM fairsched.unfolded_usage
+    WHERE assigned_at >= fairsched.start_of('1 hour', (p).since)
+      AND fairsched.start_of('1 hour', assigned_at) < (p).until
     UNION ALL
     SELECT period_start, queue, node_id, account, weight, jobs, leased_cost, round_robin, jobs, held_seconds,
            present_seconds, weight_seconds, wanting_seconds, missed_jobs, contested_jobs, first_at IS NOT NULL,
-           first_at, last_at
+           first_at, last_at, wanting_from, wanting_until, 't'
     FROM fairsched.usage_totals
     WHERE daily IN (false, true)        -- leads the index to period_start
-      AND period_start >= (p).whole_since AND period_start < (p).whole_until
-    UNION ALL
-    SELECT period_start, queue, node_id, account, weight, 0, 0, 0, jobs, held_seconds,
-           present_seconds * present, weight_seconds * present, wanting_seconds * wanting, missed_jobs * wanting,
-           CASE WHEN present > 0 THEN contested_jobs END, present > 0,
-           GREATEST(first_at, (p).since), LEAST(last_at, (p).until)
-    FROM (SELECT period_start, queue, node_id, account, weight, jobs, held_seconds,
-                 present_seconds, weight_seconds, wanting_seconds, missed_jobs, contested_jobs, first_at, last_at,
-                 fairsched.part_within(first_at, last_at, (p).since, (p).until) AS present,
-                 fairsched.part_within(wanting_from, wanting_until, (p).since, (p).until) AS wanting
-          FROM fairsched.usage_totals
-          WHERE NOT daily
-            AND period_start IN (fairsched.start_of('1 hour', (p).since), fairsched.start_of('1 hour', (p).until))
-            AND (period_start < (p).whole_since OR period_start >= (p).whole_until)
-          OFFSET 0) edge_hours;         -- each part is worked out once
+      AND period_start BETWEEN fairsched.start_of('1 hour', (p).since) AND (p).until
+      AND (NOT daily OR period_start >= (p).whole_since AND period_start < (p).whole_until);
 END;
-COMMENT ON FUNCTION fairsched.activity_in IS 'Internal: every part of what nodes did in a period';
+COMMENT ON FUNCTION fairsched.activity_in IS 'Internal: all that bears on what nodes did in a period, but the log';

@@ -1,31 +1,6 @@
 /* How fairly a queue shared its work: the indices and the verdict, for a period or step by step. */
 
-/* others_could_take is the most of the work that can be put down to the nodes outside a favoured few. */
-CREATE FUNCTION fairsched.verdict(
-        nodes bigint, jobs bigint, excess_share float8, neglected_nodes bigint, others_could_take float8)
-    RETURNS text
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
-    RETURN CASE WHEN jobs < 30 THEN 'too_few_jobs'
-                WHEN excess_share > 0.1 OR neglected_nodes * 100 >= nodes THEN 'unfair'
-                WHEN others_could_take < 0.5 THEN 'concentrated'
-                ELSE 'fair'
-           END;
-COMMENT ON FUNCTION fairsched.verdict IS 'Internal: judges a queue by its figures';
-
-CREATE FUNCTION fairsched.gini(amounts float8[]) RETURNS float8
-    AS 'MODULE_PATHNAME', 'fairsched_gini_v1' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION fairsched.gini IS 'Internal: the Gini coefficient';
-
-CREATE FUNCTION fairsched.top_decile(amounts float8[]) RETURNS float8
-    AS 'MODULE_PATHNAME', 'fairsched_top_decile_v1' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION fairsched.top_decile IS 'Internal: the sum of the greatest tenth, rounded up';
-
-CREATE FUNCTION fairsched.best_served(work float8[], due_by_weight float8[]) RETURNS float8
-    AS 'MODULE_PATHNAME', 'fairsched_best_served_v1' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION fairsched.best_served IS
-    'Internal: the work of the best-served nodes that make up a tenth of the weight';
-
-/* Most fleets pool nothing.  Here and in fairness_of, a custom plan would hold a copy of the array. */
+/* Most fleets pool nothing.  A custom plan would hold a copy of the array. */
 CREATE FUNCTION fairsched.parties_of(shares fairsched.node_share[]) RETURNS fairsched.node_share[]
     LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan
 AS $$
@@ -49,58 +24,29 @@ COMMENT ON FUNCTION fairsched.parties_of IS
     'Internal: shares, with the pooled nodes of each account made one under its name';
 
 CREATE FUNCTION fairsched.is_favoured(share float8, due_by_weight float8, surplus float8) RETURNS boolean
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
-    RETURN surplus > due_by_weight * CASE WHEN share > 0.5 THEN 0.25 ELSE 1 END;
+    AS 'MODULE_PATHNAME', 'fairsched_is_favoured_v1' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION fairsched.is_favoured IS
     'Internal: a node did twice what its weight earned it, or a majority that its weight did not earn';
 
 CREATE FUNCTION fairsched.fairness_of(shares fairsched.node_share[]) RETURNS SETOF fairsched.fairness
-    LANGUAGE plpgsql STABLE SET enable_sort = off SET work_mem = '64MB' SET jit = off
-    SET plan_cache_mode = force_generic_plan
-AS $$
-BEGIN
-    RETURN QUERY
-    WITH of_nodes AS (
-        SELECT queue, count(*) AS nodes, sum((s).jobs)::bigint AS jobs,
-               max((s).share) AS top_node, fairsched.top_decile(array_agg((s).share)) AS top_decile,
-               count(*) FILTER (WHERE (s).starved) AS starved_nodes,
-               count(*) FILTER (WHERE (s).neglected) AS neglected_nodes
-        FROM (SELECT unnest(shares)) nodes (s), LATERAL (SELECT (s).queue) q
-        GROUP BY queue
-    ), of_parties AS (
-        SELECT queue, count(*) AS parties, count(*) FILTER (WHERE neglected) AS neglected,
-               sum(ratio) ^ 2 / NULLIF(count(ratio) * sum(ratio * ratio), 0) AS jain_index,
-               sum(served) ^ 2 / NULLIF(count(served) * sum(served * served), 0) AS jain_by_weight,
-               fairsched.gini(array_agg(ratio) FILTER (WHERE fair_share > 0)) AS gini,
-               COALESCE(sum(share - fair_share) FILTER (WHERE overserved), 0) AS excess,
-               NULLIF(sum(work), 0) AS all_work,
-               sum(could_take) FILTER (WHERE share <= 0.5) AS minority_could_take,
-               bool_or(share > 0.5 AND fairsched.is_favoured(share, due_by_weight, surplus)) AS unearned_majority,
-               fairsched.best_served(array_agg(work), array_agg(due_by_weight)) / NULLIF(sum(work), 0) AS concentration,
-               array_agg(due_by_weight) AS dues,
-               array_agg(LEAST(work, due_by_weight) + surplus) AS works_without_luck
-        FROM unnest(fairsched.parties_of(shares)),
-             LATERAL (SELECT share / NULLIF(fair_share, 0), work / NULLIF(due_by_weight, 0)) r (ratio, served)
-        GROUP BY queue
-    )
-    SELECT queue, nodes, jobs, jain_index, gini, top_node, top_decile, starved_nodes,
-           fairsched.verdict(parties, jobs, excess, neglected,
-                             LEAST(CASE WHEN concentration > 0.5
-                                        THEN 1 - fairsched.best_served(works_without_luck, dues) / all_work END,
-                                   CASE WHEN unearned_majority AND parties >= 3
-                                        THEN minority_could_take / all_work END)),
-           excess, neglected_nodes, jain_by_weight, concentration
-    FROM of_nodes JOIN of_parties USING (queue)
-    ORDER BY queue;
-END
-$$;
+    AS 'MODULE_PATHNAME', 'fairsched_fairness_of_v1' LANGUAGE C STABLE STRICT;
 COMMENT ON FUNCTION fairsched.fairness_of IS 'Internal: sums up shares, queue by queue';
+
+/* The settings are those of shares_in. */
+CREATE FUNCTION fairsched.fairness_in(steps fairsched.period[], of_queue text) RETURNS SETOF fairsched.fairness_step
+    AS 'MODULE_PATHNAME', 'fairsched_fairness_in_v1' LANGUAGE C STABLE
+    SET enable_nestloop = off SET enable_mergejoin = off SET enable_sort = off SET work_mem = '64MB' SET jit = off;
+COMMENT ON FUNCTION fairsched.fairness_in IS 'Internal: works out and sums up the shares of periods that follow one another';
 
 CREATE FUNCTION fairsched.fairness_between(since timestamptz, until timestamptz DEFAULT NULL, queue text DEFAULT NULL)
     RETURNS SETOF fairsched.fairness
     LANGUAGE sql STABLE SECURITY DEFINER ROWS 10 SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
-    SELECT * FROM fairsched.fairness_of(fairsched.shares_between(since, until, queue));
+    SELECT fairsched.check_question(since, until, queue);
+    SELECT f.queue, nodes, jobs, jain_index, gini, top_node_share, top_decile_share, starved_nodes, verdict,
+           excess_share, neglected_nodes, jain_by_weight, concentration
+    FROM fairsched.fairness_in(ARRAY[fairsched.period_of(since, until)], fairness_between.queue) f
+    ORDER BY f.queue;
 END;
 COMMENT ON FUNCTION fairsched.fairness_between IS
     'How fairly each queue shared its work in a period; by default until now';
@@ -133,7 +79,8 @@ CREATE FUNCTION fairsched.fairness_over_time(
 AS $$
 DECLARE
     the_end timestamptz := GREATEST(LEAST(until, clock_timestamp()), to_timestamp(0));
-    p       fairsched.period;
+    steps   fairsched.period[] := '{}';
+    f       fairsched.fairness_step;
 BEGIN
     PERFORM fairsched.check_question(since, until, queue);
     since := GREATEST(since, to_timestamp(0));
@@ -141,11 +88,13 @@ BEGIN
 
     /* A step that the log no longer covers is widened, and the next one starts where it ends. */
     WHILE since < the_end LOOP
-        p := fairsched.period_of(since, LEAST(fairsched.start_of(step, since) + step, until));
-        RETURN QUERY
-        SELECT p.since, CASE WHEN isfinite(p.until) THEN p.until ELSE the_end END, f.*
-        FROM fairsched.fairness_of(fairsched.shares_in(p, fairness_over_time.queue)) f;
-        since := p.until;
+        steps := steps || fairsched.period_of(since, LEAST(fairsched.start_of(step, since) + step, until));
+        since := steps[cardinality(steps)].until;
+    END LOOP;
+
+    FOR f IN SELECT * FROM fairsched.fairness_in(steps, queue) s ORDER BY s.period_start, s.queue LOOP
+        f.period_end := CASE WHEN isfinite(f.period_end) THEN f.period_end ELSE the_end END;
+        RETURN NEXT f;
     END LOOP;
 END
 $$;

@@ -146,9 +146,10 @@ CREATE FUNCTION fairsched.asking_gap(p fairsched.period, of_queue text, shares f
 AS $$
 SELECT percentile_disc(0.9) WITHIN GROUP (ORDER BY gap),
        percentile_disc(0.9) WITHIN GROUP (ORDER BY gap * COALESCE(n.max_in_flight, 1))
-FROM (SELECT node_id, sum(wanting_seconds) / sum(missed_jobs) AS gap
-      FROM fairsched.activity_in(p)
-      WHERE queue = of_queue AND missed_jobs > 0
+FROM (SELECT node_id, sum(wanting_seconds * part) / sum(missed_jobs * part) AS gap
+      FROM fairsched.activity_in(p),
+           LATERAL (SELECT fairsched.part_within(wanting_from, wanting_until, p.since, p.until)) w (part)
+      WHERE queue = of_queue AND missed_jobs > 0 AND part > 0
       GROUP BY node_id) gaps
 JOIN unnest(shares) s USING (node_id)
 LEFT JOIN fairsched.nodes n USING (node_id)

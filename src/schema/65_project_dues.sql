@@ -71,14 +71,27 @@ SELECT project, levels.span * limits.span FROM levels JOIN limits USING (project
 $$;
 COMMENT ON FUNCTION fairsched.project_spans_at_limit IS 'Internal: when each project had max_running leases open';
 
-CREATE FUNCTION fairsched.project_waits(since timestamptz, until timestamptz, of_queue text)
-    RETURNS TABLE (project text, ready_at timestamptz, assigned_at timestamptz, seconds float8)
+CREATE FUNCTION fairsched.project_bars(since timestamptz, until timestamptz, of_queue text)
+    RETURNS TABLE (project text, since timestamptz, until timestamptz)
     LANGUAGE sql STABLE
 AS $$
-SELECT project, assigned_at - waited, assigned_at,
-       GREATEST(fairsched.seconds_between(assigned_at, COALESCE(ended_at, statement_timestamp())), 0)
+SELECT project, COALESCE(lower(bar), '-infinity'), COALESCE(upper(bar), 'infinity')
+FROM (SELECT project, unnest(range_agg(span))
+      FROM (SELECT project, span FROM fairsched.project_halts() WHERE queue IS NULL OR queue = of_queue
+            UNION ALL
+            SELECT * FROM fairsched.project_spans_at_limit(since, until)) spans
+      GROUP BY project) bars (project, bar)
+$$;
+COMMENT ON FUNCTION fairsched.project_bars IS
+    'Internal: the spans, each apart from the next, in which a project could be lent nothing at a queue';
+
+CREATE FUNCTION fairsched.project_waits(since timestamptz, until timestamptz, of_queue text)
+    RETURNS TABLE (project text, ready_at timestamptz, assigned_at timestamptz, ended_at timestamptz)
+    LANGUAGE sql STABLE
+AS $$
+SELECT project, assigned_at - waited, assigned_at, COALESCE(ended_at, statement_timestamp())
 FROM fairsched.assignments
-WHERE queue = of_queue AND assigned_at >= since AND assigned_at - waited < until
+WHERE queue = of_queue AND assigned_at >= since AND (until = 'infinity' OR assigned_at - waited < until)
 UNION ALL
 SELECT COALESCE(p.project, 'default'), ready_at, 'infinity', NULL
 FROM fairsched.ready_jobs r LEFT JOIN fairsched.projects p USING (project_key)
@@ -89,9 +102,15 @@ $$;
 COMMENT ON FUNCTION fairsched.project_waits IS
     'Internal: the jobs that waited in a period, whether they were lent in it, later or not yet';
 
+CREATE FUNCTION fairsched.project_claims(since timestamptz, until timestamptz, of_queue text)
+    RETURNS TABLE (project text, slice integer, since timestamptz, until timestamptz,
+                   used float8, backlog float8, part float8)
+    AS 'MODULE_PATHNAME', 'fairsched_project_claims_v1' LANGUAGE C STABLE STRICT;
+COMMENT ON FUNCTION fairsched.project_claims IS
+    'Internal: in each of up to 200 slices, the seconds that each project got and had waiting, and its part in want';
+
 /*
- * The period's grants are cut into at most 200 slices, each long enough for every
- * project to have had several turns.  A slice's time is divided by water-filling.
+ * Each slice's time is divided by water-filling.
  *
  * A project could have taken what it got, plus the jobs that it still had waiting
  * at the slice's end.  If it wanted time for only a part of the slice, it could at
@@ -102,47 +121,10 @@ CREATE FUNCTION fairsched.project_slices(since timestamptz, until timestamptz, o
     LANGUAGE sql STABLE
     SET enable_nestloop = off SET work_mem = '64MB' SET jit = off
 AS $$
-WITH waits AS (
-    SELECT * FROM fairsched.project_waits(since, until, of_queue)
-), parties AS (
-    SELECT project, count(*) FILTER (WHERE assigned_at < until) AS jobs, avg(seconds) AS job_time,
-           range_agg(tstzrange(ready_at, GREATEST(assigned_at, ready_at))) AS waiting
-    FROM waits GROUP BY project
-), cuts AS (
-    SELECT array_agg(first_at ORDER BY first_at) || (max(last_at) + interval '1 microsecond') AS edges
-    FROM (SELECT min(assigned_at) AS first_at, max(assigned_at) AS last_at
-          FROM (SELECT assigned_at, percent_rank() OVER (ORDER BY assigned_at) AS rank
-                FROM waits WHERE assigned_at < until) grants,
-               (SELECT GREATEST(LEAST(floor(sum(jobs) / GREATEST(10 * count(*), 100)), 200), 1) FROM parties) n (slices)
-          GROUP BY LEAST(floor(rank * slices), slices - 1)) runs
-), slices AS (
-    SELECT slice, tstzrange(edges[slice], edges[slice + 1]) AS span
-    FROM cuts, generate_series(1, cardinality(edges) - 1) slice
-), flows AS (
-    SELECT project, GREATEST(width_bucket(at, (SELECT edges FROM cuts)), 1) AS slice,
-           sum(change) AS change, sum(used) AS used
-    FROM waits, LATERAL (VALUES (ready_at, 1, 0), (assigned_at, -1, seconds)) e (at, change, used)
-    GROUP BY 1, 2
-), barred AS (
-    SELECT project, range_agg(span) AS spans
-    FROM (SELECT project, span FROM fairsched.project_halts() WHERE queue IS NULL OR queue = of_queue
-          UNION ALL
-          SELECT * FROM fairsched.project_spans_at_limit(since, until)) b
-    GROUP BY project
-), wants AS MATERIALIZED (
-    SELECT project, waiting - COALESCE(spans, '{}') AS wanting,
-           COALESCE(job_time, avg(job_time) OVER ()) AS job_time
-    FROM parties LEFT JOIN barred USING (project)
-), claims AS MATERIALIZED (
-    SELECT w.project, s.slice, s.span, COALESCE(f.used, 0) AS used, COALESCE(t.value, 1) AS share,
-           job_time * COALESCE(sum(f.change) OVER (PARTITION BY w.project ORDER BY s.slice), 0) AS backlog,
-           (SELECT COALESCE(sum(fairsched.seconds_between(lower(r), upper(r))), 0)
-            FROM unnest(wanting * multirange(s.span)) r)
-               / fairsched.seconds_between(lower(s.span), upper(s.span)) AS part
-    FROM wants w
-    CROSS JOIN slices s
-    LEFT JOIN flows f USING (project, slice)
-    LEFT JOIN fairsched.project_setting('share') t ON t.project = w.project AND t.span @> lower(s.span)
+WITH claims AS MATERIALIZED (
+    SELECT c.project, slice, tstzrange(c.since, c.until) AS span, used, COALESCE(value, 1) AS share, backlog, part
+    FROM fairsched.project_claims(since, until, of_queue) c
+    LEFT JOIN fairsched.project_setting('share') t ON t.project = c.project AND t.span @> c.since
 ), caps AS (
     SELECT project, slice, span, used, share, sum(used) OVER w AS total,
            GREATEST(used, LEAST(used + backlog,

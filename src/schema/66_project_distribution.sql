@@ -11,10 +11,11 @@ FROM (SELECT queue, project, jobs, node_seconds
       WHERE daily IN (false, true)      -- leads the index to period_start
         AND period_start >= p.whole_since AND period_start < p.whole_until
       UNION ALL
-      SELECT queue, COALESCE(project, 'default'), 1, fairsched.seconds_between(assigned_at, ended_at)
+      SELECT queue, COALESCE(project, 'default'), count(*), date_part('epoch', sum(ended_at - assigned_at))
       FROM fairsched.ended_leases
       WHERE assigned_at >= p.since AND assigned_at < p.whole_since
          OR assigned_at >= p.whole_until AND assigned_at < p.until
+      GROUP BY queue, project
       UNION ALL
       SELECT queue, COALESCE(project, 'default'), 1,
              GREATEST(fairsched.seconds_between(assigned_at, statement_timestamp()), 0)

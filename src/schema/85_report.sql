@@ -9,7 +9,14 @@ BEGIN
     SELECT GREATEST(min(period_start), p.since),
            LEAST(max(period_start + period), p.until, clock_timestamp())
     INTO since, until
-    FROM fairsched.node_usage
+    FROM (SELECT period_start, CASE WHEN daily THEN interval '1 day' ELSE '1 hour' END, queue, jobs
+          FROM fairsched.usage_totals
+          WHERE daily IN (false, true)  -- leads the index to period_start
+          UNION ALL
+          SELECT fairsched.start_of('1 hour', assigned_at), '1 hour', queue, jobs FROM fairsched.unfolded_usage
+          UNION ALL
+          SELECT fairsched.start_of('1 hour', assigned_at), '1 hour', queue, 1 FROM fairsched.open_leases)
+        parts (period_start, period, queue, jobs)
     WHERE queue = of_queue AND period_start >= fairsched.start_of('1 hour', p.since) AND period_start < p.until
       AND jobs > 0;
 

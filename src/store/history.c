@@ -8,7 +8,6 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "utils/memutils.h"
@@ -34,12 +33,6 @@ typedef struct HistoryReceiver
 } HistoryReceiver;
 
 static const text *
-history_text(const Datum *values, const bool *nulls, int column)
-{
-	return nulls[column] ? NULL : DatumGetTextPP(values[column]);
-}
-
-static const text *
 history_name(const Datum *values, const bool *nulls, int column)
 {
 	if (nulls[column])
@@ -53,10 +46,11 @@ history_number(const Datum *values, const bool *nulls, int column)
 	return nulls[column] ? 0 : DatumGetFloat8(values[column]);
 }
 
-static double
-history_seconds(const Datum *values, const bool *nulls, int column)
+/* A span that is NULL lies before every period. */
+static TimestampTz
+history_time(const Datum *values, const bool *nulls, int column)
 {
-	return nulls[column] ? 0 : (double) DatumGetTimestampTz(values[column]) / USECS_PER_SEC;
+	return nulls[column] ? DT_NOBEGIN : DatumGetTimestampTz(values[column]);
 }
 
 static void
@@ -92,45 +86,95 @@ static const HistoryQuery nodes = {
 static void
 history_pass_part(HistoryReader *reader, const Datum *values, const bool *nulls)
 {
-	HistoryPart part = {.slice = DatumGetTimestampTz(values[0]),
-						.queue = history_name(values, nulls, 1),
-						.node_id = history_name(values, nulls, 2),
-						.account = history_text(values, nulls, 3),
-						.activity = {.weight = history_number(values, nulls, 4),
-									 .jobs = history_number(values, nulls, 5),
-									 .cost = history_number(values, nulls, 6),
-									 .round_robin = history_number(values, nulls, 7),
-									 .timed_jobs = history_number(values, nulls, 8),
-									 .held_seconds = history_number(values, nulls, 9),
-									 .present_seconds = history_number(values, nulls, 10),
-									 .weight_seconds = history_number(values, nulls, 11),
-									 .wanting_seconds = history_number(values, nulls, 12),
-									 .missed_jobs = history_number(values, nulls, 13),
-									 .contested_jobs = history_number(values, nulls, 14),
-									 .contested_known = !nulls[14],
-									 .heard = DatumGetBool(values[15]),
-									 .first_at = history_seconds(values, nulls, 16),
-									 .last_at = history_seconds(values, nulls, 17)}};
+	HistoryPart part = {
+		.queue = history_name(values, nulls, 0),
+		.node_id = history_name(values, nulls, 1),
+		.account = history_name(values, nulls, 2),
+		.record = {.source = DatumGetChar(values[3]),
+				   .period_start = history_time(values, nulls, 4),
+				   .present = {history_time(values, nulls, 5), history_time(values, nulls, 6)},
+				   .wanting = {history_time(values, nulls, 7), history_time(values, nulls, 8)},
+				   .activity = {.weight = history_number(values, nulls, 9),
+								.jobs = history_number(values, nulls, 10),
+								.cost = history_number(values, nulls, 11),
+								.round_robin = history_number(values, nulls, 12),
+								.timed_jobs = history_number(values, nulls, 13),
+								.held_seconds = history_number(values, nulls, 14),
+								.present_seconds = history_number(values, nulls, 15),
+								.weight_seconds = history_number(values, nulls, 16),
+								.wanting_seconds = history_number(values, nulls, 17),
+								.missed_jobs = history_number(values, nulls, 18),
+								.contested_jobs = history_number(values, nulls, 19),
+								.contested_known = !nulls[19],
+								.heard = DatumGetBool(values[20])}}};
 
 	reader->part(reader, &part);
 }
 
-static const Oid part_types[] = {TIMESTAMPTZOID, TEXTOID,		 TEXTOID,		TEXTOID,   FLOAT8OID,
-								 FLOAT8OID,		 FLOAT8OID,		 FLOAT8OID,		FLOAT8OID, FLOAT8OID,
-								 FLOAT8OID,		 FLOAT8OID,		 FLOAT8OID,		FLOAT8OID, FLOAT8OID,
-								 BOOLOID,		 TIMESTAMPTZOID, TIMESTAMPTZOID};
+static const Oid part_types[] = {
+	TEXTOID,		TEXTOID,		TEXTOID,   CHAROID,	  TIMESTAMPTZOID, TIMESTAMPTZOID, TIMESTAMPTZOID,
+	TIMESTAMPTZOID, TIMESTAMPTZOID, FLOAT8OID, FLOAT8OID, FLOAT8OID,	  FLOAT8OID,	  FLOAT8OID,
+	FLOAT8OID,		FLOAT8OID,		FLOAT8OID, FLOAT8OID, FLOAT8OID,	  FLOAT8OID,	  BOOLOID};
 
-/* In a short period the slice is a constant, and the planner leaves out the sort. */
+/* In a short period the order is by a constant, and the planner leaves out the sort. */
 static const HistoryQuery parts = {
 	"activity",
-	"SELECT CASE WHEN ($1).by_the_hour THEN period_start ELSE ($1).since END AS slice,"
-	"       queue, node_id, account, weight, jobs, cost, round_robin, timed_jobs, held_seconds,"
-	"       present_seconds, weight_seconds, wanting_seconds, missed_jobs, contested_jobs, heard,"
-	"       first_at, last_at"
-	" FROM fairsched.activity_in($1)"
-	" WHERE ($1).since < ($1).until AND ($2 IS NULL OR queue = $2)"
-	" ORDER BY slice",
+	"SELECT queue, node_id, account, source, period_start, first_at, last_at, wanting_from, wanting_until,"
+	"       weight, jobs, cost, round_robin, timed_jobs, held_seconds,"
+	"       present_seconds, weight_seconds, wanting_seconds, missed_jobs, contested_jobs, heard"
+	" FROM fairsched.activity_in(($1, $2, $4, $5, $6))"
+	" WHERE $3 IS NULL OR queue = $3"
+	" ORDER BY CASE WHEN $6 THEN period_start END",
 	part_types, lengthof(part_types), history_pass_part};
+
+static void
+history_pass_lease(HistoryReader *reader, const Datum *values, const bool *nulls)
+{
+	HistoryLease lease = {.queue = history_name(values, nulls, 0),
+						  .node_id = history_name(values, nulls, 1),
+						  .cost = history_number(values, nulls, 2),
+						  .round_robin = DatumGetBool(values[3])};
+
+	reader->lease(reader, &lease);
+}
+
+static const Oid lease_types[] = {TEXTOID, TEXTOID, FLOAT8OID, BOOLOID};
+
+static const HistoryQuery leases = {
+	"ended_leases",
+	"SELECT queue, node_id, cost, strategy = 'weighted_round_robin' FROM fairsched.ended_leases"
+	" WHERE assigned_at >= $1 AND assigned_at < $2 AND ($3 IS NULL OR queue = $3)",
+	lease_types, lengthof(lease_types), history_pass_lease};
+
+static void
+history_pass_wait(HistoryReader *reader, const Datum *values, const bool *nulls)
+{
+	HistoryWait wait = {.project = history_name(values, nulls, 0),
+						.ready_at = history_time(values, nulls, 1),
+						.assigned_at = history_time(values, nulls, 2),
+						.ended_at = history_time(values, nulls, 3)};
+
+	reader->wait(reader, &wait);
+}
+
+static const Oid wait_types[] = {TEXTOID, TIMESTAMPTZOID, TIMESTAMPTZOID, TIMESTAMPTZOID};
+
+static const HistoryQuery waits = {
+	"assignments", "SELECT project, ready_at, assigned_at, ended_at FROM fairsched.project_waits($1, $2, $3)",
+	wait_types, lengthof(wait_types), history_pass_wait};
+
+static void
+history_pass_bar(HistoryReader *reader, const Datum *values, const bool *nulls)
+{
+	reader->bar(reader, history_name(values, nulls, 0), history_time(values, nulls, 1),
+				history_time(values, nulls, 2));
+}
+
+static const Oid bar_types[] = {TEXTOID, TIMESTAMPTZOID, TIMESTAMPTZOID};
+
+static const HistoryQuery bars = {
+	"events", "SELECT project, since, until FROM fairsched.project_bars($1, $2, $3) ORDER BY since",
+	bar_types, lengthof(bar_types), history_pass_bar};
 
 static void
 history_check_columns(DestReceiver *self, int operation, TupleDesc descriptor)
@@ -164,40 +208,77 @@ history_do_nothing(DestReceiver *self)
 {
 }
 
+/* A reader may run another query from its callback. */
 static void
 history_run(const HistoryQuery *query, ParamListInfo parameters, HistoryReader *reader)
 {
 	HistoryReceiver receiver = {
 		{history_receive, history_check_columns, history_do_nothing, history_do_nothing, DestTuplestore},
 		query,
-		reader,
-		AllocSetContextCreate(CurrentMemoryContext, "fairsched history", ALLOCSET_DEFAULT_SIZES)};
+		reader};
 	SPIExecuteOptions options = {.params = parameters, .read_only = true, .dest = &receiver.base};
-	int				  status = SPI_execute_extended(query->sql, &options);
-
-	if (status < 0)
-		elog(ERROR, "could not run \"%s\": %s", query->sql, SPI_result_code_string(status));
-}
-
-/*
- * Passes on each account_power that a queue has of its own, every registered
- * node, and then the parts of what nodes did in a fairsched.period, slice by
- * slice.  The queue may be NULL for all.
- */
-void
-history_read(HistoryReader *reader, Datum period, const text *queue)
-{
-	HeapTupleHeader row = DatumGetHeapTupleHeader(period);
-	ParamListInfo	parameters = makeParamList(2);
-
-	parameters->params[0] =
-		(ParamExternData){PointerGetDatum(row), false, PARAM_FLAG_CONST, HeapTupleHeaderGetTypeId(row)};
-	parameters->params[1] =
-		(ParamExternData){PointerGetDatum(queue), queue == NULL, PARAM_FLAG_CONST, TEXTOID};
+	int				  status;
 
 	SPI_connect();
+	receiver.row_context =
+		AllocSetContextCreate(CurrentMemoryContext, "fairsched history", ALLOCSET_DEFAULT_SIZES);
+	status = SPI_execute_extended(query->sql, &options);
+	if (status < 0)
+		elog(ERROR, "could not run \"%s\": %s", query->sql, SPI_result_code_string(status));
+	SPI_finish();
+}
+
+static ParamExternData
+history_parameter(Datum value, Oid type)
+{
+	return (ParamExternData){value, type == TEXTOID && DatumGetPointer(value) == NULL, PARAM_FLAG_CONST,
+							 type};
+}
+
+/* $1 to $3 are the period's ends and the queue, and $4 to $6 the rest of the period. */
+static void
+history_run_in(const HistoryQuery *query, const Period *period, const text *queue, HistoryReader *reader)
+{
+	ParamListInfo parameters;
+
+	if (period->since >= period->until)
+		return;
+	parameters = makeParamList(6);
+	parameters->params[0] = history_parameter(TimestampTzGetDatum(period->since), TIMESTAMPTZOID);
+	parameters->params[1] = history_parameter(TimestampTzGetDatum(period->until), TIMESTAMPTZOID);
+	parameters->params[2] = history_parameter(PointerGetDatum(queue), TEXTOID);
+	parameters->params[3] = history_parameter(TimestampTzGetDatum(period->whole_since), TIMESTAMPTZOID);
+	parameters->params[4] = history_parameter(TimestampTzGetDatum(period->whole_until), TIMESTAMPTZOID);
+	parameters->params[5] = history_parameter(BoolGetDatum(period->by_the_hour), BOOLOID);
+	history_run(query, parameters, reader);
+	pfree(parameters);
+}
+
+/* Passes on each account_power that a queue has of its own, and then every registered node. */
+void
+history_read_fleet(HistoryReader *reader)
+{
 	history_run(&powers, NULL, reader);
 	history_run(&nodes, NULL, reader);
-	history_run(&parts, parameters, reader);
-	SPI_finish();
+}
+
+/* Passes on all that bears on a period but the log, in order of time if it is judged by the hour. */
+void
+history_read_parts(HistoryReader *reader, const Period *period, const text *queue)
+{
+	history_run_in(&parts, period, queue, reader);
+}
+
+void
+history_read_log(HistoryReader *reader, TimestampTz since, TimestampTz until, const text *queue)
+{
+	history_run_in(&leases, &(Period){since, until}, queue, reader);
+}
+
+/* Passes on the jobs that waited, and then the times when a project could be lent none, in their order. */
+void
+history_read_projects(HistoryReader *reader, TimestampTz since, TimestampTz until, const text *queue)
+{
+	history_run_in(&waits, &(Period){since, until}, queue, reader);
+	history_run_in(&bars, &(Period){since, until}, queue, reader);
 }

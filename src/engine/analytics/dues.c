@@ -8,6 +8,9 @@
  * and not the length of the period.  Only the end shows what a queue's work is
  * to be counted in, so dues are kept in both measures.
  *
+ * The steps of a series that fit in an hour need the same totals and presence,
+ * so those are read once for them all, and kept.
+ *
  * A pool of an account's nodes claims as one, and its due is then divided among
  * them.
  */
@@ -21,8 +24,8 @@
 #include "compat.h"
 #include "engine/analytics/dues.h"
 #include "engine/analytics/name_map.h"
+#include "engine/analytics/period.h"
 #include "engine/analytics/pools.h"
-#include "store/history.h"
 
 typedef struct DuesNode
 {
@@ -45,10 +48,10 @@ typedef struct DuesEntry
 	bool	 active;
 	Activity open; /* in the open slice */
 
-	const DuesQueue *queue;
-	const text		*node_id;
-	DuesNode		 node;
-	Pool			*pool; /* NULL if it claims by itself */
+	DuesQueue  *queue;
+	const text *node_id;
+	DuesNode	node;
+	Pool	   *pool; /* NULL if it claims by itself */
 
 	/* Over the closed slices. */
 	bool	listed;
@@ -59,18 +62,39 @@ typedef struct DuesEntry
 	DueSums sums;
 } DuesEntry;
 
+typedef struct DuesRecord
+{
+	DuesEntry	 *entry;
+	HistoryRecord record;
+} DuesRecord;
+
 struct Dues
 {
 	HistoryReader reader;
 	MemoryContext context;
+	const text	 *queue; /* NULL for all */
 	NameMap		 *nodes;
 	NameMap		 *queues;
 	Pools		 *pools;
-	TimestampTz	  slice;  /* the one that is open */
-	List		 *active; /* the queues with a part in it */
-	List		 *listed; /* the entries that had jobs or were heard */
 	int			  entries;
-	int			  next; /* among the listed */
+
+	const Period *periods;
+	int			  nperiods;
+	int			  compiled;
+
+	/* What the periods before kept_for need of everything but the log. */
+	int			kept_for;
+	DuesRecord *kept;
+	Size		nkept;
+	Size		kept_room;
+
+	/* Of the period in hand. */
+	const Period *period;
+	TimestampTz	  slice;	   /* the one that is open */
+	bool		  first_slice; /* it has the odd minutes at the start */
+	List		 *active;	   /* the queues with a part in it */
+	List		 *listed;	   /* the entries that had jobs or were heard */
+	int			  next;		   /* among the listed */
 };
 
 static const text *
@@ -99,13 +123,16 @@ dues_add_power(HistoryReader *reader, const text *queue, double account_power)
 static DuesQueue *
 dues_queue(Dues *dues, const text *name)
 {
-	DuesQueue  *queue = name_map_find(dues->queues, name);
-	const text *kept;
+	DuesQueue	 *queue = name_map_find(dues->queues, name);
+	const text	 *kept;
+	MemoryContext caller;
 
 	if (queue != NULL)
 		return queue;
+	caller = MemoryContextSwitchTo(dues->context);
 	queue = name_map_add(dues->queues, name, &kept);
 	*queue = (DuesQueue){kept, name_map_create(sizeof(DuesEntry))};
+	MemoryContextSwitchTo(caller);
 	return queue;
 }
 
@@ -292,62 +319,175 @@ dues_close_queue(Dues *dues, DuesQueue *queue)
 	queue->active = NIL;
 }
 
+/* Returns what the entry has done in the open slice. */
+static Activity *
+dues_activate(Dues *dues, DuesEntry *entry)
+{
+	if (!entry->active)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(dues->context);
+
+		if (entry->queue->active == NIL)
+			dues->active = lappend(dues->active, entry->queue);
+		entry->queue->active = lappend(entry->queue->active, entry);
+		entry->active = true;
+		entry->open = (Activity){0};
+		MemoryContextSwitchTo(caller);
+	}
+	return &entry->open;
+}
+
+static void
+dues_add_lease(HistoryReader *reader, const HistoryLease *lease)
+{
+	Dues	 *dues = (Dues *) reader;
+	Activity *open = dues_activate(dues, dues_entry(dues, dues_queue(dues, lease->queue), lease->node_id));
+
+	open->jobs += 1;
+	open->cost += lease->cost;
+	open->round_robin += lease->round_robin;
+}
+
 static void
 dues_close_slice(Dues *dues)
 {
-	ListCell *cell;
+	MemoryContext caller = MemoryContextSwitchTo(dues->context);
+	ListCell	 *cell;
+
+	if (dues->first_slice)
+		history_read_log(&dues->reader, dues->period->since, dues->period->whole_since, dues->queue);
+	dues->first_slice = false;
 
 	foreach(cell, dues->active)
 		dues_close_queue(dues, lfirst(cell));
 	list_free(dues->active);
 	dues->active = NIL;
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+dues_enter_slice(Dues *dues, TimestampTz start)
+{
+	if (!dues->period->by_the_hour || start <= dues->slice)
+		return;
+	dues_close_slice(dues);
+	dues->slice = start;
+}
+
+static void
+dues_count(Dues *dues, DuesEntry *entry, const HistoryRecord *record)
+{
+	Activity part;
+
+	if (!period_take(dues->period, record, &part))
+		return;
+	dues_enter_slice(dues, record->period_start);
+	due_add(dues_activate(dues, entry), &part);
 }
 
 static void
 dues_add_part(HistoryReader *reader, const HistoryPart *part)
 {
-	Dues		 *dues = (Dues *) reader;
-	MemoryContext caller = MemoryContextSwitchTo(dues->context);
-	DuesQueue	 *queue = dues_queue(dues, part->queue);
-	DuesEntry	 *entry = dues_entry(dues, queue, part->node_id);
+	Dues	  *dues = (Dues *) reader;
+	DuesEntry *entry = dues_entry(dues, dues_queue(dues, part->queue), part->node_id);
 
-	if (part->slice != dues->slice)
-		dues_close_slice(dues);
-	dues->slice = part->slice;
-
-	if (queue->active == NIL)
-		dues->active = lappend(dues->active, queue);
-	if (!entry->active)
-	{
-		queue->active = lappend(queue->active, entry);
-		entry->active = true;
-		entry->open = (Activity){0};
-	}
-
-	due_add(&entry->open, &part->activity);
-	if (part->account != NULL && entry->node.account == NULL)
+	if (entry->node.account == NULL)
 		entry->node.account = dues_keep(dues, part->account);
-	MemoryContextSwitchTo(caller);
+	if (dues->compiled >= dues->kept_for)
+	{
+		dues_count(dues, entry, &part->record);
+		return;
+	}
+	if (dues->nkept == dues->kept_room)
+	{
+		dues->kept_room *= 2;
+		dues->kept = repalloc_huge(dues->kept, dues->kept_room * sizeof(DuesRecord));
+	}
+	dues->kept[dues->nkept++] = (DuesRecord){entry, part->record};
 }
 
-/* For a fairsched.period, and one queue or else NULL. */
+/* For periods that follow one another, and one queue or else NULL.  Both must outlast the dues. */
 Dues *
-dues_compile(Datum period, const text *queue)
+dues_begin(const Period *periods, int count, const text *queue)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "fairsched dues", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	Dues		 *dues = palloc(sizeof(Dues));
 
-	*dues = (Dues){.reader = {dues_add_power, dues_add_node, dues_add_part},
+	*dues = (Dues){.reader = {dues_add_power, dues_add_node, dues_add_part, dues_add_lease},
 				   .context = context,
+				   .queue = queue,
 				   .nodes = name_map_create(sizeof(DuesNode)),
 				   .queues = name_map_create(sizeof(DuesQueue)),
-				   .pools = pools_create()};
-	history_read(&dues->reader, period, queue);
-	dues_close_slice(dues);
+				   .pools = pools_create(),
+				   .periods = periods,
+				   .nperiods = count,
+				   .kept = palloc(sizeof(DuesRecord)),
+				   .kept_room = 1};
+	history_read_fleet(&dues->reader);
 	MemoryContextSwitchTo(caller);
 	return dues;
+}
+
+static void
+dues_open_period(Dues *dues)
+{
+	ListCell *cell;
+
+	foreach(cell, dues->listed)
+	{
+		DuesEntry *entry = lfirst(cell);
+
+		entry->queue->total = (Activity){0};
+		if (entry->pool != NULL)
+			entry->pool->sums = (DueSums){0};
+		*entry = (DuesEntry){.queue = entry->queue, .node_id = entry->node_id, .node = entry->node};
+	}
+	list_free(dues->listed);
+	dues->listed = NIL;
+	dues->next = 0;
+	dues->period = &dues->periods[dues->compiled];
+
+	/* The hour that the period begins in starts no later than this, and the next one starts later. */
+	dues->slice = dues->period->since;
+	dues->first_slice = true;
+}
+
+/* Reads for the period in hand, and for those after it that end within an hour of its start. */
+static void
+dues_read_parts(Dues *dues)
+{
+	Period all = *dues->period;
+
+	for (int i = dues->compiled + 1; i < dues->nperiods; i++)
+	{
+		if (dues->periods[i].until > all.since + USECS_PER_HOUR)
+			break;
+		all.until = dues->periods[i].until;
+		all.whole_until = dues->periods[i].whole_until;
+		dues->kept_for = i + 1;
+	}
+	dues->nkept = 0;
+	history_read_parts(&dues->reader, &all, dues->queue);
+}
+
+/* Works out the next period, whose shares dues_next then returns. */
+void
+dues_compile(Dues *dues)
+{
+	Assert(dues->compiled < dues->nperiods);
+	dues_open_period(dues);
+
+	if (dues->compiled >= dues->kept_for)
+		dues_read_parts(dues);
+	for (Size i = 0; i < dues->nkept; i++)
+		dues_count(dues, dues->kept[i].entry, &dues->kept[i].record);
+
+	dues_enter_slice(dues, dues->period->whole_until);
+	history_read_log(&dues->reader, dues->period->whole_until, dues->period->until, dues->queue);
+	dues_close_slice(dues);
+	dues->compiled++;
 }
 
 /* A node of a pool has the pool's findings, and a part of its surplus. */

@@ -5,7 +5,7 @@
 #ifndef FAIRSCHED_DUES_H
 #define FAIRSCHED_DUES_H
 
-#include "policy/due.h"
+#include "store/history.h"
 
 /* As the SQL type node_share. */
 typedef struct NodeShare
@@ -31,7 +31,8 @@ typedef struct NodeShare
 
 typedef struct Dues Dues;
 
-extern Dues *dues_compile(Datum period, const text *queue);
+extern Dues *dues_begin(const Period *periods, int count, const text *queue);
+extern void	 dues_compile(Dues *dues);
 extern bool	 dues_next(Dues *dues, NodeShare *share);
 extern void	 dues_free(Dues *dues);
 
