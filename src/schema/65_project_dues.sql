@@ -85,6 +85,19 @@ $$;
 COMMENT ON FUNCTION fairsched.project_bars IS
     'Internal: the spans, each apart from the next, in which a project could be lent nothing at a queue';
 
+/* The planner does not know the queue's key, and would suppose that the queue has most of the jobs. */
+CREATE FUNCTION fairsched.project_backlog(until timestamptz, of_queue text)
+    RETURNS TABLE (project text, ready_at timestamptz)
+    LANGUAGE sql STABLE SET enable_seqscan = off
+AS $$
+SELECT COALESCE(p.project, 'default'), ready_at
+FROM fairsched.ready_jobs r LEFT JOIN fairsched.projects p USING (project_key)
+WHERE queue_key = COALESCE((SELECT queue_key FROM fairsched.queues WHERE queue = of_queue),
+                           CASE of_queue WHEN 'default' THEN 0 END)
+  AND ready_at < until
+$$;
+COMMENT ON FUNCTION fairsched.project_backlog IS 'Internal: the jobs of a queue that were ready by then, and still are';
+
 CREATE FUNCTION fairsched.project_waits(since timestamptz, until timestamptz, of_queue text)
     RETURNS TABLE (project text, ready_at timestamptz, assigned_at timestamptz, ended_at timestamptz)
     LANGUAGE sql STABLE
@@ -93,11 +106,7 @@ SELECT project, assigned_at - waited, assigned_at, COALESCE(ended_at, statement_
 FROM fairsched.assignments
 WHERE queue = of_queue AND assigned_at >= since AND (until = 'infinity' OR assigned_at - waited < until)
 UNION ALL
-SELECT COALESCE(p.project, 'default'), ready_at, 'infinity', NULL
-FROM fairsched.ready_jobs r LEFT JOIN fairsched.projects p USING (project_key)
-WHERE queue_key = COALESCE((SELECT queue_key FROM fairsched.queues WHERE queue = of_queue),
-                           CASE of_queue WHEN 'default' THEN 0 END)
-  AND ready_at < until
+SELECT project, ready_at, 'infinity', NULL FROM fairsched.project_backlog(until, of_queue)
 $$;
 COMMENT ON FUNCTION fairsched.project_waits IS
     'Internal: the jobs that waited in a period, whether they were lent in it, later or not yet';
