@@ -27,7 +27,7 @@ jobs_read_expiry(Arg arg)
 static const int64 *
 jobs_read_ids(Items items)
 {
-	int64 *job_ids = items.count > 0 ? palloc(items.count * sizeof(int64)) : NULL;
+	int64 *job_ids = items.items != NULL ? palloc(items.count * sizeof(int64)) : NULL;
 
 	for (int i = 0; i < items.count; i++)
 		job_ids[i] = DatumGetInt64(arg_required(items.items[i]).value);

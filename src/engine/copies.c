@@ -10,6 +10,7 @@
 #include "miscadmin.h"
 
 #include "engine/copies.h"
+#include "store/store.h"
 
 static Copy *
 copies_make(const Job *job, int32 number, int32 queue_key, TimestampTz ready_at)
@@ -93,5 +94,38 @@ copies_withdraw(int32 queue_key, const Job *job, LockWaitPolicy wait)
 		foreach(cell, copies)
 			withdrawn += copy_delete(state, lfirst(cell), wait);
 	}
+	return withdrawn;
+}
+
+/*
+ * As copies_withdraw(), but leaves none.  With the job locked, only a single copy
+ * can be leased meanwhile.  But any copy may become ready between the reads of
+ * the two tables.
+ */
+Withdrawn
+copies_withdraw_all(int32 queue_key, const Job *job)
+{
+	Withdrawn withdrawn = {0, CLOCK_NEVER};
+
+	Assert(job_is_locked(job));
+	do
+	{
+		for (CopyState state = COPY_SCHEDULED; state <= COPY_READY; state++)
+		{
+			List	 *copies = copies_list(state, queue_key, job);
+			ListCell *cell;
+
+			foreach(cell, copies)
+			{
+				const Copy *copy = lfirst(cell);
+
+				if (!copy_delete(state, copy, LockWaitBlock))
+					continue;
+				withdrawn.count++;
+				withdrawn.ready_at = Min(withdrawn.ready_at, copy->ready_at);
+			}
+		}
+		store_refresh();
+	} while (copies_count(queue_key, job) > 0);
 	return withdrawn;
 }

@@ -12,6 +12,7 @@
 #include "shared/notice.h"
 #include "store/copy.h"
 #include "store/deferred.h"
+#include "store/dependant.h"
 #include "store/lease.h"
 #include "store/store.h"
 
@@ -146,7 +147,8 @@ queues_has_jobs(const QueueRow *queue)
 		rewrites = store_rewrites_met();
 		store_see_latest();
 		found = copy_exists(COPY_READY, queue->queue_key) || copy_exists(COPY_SCHEDULED, queue->queue_key) ||
-				lease_exists(queue->queue) || deferred_has_ending_in(queue->queue);
+				lease_exists(queue->queue) || deferred_has_ending_in(queue->queue) ||
+				dependant_is_blocked_in_queue(queue->queue_key);
 	} while (rewrites != store_rewrites_met());
 	store_refresh();
 	return found;

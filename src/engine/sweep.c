@@ -27,6 +27,7 @@
 #include "store/deferred.h"
 #include "store/failing.h"
 #include "store/queue.h"
+#include "store/step.h"
 #include "store/store.h"
 #include "store/usage.h"
 
@@ -119,6 +120,12 @@ static bool
 sweep_finish_streams(Sweep *sweep)
 {
 	return closing_look(&sweep->marks.closing);
+}
+
+static bool
+sweep_move_dependants(Sweep *sweep)
+{
+	return steps_run_batch(&sweep->steps);
 }
 
 static bool
@@ -242,6 +249,7 @@ const Chore sweep_chores[SWEEP_CHORES] = {
 	{sweep_decide_jobs},
 	{sweep_abandon_checks},
 	{sweep_finish_streams},
+	{sweep_move_dependants},
 	{sweep_deliver_verdicts},
 	{sweep_review_projects},
 	{sweep_fold_usage},
@@ -299,7 +307,7 @@ bool
 sweep_expects_work(void)
 {
 	return lease_any_may_be_open() || answer_any_may_be_spot_checked() || deferred_any_may_exist() ||
-		   failing_any_exists() || expiry_may_be_near();
+		   failing_any_exists() || step_any_may_exist() || expiry_may_be_near();
 }
 
 typedef struct Batch

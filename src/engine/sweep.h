@@ -6,6 +6,7 @@
 #define FAIRSCHED_SWEEP_H
 
 #include "clock.h"
+#include "engine/dependencies/steps.h"
 #include "engine/reclaim.h"
 
 /* One pass.  Begins as all zeros, but for what the worker carries over from an unfinished one. */
@@ -14,6 +15,7 @@ typedef struct Sweep
 	Reclaim		  reclaim;
 	SweepRound	  round;
 	SweepMarks	  marks;
+	StepsPass	  steps;
 	IndexPosition expiries_after;
 	IndexPosition endings_after;
 	IndexPosition answers_after;
@@ -35,7 +37,7 @@ typedef struct Chore
 	bool fleet_wide;
 } Chore;
 
-#define SWEEP_CHORES 16
+#define SWEEP_CHORES 17
 
 extern const Chore sweep_chores[SWEEP_CHORES];
 

@@ -21,6 +21,7 @@ SELECT j.job_id,
             WHEN EXISTS (SELECT FROM fairsched.scheduled_jobs s
                          WHERE s.job_id = j.job_id AND s.ready_at > (SELECT pg_catalog.clock_timestamp()) OFFSET 0)
                 THEN 'scheduled'
+            WHEN EXISTS (SELECT FROM fairsched.blocked_jobs b WHERE b.job_id = j.job_id OFFSET 0) THEN 'blocked'
             ELSE 'ready'
        END AS state,
        CASE WHEN fairsched.acts_for(j.owner) THEN j.payload END AS payload,
@@ -56,7 +57,7 @@ WHERE (SELECT pg_catalog.pg_has_role('fairsched_analyst', 'USAGE')) OR fairsched
 CALL fairsched.describe('VIEW', 'jobs', 'Jobs: a submitter''s own, or all for an analyst',
     'job_id', 'The job',
     'queue', 'Its queue',
-    'state', 'scheduled, ready, leased, completed, failed or cancelled',
+    'state', 'blocked, scheduled, ready, leased, completed, failed or cancelled',
     'payload', 'What was submitted; NULL to all but its owner and admins',
     'result', 'What was returned; NULL to all but its owner and admins',
     'error', 'Why it failed, or its latest setback while it is unfinished',
@@ -193,6 +194,8 @@ WITH clock AS (
     SELECT 'default', 0, false WHERE NOT EXISTS (SELECT FROM fairsched.queues WHERE queue = 'default')
 ), leased AS (
     SELECT queue, pg_catalog.count(*) AS leases FROM fairsched.open_leases GROUP BY queue
+), blocked AS (
+    SELECT queue_key, pg_catalog.count(*) AS jobs FROM fairsched.blocked_jobs GROUP BY queue_key
 )
 SELECT q.queue,
        q.paused,
@@ -200,10 +203,12 @@ SELECT q.queue,
        s.later AS scheduled,
        COALESCE(l.leases, 0) AS leased,
        clock.now - LEAST(r.oldest, s.oldest_due) AS oldest_ready_age,
-       fairsched.line_length(q.queue_key) AS nodes_waiting
+       fairsched.line_length(q.queue_key) AS nodes_waiting,
+       COALESCE(b.jobs, 0) AS blocked
 FROM clock
 CROSS JOIN all_queues q
 LEFT JOIN leased l USING (queue)
+LEFT JOIN blocked b USING (queue_key)
 LEFT JOIN LATERAL (
     SELECT pg_catalog.count(*) AS copies, pg_catalog.min(ready_at) AS oldest
     FROM fairsched.ready_jobs WHERE queue_key BETWEEN q.queue_key AND q.queue_key) r ON true
@@ -220,7 +225,8 @@ CALL fairsched.describe('VIEW', 'queue_status', 'Each queue''s backlog; a job wi
     'scheduled', 'Jobs that wait for run_at or a backoff',
     'leased', 'Open leases',
     'oldest_ready_age', 'The longest that a job has been ready',
-    'nodes_waiting', 'Nodes in its line');
+    'nodes_waiting', 'Nodes in its line',
+    'blocked', 'Jobs that wait for their dependencies, each counted once');
 
 /* The subqueries read the jobs, so each runs only if one of its columns is read. */
 CREATE VIEW fairsched.stream_status WITH (security_barrier) AS

@@ -11,6 +11,8 @@ WITH queued AS (
     SELECT job_id, queue_key, project_key, place FROM fairsched.ready_jobs
     UNION ALL
     SELECT job_id, queue_key, project_key, place FROM fairsched.scheduled_jobs
+    UNION ALL
+    SELECT job_id, queue_key, project_key, NULL FROM fairsched.blocked_jobs
 ), copies AS (
     SELECT job_id, count(*) FILTER (WHERE kind = 'outstanding') AS outstanding, bool_or(kind = 'deferred') AS deferred
     FROM (SELECT job_id, 'outstanding' FROM queued
@@ -163,6 +165,64 @@ FROM fairsched.expiring_jobs e
 FULL JOIN (SELECT job_id, expires_at FROM fairsched.job_records WHERE expires_at IS NOT NULL) j USING (job_id)
 LEFT JOIN fairsched.job_results r USING (job_id)
 WHERE e.expires_at IS DISTINCT FROM j.expires_at AND (e.job_id IS NOT NULL OR r.job_id IS NULL)
+UNION ALL
+SELECT 'blocked job has a copy', format('job %s', job_id)
+FROM fairsched.blocked_jobs JOIN copies c USING (job_id)
+WHERE c.outstanding > 1 OR c.deferred
+UNION ALL
+SELECT 'job and its barrier disagree', format('job %s', job_id)
+FROM fairsched.dependants m
+FULL JOIN fairsched.blocked_jobs k USING (job_id, barrier_id)
+LEFT JOIN fairsched.barriers b USING (barrier_id)
+LEFT JOIN fairsched.job_records j USING (job_id)
+WHERE m.job_id IS NULL OR b.barrier_id IS NULL OR j.job_id IS NULL OR j.stream IS DISTINCT FROM b.stream
+UNION ALL
+SELECT problem, format('barrier %s', barrier_id)
+FROM (SELECT barrier_id,
+             CASE WHEN b.barrier_id IS NULL THEN 'dependencies of a missing barrier'
+                  WHEN m.barrier_id IS NULL THEN CASE WHEN s.barrier_id IS NULL THEN 'barrier has no jobs' END
+                  WHEN (b.dependencies, b.unmet) <> (COALESCE(d.total, 0), COALESCE(d.unmet, 0))
+                      THEN 'barrier miscounts its dependencies'
+                  WHEN d.premature OR (b.state = 'open' AND (b.unmet > 0 OR b.with_inputs <> (b.inputs IS NOT NULL)))
+                      THEN 'barrier does not wait for a dependency'
+                  WHEN m.blocked AND (b.state <> 'waiting' OR b.unmet = 0) AND s.barrier_id IS NULL
+                      THEN 'barrier is decided and still blocks'
+             END AS problem
+      FROM fairsched.barriers b
+      FULL JOIN (SELECT barrier_id, count(*) AS total, count(*) FILTER (WHERE NOT met) AS unmet,
+                        bool_or(met AND (a.state <> 'met'
+                                         OR (j.job_id IS NOT NULL AND r.state IS DISTINCT FROM 'completed'))) AS premature
+                 FROM fairsched.dependencies
+                 LEFT JOIN fairsched.awaited_streams a USING (awaited_id)
+                 LEFT JOIN fairsched.job_records j ON j.job_id = awaited_id
+                 LEFT JOIN fairsched.job_results r ON r.job_id = awaited_id
+                 GROUP BY barrier_id) d USING (barrier_id)
+      LEFT JOIN (SELECT barrier_id, bool_or(k.job_id IS NOT NULL) AS blocked
+                 FROM fairsched.dependants LEFT JOIN fairsched.blocked_jobs k USING (job_id, barrier_id)
+                 GROUP BY barrier_id) m USING (barrier_id)
+      LEFT JOIN (SELECT DISTINCT barrier_id FROM fairsched.dependency_steps) s USING (barrier_id)) p
+WHERE problem IS NOT NULL
+UNION ALL
+SELECT 'dependency has ended unnoticed', format('barrier %s, dependency %s', barrier_id, awaited_id)
+FROM fairsched.dependencies
+JOIN fairsched.barriers b USING (barrier_id)
+LEFT JOIN fairsched.awaited_streams a USING (awaited_id)
+LEFT JOIN fairsched.job_results r ON r.job_id = awaited_id
+LEFT JOIN (SELECT DISTINCT target FROM fairsched.dependency_steps WHERE kind IN ('announce', 'tell')) t
+    ON t.target = awaited_id
+LEFT JOIN (SELECT DISTINCT barrier_id FROM fairsched.dependency_steps WHERE kind = 'examine') e USING (barrier_id)
+WHERE b.state = 'waiting' AND NOT met AND (r.job_id IS NOT NULL OR a.state <> 'waiting')
+  AND t.target IS NULL AND e.barrier_id IS NULL
+UNION ALL
+SELECT 'stream is awaited wrongly', format('stream %s', stream)
+FROM fairsched.awaited_streams a
+LEFT JOIN fairsched.streams s USING (stream)
+LEFT JOIN (SELECT stream, min(stream_index) AS first_incomplete
+           FROM fairsched.job_records LEFT JOIN fairsched.job_results r USING (job_id)
+           WHERE r.state IS DISTINCT FROM 'completed' AND stream IS NOT NULL GROUP BY stream) j USING (stream)
+WHERE s.stream IS NULL
+   OR a.completed_before > j.first_incomplete
+   OR (a.state = 'met' AND NOT (s.closed AND a.completed_before = s.next_index))
 UNION ALL
 SELECT 'tally and its projects disagree', format('node %s', node_id)
 FROM fairsched.unfolded_usage

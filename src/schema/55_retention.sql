@@ -6,19 +6,47 @@
  * indexes.  A step skips a row that another transaction has locked, and returns
  * the number of rows that it dealt with.
  */
+CREATE FUNCTION fairsched.needed_jobs(job_ids bigint[]) RETURNS bigint[]
+    LANGUAGE plpgsql
+AS $$
+BEGIN
+    /* A job with over 100 barriers is not searched, but stays until they go.  The last job of each finishes last. */
+    RETURN ARRAY(
+        SELECT unnest(array_agg(id))
+        FROM unnest(job_ids) id,
+             LATERAL (SELECT barrier_id, row_number() OVER () AS number
+                      FROM fairsched.dependencies WHERE awaited_id = id LIMIT 101) d
+        GROUP BY barrier_id
+        HAVING max(number) > 100
+            OR (SELECT m.job_id FROM fairsched.dependants m
+                WHERE m.barrier_id = d.barrier_id
+                  AND NOT EXISTS (SELECT FROM fairsched.job_results r WHERE r.job_id = m.job_id OFFSET 0)
+                ORDER BY m.job_id DESC LIMIT 1) IS NOT NULL);
+END
+$$;
+COMMENT ON FUNCTION fairsched.needed_jobs IS 'Internal: those of these jobs that an unfinished job may depend on';
+
 CREATE FUNCTION fairsched.forget_jobs(job_ids bigint[], cutoff timestamptz) RETURNS bigint
     LANGUAGE plpgsql
 AS $$
 DECLARE
     locked bigint[] := ARRAY(SELECT job_id FROM fairsched.job_records WHERE job_id = ANY (job_ids)
                              FOR UPDATE SKIP LOCKED);
+    needed bigint[] := fairsched.needed_jobs(locked);
     forgotten bigint;
 BEGIN
     /* A statement of its own, whose snapshot sees a retry or rejection that committed before the lock. */
     WITH results AS (
         DELETE FROM fairsched.job_results
         WHERE job_id = ANY (locked) AND finished_at < cutoff AND NOT in_stream
+          AND job_id NOT IN (SELECT unnest(needed))
         RETURNING job_id
+    ), dependants AS (
+        DELETE FROM fairsched.dependants WHERE job_id = ANY (ARRAY(SELECT job_id FROM results))
+        RETURNING barrier_id
+    ), steps AS (
+        INSERT INTO fairsched.dependency_steps (step_id, barrier_id, target, kind)
+        SELECT nextval('fairsched.dependency_step_ids'), barrier_id, 0, 'collect' FROM dependants GROUP BY barrier_id
     ), records AS (
         DELETE FROM fairsched.job_records WHERE job_id = ANY (ARRAY(SELECT job_id FROM results))
         RETURNING job_id, idempotency_key, queue, owner, expires_at
@@ -37,7 +65,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION fairsched.forget_jobs IS
-    'Internal: deletes those of these jobs that finished before the cutoff and are in no stream';
+    'Internal: deletes those of these jobs that finished before the cutoff, are in no stream and are not needed';
 
 CREATE FUNCTION fairsched.forget_rows(kind text, batch tid[], cutoff timestamptz) RETURNS bigint
     LANGUAGE plpgsql

@@ -119,8 +119,10 @@ instance_create(Oid extension)
 		instance = &shared.instances[shared.control->instances_ever_used++];
 		instance->uses = 0;
 		pg_atomic_init_u32(&instance->busy, 0);
+		pg_atomic_init_u32(&instance->interest, 0);
 	}
 
+	pg_atomic_write_u32(&instance->interest, 0);
 	instance->database = MyDatabaseId;
 	instance->extension = extension;
 	instance->since = instance_read_clock();

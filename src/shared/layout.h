@@ -52,7 +52,8 @@ typedef struct Instance
 	Oid				 database;
 	Oid				 extension;
 	TimestampTz		 since;
-	pg_atomic_uint32 busy; /* its tables have changed since the sweeper last looked */
+	pg_atomic_uint32 busy;	   /* its tables have changed since the sweeper last looked */
+	pg_atomic_uint32 interest; /* see interest.c */
 	SweepRecord		 sweeps;
 	SweepMarks		 marks;
 	GapList			 gaps[GAP_INDEXES];

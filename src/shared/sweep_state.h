@@ -97,6 +97,8 @@ typedef enum GapIndex
 	GAPS_EVENTS,
 	GAPS_EXPIRIES,
 	GAPS_STREAMS,
+	GAPS_AWAITED_STREAMS,
+	GAPS_STEPS,
 	GAPS_SLOTS, /* the first of several lists, among which projects are spread */
 	GAP_INDEXES = GAPS_SLOTS + GAP_SLOT_LISTS
 } GapIndex;

@@ -156,6 +156,13 @@ job_lock(Job *job, LockWaitPolicy wait)
 	return locked;
 }
 
+/* It cannot be deleted until this transaction ends.  Returns false if it has been. */
+bool
+job_pin(const Job *job)
+{
+	return row_pin(&job_records, job);
+}
+
 /* For assertions. */
 bool
 job_is_locked(const Job *job)
@@ -198,6 +205,12 @@ bool
 job_find_result(int64 job_id, JobResult *result)
 {
 	return scan_job(&job_results, job_id, result);
+}
+
+RowFate
+job_peek_result(int64 job_id, JobResult *result)
+{
+	return scan_peek(&job_results, job_id, result);
 }
 
 /* The primary key is the last defence against finishing a job twice. */

@@ -75,12 +75,14 @@ extern bool	 job_find(int64 job_id, Job *job);
 extern bool	 job_find_at(int64 job_id, ItemPointerData address, Job *job);
 extern void	 job_scan_stream(RowScan *scan, const char *stream, int64 from_index, int64 before_index);
 extern bool	 job_lock(Job *job, LockWaitPolicy wait);
+extern bool	 job_pin(const Job *job);
 extern bool	 job_is_locked(const Job *job);
 extern void	 job_update(Job *job);
 extern void	 job_delete(const Job *job);
 
-extern bool job_find_result(int64 job_id, JobResult *result);
-extern void job_insert_results(const List *results);
-extern void job_delete_result(const JobResult *result);
+extern bool	   job_find_result(int64 job_id, JobResult *result);
+extern RowFate job_peek_result(int64 job_id, JobResult *result);
+extern void	   job_insert_results(const List *results);
+extern void	   job_delete_result(const JobResult *result);
 
 #endif

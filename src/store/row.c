@@ -215,6 +215,25 @@ row_lock(Table *table, void *row, LockWaitPolicy wait)
 	return result == TM_Ok;
 }
 
+/* Keeps a row from being deleted, as a foreign key's check does, but not from being updated.  False if it is gone. */
+bool
+row_pin(Table *table, const void *row)
+{
+	TupleTableSlot *slot = table_use(table)->read_slot;
+	ItemPointerData tid = *(const ItemPointerData *) row;
+	uint8			flags = IsolationUsesXactSnapshot() ? 0 : TUPLE_LOCK_FLAG_FIND_LAST_VERSION;
+	TM_FailureData	failure;
+	TM_Result		result;
+
+	Assert(store_access() != STORE_READ);
+	result = table_tuple_lock(table->relation, &tid, store_snapshot(), slot, GetCurrentCommandId(true),
+							  LockTupleKeyShare, LockWaitBlock,
+							  flags | TUPLE_LOCK_FLAG_LOCK_UPDATE_IN_PROGRESS, &failure);
+	row_check_serializable(result);
+	ExecClearTuple(slot);
+	return result == TM_Ok;
+}
+
 static bool
 row_holds_lock(HeapTupleHeader header)
 {

@@ -208,3 +208,27 @@ scan_jobs(Table *table, const int64 *job_ids, int count)
 	}
 	return rows;
 }
+
+/* The row with this primary key as it is at this moment, whatever the snapshot.  Its toasted values must not be read. */
+RowFate
+scan_peek(Table *table, int64 key, void *row)
+{
+	Relation		index = table_index(table, 0);
+	TupleTableSlot *slot = table->state->read_slot;
+	ScanKeyData		scan_key = scan_key_int8(1, BTEqualStrategyNumber, key);
+	RowFate			fate = ROW_ABSENT;
+	SnapshotData	dirty;
+	IndexScanDesc	scan;
+
+	InitDirtySnapshot(dirty);
+	scan = compat_index_beginscan(table->relation, index, &dirty, 1);
+	index_rescan(scan, &scan_key, 1, NULL, 0);
+	if (index_getnext_slot(scan, ForwardScanDirection, slot))
+		fate =
+			TransactionIdIsValid(dirty.xmin) || TransactionIdIsValid(dirty.xmax) ? ROW_IN_FLUX : ROW_PRESENT;
+	if (fate == ROW_PRESENT)
+		column_load_row(table, slot, row);
+	ExecClearTuple(slot);
+	index_endscan(scan);
+	return fate;
+}

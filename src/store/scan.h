@@ -21,6 +21,13 @@ typedef struct RowScan
 	bool		  doomed;	 /* another transaction is deleting the last row, or has since */
 } RowScan;
 
+typedef enum RowFate
+{
+	ROW_ABSENT,
+	ROW_PRESENT,
+	ROW_IN_FLUX /* another transaction is inserting, updating or deleting it */
+} RowFate;
+
 /* Keys on a column of the index, counted from 1. */
 extern ScanKeyData scan_key_int4(AttrNumber column, StrategyNumber strategy, int32 value);
 extern ScanKeyData scan_key_int8(AttrNumber column, StrategyNumber strategy, int64 value);
@@ -33,9 +40,10 @@ extern bool scan_next_in(RowScan *scan, void *row, MemoryContext context);
 extern void scan_end(RowScan *scan);
 extern bool scan_is_doomed(TupleTableSlot *slot);
 
-extern bool	 scan_first(struct Table *table, int index, ScanKey keys, int nkeys, void *row);
-extern List *scan_list(struct Table *table, int index, ScanKey keys, int nkeys, int limit);
-extern bool	 scan_job(struct Table *table, int64 job_id, void *row);
-extern List *scan_jobs(struct Table *table, const int64 *job_ids, int count);
+extern bool	   scan_first(struct Table *table, int index, ScanKey keys, int nkeys, void *row);
+extern List	  *scan_list(struct Table *table, int index, ScanKey keys, int nkeys, int limit);
+extern bool	   scan_job(struct Table *table, int64 job_id, void *row);
+extern RowFate scan_peek(struct Table *table, int64 key, void *row);
+extern List	  *scan_jobs(struct Table *table, const int64 *job_ids, int count);
 
 #endif

@@ -10,6 +10,7 @@
 #include "shared/notice.h"
 #include "store/copy.h"
 #include "store/deferred.h"
+#include "store/dependant.h"
 #include "store/lease.h"
 #include "store/queue.h"
 #include "store/slot.h"
@@ -138,7 +139,9 @@ portfolio_has_jobs(const Project *project)
 		queues = queue_list();
 		store_see_latest();
 		found = portfolio_has_ready_jobs(project, queues) || lease_exists_in_project(project->project_key) ||
-				copy_is_scheduled_in_project(project->project_key) || portfolio_has_deferred_endings(project);
+				copy_is_scheduled_in_project(project->project_key) ||
+				portfolio_has_deferred_endings(project) ||
+				dependant_is_blocked_in_project(project->project_key);
 	} while (rewrites != store_rewrites_met());
 	store_refresh();
 	return found;

@@ -23,6 +23,7 @@
 #include "engine/settling/cancel.h"
 #include "engine/settling/requeue.h"
 #include "engine/settling/settle.h"
+#include "store/dependant.h"
 #include "store/queue.h"
 #include "store/store.h"
 
@@ -61,6 +62,7 @@ cancel_withdraw(Job *job, void *state)
 		store_refresh();
 	} while (copies_count(queue->queue_key, job) > 0);
 
+	dependant_unblock(job->job_id, NULL);
 	if (lease_list_of_jobs(&job->job_id, 1) != NIL)
 		appendBinaryStringInfo(&cancellation->leased, (const char *) &job->job_id, sizeof(int64));
 }
@@ -198,7 +200,8 @@ cancel_try(Job *job, const char *reason, Verdicts *verdicts)
 	if (queue == NULL)
 		return job_find_result(job->job_id, NULL);
 
-	copies_withdraw(queue->queue_key, job, LockWaitSkip);
+	if (copies_withdraw(queue->queue_key, job, LockWaitSkip) == 0)
+		dependant_unblock(job->job_id, NULL);
 	leases = lease_list_of_jobs(&job->job_id, 1);
 	foreach(cell, leases)
 		settle_take_back(lfirst(cell), OUTCOME_CANCELLED, verdicts);

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "engine/dependencies/announce.h"
 #include "engine/settling/claim.h"
 #include "engine/settling/finish.h"
 #include "shared/waiter.h"
@@ -39,6 +40,7 @@ void
 finish_all(const List *results)
 {
 	job_insert_results(results);
+	announce_results(results);
 }
 
 /* Finishes and stores a job whose lock the caller holds.  Unless it completes, job->error says why. */

@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 
 #include "engine/copies.h"
+#include "engine/dependencies/reblock.h"
 #include "engine/projects.h"
 #include "engine/queues.h"
 #include "engine/rights.h"
@@ -45,6 +46,7 @@ redo_take_result(Job *job, bool completed, Stream *stream)
 	/* Locking the job may have read it again. */
 	projects_readmit(job);
 	job_delete_result(&result);
+	reblock_dependants(job, completed);
 
 	if (job->stream != NULL && job->stream_index < stream->checked_index)
 	{
@@ -84,13 +86,15 @@ static void
 redo_restart(Job *job)
 {
 	TimestampTz now = GetCurrentTimestamp();
+	int32		queue_key = queues_fetch(job->queue)->queue_key;
 
 	Assert(job_is_locked(job));
 	job->failures = 0;
 	job->expiries = 0;
 	job->claims = job->claim_node_key = 0;
 	job->claim_account = NULL;
-	copies_add(job, queues_fetch(job->queue)->queue_key, job->quorum, now, now);
+	if (!reblock_job(job, queue_key, now))
+		copies_add(job, queue_key, job->quorum, now, now);
 	job_update(job);
 }
 

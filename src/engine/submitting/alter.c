@@ -11,47 +11,10 @@
 #include "engine/rights.h"
 #include "engine/submitting/alter.h"
 #include "engine/submitting/place.h"
+#include "store/dependant.h"
 #include "store/lease.h"
 #include "store/queue.h"
 #include "store/store.h"
-
-typedef struct Withdrawn
-{
-	int			count;
-	TimestampTz ready_at; /* the earliest */
-} Withdrawn;
-
-/*
- * With the job locked, only a single copy can be leased meanwhile.  But any copy
- * may become ready between the reads of the two tables.
- */
-static Withdrawn
-alter_withdraw(const Job *job, int32 queue_key)
-{
-	Withdrawn withdrawn = {0, CLOCK_NEVER};
-
-	Assert(job_is_locked(job));
-	do
-	{
-		for (CopyState state = COPY_SCHEDULED; state <= COPY_READY; state++)
-		{
-			List	 *copies = copies_list(state, queue_key, job);
-			ListCell *cell;
-
-			foreach(cell, copies)
-			{
-				const Copy *copy = lfirst(cell);
-
-				if (!copy_delete(state, copy, LockWaitBlock))
-					continue;
-				withdrawn.count++;
-				withdrawn.ready_at = Min(withdrawn.ready_at, copy->ready_at);
-			}
-		}
-		store_refresh();
-	} while (copies_count(queue_key, job) > 0);
-	return withdrawn;
-}
 
 /* Changes the job in memory, and returns when it is now due.  One that is ready and stays so keeps its age. */
 static TimestampTz
@@ -79,6 +42,7 @@ alter_job(const Alteration *alteration)
 	Withdrawn	 withdrawn;
 	TimestampTz	 now;
 	TimestampTz	 ready_at;
+	BlockedJob	 blocked;
 	Job			 job;
 
 	if (!job_find(alteration->job_id, &job))
@@ -88,11 +52,19 @@ alter_job(const Alteration *alteration)
 		lease_list_of_jobs(&job.job_id, 1) != NIL || (queue = queue_find(job.queue)) == NULL)
 		return false;
 
-	withdrawn = alter_withdraw(&job, queue->queue_key);
+	now = GetCurrentTimestamp();
+	if (dependant_find_blocked(job.job_id, &blocked))
+	{
+		blocked.run_at = alter_move(&job, alteration, &queue->policy, blocked.run_at, now);
+		dependant_update_blocked(&blocked);
+		job_update(&job);
+		return true;
+	}
+
+	withdrawn = copies_withdraw_all(queue->queue_key, &job);
 	if (withdrawn.count == 0)
 		return false;
 
-	now = GetCurrentTimestamp();
 	ready_at = alter_move(&job, alteration, &queue->policy, withdrawn.ready_at, now);
 	copies_add(&job, queue->queue_key, withdrawn.count, ready_at, now);
 	job_update(&job);

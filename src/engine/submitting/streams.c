@@ -7,6 +7,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "engine/dependencies/removal.h"
 #include "engine/rights.h"
 #include "engine/settling/cancel.h"
 #include "engine/settling/redo.h"
@@ -43,7 +44,8 @@ streams_find(const char *name)
 	return stream;
 }
 
-static Stream *
+/* Returns the stream that was found by this name, unless there was none. */
+Stream *
 streams_require(Stream *stream, const char *name)
 {
 	if (stream == NULL)
@@ -160,19 +162,31 @@ streams_close(const char *name)
 }
 
 static bool
-streams_delete_job(Job *job, const JobResult *result, void *stream)
+streams_delete_job(Job *job, const JobResult *result, void *state)
 {
+	Removal *removal = state;
+
 	if (result == NULL)
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 						errmsg("index %lld of stream \"%s\" has not finished", (long long) job->stream_index,
 							   job->stream),
 						errhint("Trim no further than next_unfinished_index in fairsched.stream_status.")));
-	((Stream *) stream)->trimmed[result->state]++;
+	removal->stream->trimmed[result->state]++;
 	job_delete(job);
+	removal_of_job(removal, job);
 	return true;
 }
 
 /* Under the stream's lock a finished job stays finished. */
+static void
+streams_delete_jobs(Stream *stream, int64 before_index, bool dropping)
+{
+	Removal removal = {stream, dropping};
+
+	removal_begin(&removal);
+	streams_walk(stream, stream->first_index, before_index, streams_delete_job, &removal);
+}
+
 void
 streams_trim(const char *name, int64 before_index)
 {
@@ -182,7 +196,7 @@ streams_trim(const char *name, int64 before_index)
 	if (before_index <= stream->first_index)
 		return;
 
-	streams_walk(stream, stream->first_index, before_index, streams_delete_job, stream);
+	streams_delete_jobs(stream, before_index, false);
 	stream->first_index = before_index;
 	stream_update(stream);
 }
@@ -249,7 +263,7 @@ streams_drop(const char *name)
 	Verdicts verdicts = {CurrentMemoryContext};
 
 	cancel_jobs(streams_walk_unfinished, stream, &verdicts);
-	streams_walk(stream, stream->first_index, stream->next_index, streams_delete_job, stream);
+	streams_delete_jobs(stream, stream->next_index, true);
 	stream_delete(stream);
 	waiter_note_stream(name);
 	verdicts_deliver(&verdicts);

@@ -23,6 +23,7 @@ typedef struct StreamRead
 	void		*state;
 } StreamRead;
 
+extern Stream *streams_require(Stream *stream, const char *name);
 extern Stream *streams_lock(const char *name);
 extern Stream *streams_lock_or_create(const char *name);
 extern int64   streams_take_index(Stream *stream);

@@ -8,6 +8,7 @@
 #include "utils/memutils.h"
 
 #include "engine/copies.h"
+#include "engine/dependencies/declare.h"
 #include "engine/projects.h"
 #include "engine/queues.h"
 #include "engine/settling/expiry.h"
@@ -93,8 +94,8 @@ submit_make_job(const Job *pattern, Datum payload, Stream *stream, Receipt *rece
 
 /* Stores the jobs from `first` to before `end`.  Returns false if none of them was new. */
 static bool
-submit_some(const Submission *submission, const Job *pattern, const Queue *queue, Stream *stream,
-			Receipt *receipts, int first, int end)
+submit_some(const Submission *submission, Declaration *declaration, const Job *pattern, const Queue *queue,
+			Stream *stream, Receipt *receipts, int first, int end)
 {
 	TimestampTz now = pattern->submitted_at;
 	List	   *jobs = NIL;
@@ -110,6 +111,7 @@ submit_some(const Submission *submission, const Job *pattern, const Queue *queue
 			job->cost = submission->costs[i];
 		jobs = lappend(jobs, job);
 	}
+	declare_jobs(declaration, jobs, queue->queue_key);
 	job_insert_all(jobs);
 	if (pattern->expires_at != 0)
 		expiry_watch_new(jobs);
@@ -123,6 +125,7 @@ submit_jobs(const Submission *submission)
 {
 	Queue		 *queue = queues_fetch_to_add(submission->queue);
 	Project		 *project = projects_fetch_to_add(submission->project);
+	Declaration	  declaration = declare_begin(submission);
 	Stream		 *stream = submission->stream ? streams_lock_or_create(submission->stream) : NULL;
 	Receipt		 *receipts = palloc(submission->count * sizeof(Receipt));
 	Job			  pattern = submit_pattern(submission, queue, GetCurrentTimestamp());
@@ -136,7 +139,7 @@ submit_jobs(const Submission *submission)
 	projects_join(&pattern, project);
 	for (int first = resent; first < submission->count; first += step)
 	{
-		added |= submit_some(submission, &pattern, queue, stream, receipts, first,
+		added |= submit_some(submission, &declaration, &pattern, queue, stream, receipts, first,
 							 Min(first + step, submission->count));
 		MemoryContextReset(context);
 	}

@@ -30,3 +30,6 @@ RESET ROLE;
 SELECT register_node('gone', account => 'banned'), disable_account('banned', 'wrong results');
 SELECT unregister_node('gone');
 INSERT INTO failing_projects VALUES ('default', 0, 'default', '2020-01-01', NULL);
+
+SET ROLE science;
+SELECT submit_job('"film"', 'render', after_stream => 'frames');

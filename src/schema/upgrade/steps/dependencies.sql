@@ -1,0 +1,1 @@
+\ir ../../27_dependencies.sql
