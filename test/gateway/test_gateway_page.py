@@ -77,19 +77,24 @@ def test_a_volunteer_computes_is_credited_and_stays_signed_up(page, gateway, db)
     assert brightness("backgroundColor") > 200 > 60 > brightness("color")
 
 
-def test_closing_the_tab_gives_the_job_back_with_its_checkpoint(page, driver, gateway, db):
-    first_tab, job_id = driver.current_window_handle, submit(db, '"stall"')
-    driver.switch_to.new_window("tab")
-    page.open(gateway.url)
-    page.start("closer")
+def test_leaving_the_page_gives_the_job_back_and_another_device_goes_on_with_it(page, gateway, db):
+    job_id = submit(db, '"stall"')
+    page.start("leaver")
     page.wait_for("#slots", f"Job {job_id} · 50%")
-    driver.close()
-    driver.switch_to.window(first_tab)
+    page.find("#add-device summary").click()
+    page.find("#make-token").click()
+    token = wait_until(lambda: page.find("#new-token").get_property("value"), "a token", interval=0.1)
+
+    # The page hears of this as it does of a closed tab, but has no time limit that a busy machine could miss.
+    page.evaluate("localStorage.clear()")
+    page.open(gateway.url)
     wait_for_job(db, job_id, "state = 'ready'")
 
+    page.type("#token", token)
     page.start()
     wait_for_job(db, job_id, "result ->> 'checkpoint' = 'halfway'")
-    assert (page.text("#account"), outcomes(db, job_id)) == ("closer", ["released", "completed"])
+    assert (page.text("#account"), outcomes(db, job_id)) == ("leaver", ["released", "completed"])
+    assert db.execute("SELECT FROM fairsched.nodes WHERE account = 'leaver'").rowcount == 2
 
 
 def test_a_second_tab_takes_over_the_first_ones_job(page, driver, gateway, db):

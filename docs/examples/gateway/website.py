@@ -50,8 +50,8 @@ class Website:
 
     async def file(self, request: web.Request) -> web.StreamResponse:
         path = self.files[request.path[1:]]
-        content_type = TYPES.get(path.suffix, TYPES[".js"])
-        return web.FileResponse(path, headers={"Content-Type": f"{content_type}; charset=utf-8"})
+        return web.Response(body=path.read_bytes(), content_type=TYPES.get(path.suffix, TYPES[".js"]),
+                            charset="utf-8")
 
     async def about(self, _request: web.Request) -> web.Response:
         """What the page needs to know of this gateway."""
@@ -61,7 +61,8 @@ class Website:
                 pictures.append({"name": name, "version": str(path.stat().st_mtime_ns)})
         return web.json_response({"invitations": self.options.invitations, "report": self.options.report,
                                   "queues": self.options.page_queue or ["default"],
-                                  "refresh": self.options.refresh, "pictures": pictures})
+                                  "max_body": self.options.max_body, "refresh": self.options.refresh,
+                                  "pictures": pictures})
 
     async def picture(self, request: web.Request) -> web.StreamResponse:
         if (path := self.pictures().get(request.match_info["name"])) is None:

@@ -39,8 +39,12 @@ export function stringify(value) {
 
 /** One program's use of a token. */
 export class Client {
-  /** @param {string} [token] None is needed to sign up. */
-  constructor(token) {
+  /**
+   * @param {string} [token] None is needed to sign up.
+   * @param {number} [maxBody] The gateway's limit.  Its refusal of a long upload can look like an outage.
+   */
+  constructor(token, maxBody = Infinity) {
+    this.maxBody = maxBody;
     this.headers = {
       "Content-Type": "application/json",
       "Fairsched-Instance": crypto.getRandomValues(new Uint32Array(3)).join("-"),
@@ -60,6 +64,9 @@ export class Client {
       body = stringify(fields);
     } catch (error) {
       throw new Refusal(400, { message: error.message }, 0);
+    }
+    if (new Blob([body]).size > this.maxBody) {
+      throw new Refusal(413, { message: `a body may have ${this.maxBody} bytes` }, 0);
     }
     try {
       response = await fetch(`v1/${name}`, {

@@ -25,13 +25,13 @@ const FAREWELL_BYTES = 60000; // a browser sends 64 kB in all for a tab that has
 export class BrowserNode {
   /**
    * @param {string} token The node's token.
-   * @param {string[]} queues Those whose jobs compute.js can do.
+   * @param {{queues: string[], max_body: number}} about What the gateway says of itself.
    * @param {number} slots How many jobs to run at once.
    * @param {View} view Where to show what happens.
    */
-  constructor(token, queues, slots, view) {
-    this.client = new Client(token);
-    this.queues = queues;
+  constructor(token, about, slots, view) {
+    this.client = new Client(token, about.max_body);
+    this.queues = about.queues;
     this.view = view;
     this.slots = Array.from({ length: slots }, (_, index) =>
       new Slot((slot, preview) => view.slot(index, slot.held, preview)));

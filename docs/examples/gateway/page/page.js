@@ -54,13 +54,13 @@ async function signUp() {
 
 /** @returns {Promise<void>} Resolved when the node is running. */
 async function start() {
-  const { queues } = await fetchAbout();
+  const about = await fetchAbout();
   const { account, token } = recall("member") || await signUp();
   const slots = Number(byId("cores").value);
   remember("slots", slots);
   view.showAccount(account);
   view.showSlots(slots);
-  setNode(new BrowserNode(token, queues, slots, {
+  setNode(new BrowserNode(token, about, slots, {
     slot: view.showSlot,
     status: view.showStatus,
     completed: () => view.showCompleted(++completed),
