@@ -4,12 +4,12 @@ import pytest
 
 from harness.buffers import QUIET, SCALE, assert_level, assert_linear, buffers
 
-SETTINGS = {**QUIET, "fairsched.strategy": "first_come", "fairsched.max_in_flight": 10000,
+SETTINGS = {**QUIET, "fairsched.strategy": "first_come", "fairsched.max_in_flight": 1000,
             "search_path": "fairsched"}
 
 FEW = 250
 SWEEP = "SELECT sweep()"
-WORK = "SELECT count(complete_job(lease_id, payload)) FROM lease_jobs('node', 10000)"
+WORK = "SELECT count(complete_job(lease_id, payload)) FROM lease_jobs('node', %s)"
 NUMBERS = "ARRAY(SELECT to_jsonb(n) FROM generate_series(1, %(jobs)s) n)"
 
 # Each makes so many jobs wait in the queue "later", for the job %(root)s.
@@ -22,13 +22,20 @@ FAN_OUTS = {
 @pytest.fixture
 def db(connect):
     db = connect()
-    db.execute("SELECT register_node('node', max_in_flight => 10000), create_queue('later')")
+    db.execute("SELECT register_node('node', max_in_flight => 1000), create_queue('later')")
     yield db
     assert db.execute("SELECT * FROM check_invariants()").fetchall() == []
 
 
 def value(db, query, parameters=None):
     return db.execute(query, parameters).fetchall()[0][0]
+
+
+def work(db, jobs):
+    while jobs > 0:
+        done = value(db, WORK, [min(jobs, FEW)])
+        assert done > 0
+        jobs -= done
 
 
 def states(db):
@@ -69,7 +76,7 @@ def test_a_job_waits_for_a_long_stream(db):
         db.execute(f"SELECT submit_jobs({NUMBERS}, stream => %(stream)s), close_stream(%(stream)s)", names)
         submitting = buffers(db, "SELECT submit_job('0', 'later', after_stream => %(stream)s)", names)
         waiting = idle_sweep(db)
-        assert value(db, WORK) == jobs
+        work(db, jobs)
         db.execute(SWEEP)
         assert value(db, "SELECT inputs FROM lease_next_job('node', 'later'), lease_details(lease_id)") == \
             list(range(1, jobs + 1))
@@ -85,10 +92,10 @@ def test_a_job_waits_for_many_by_id(db):
     jobs = FEW * SCALE
     db.execute(f"""SELECT submit_job('0', 'later', after_jobs => array_agg(job_id ORDER BY ordinal DESC))
                    FROM submit_jobs({NUMBERS})""", {"jobs": jobs})
-    db.execute("SELECT count(complete_job(lease_id, payload)) FROM lease_jobs('node', %s)", [jobs - 1])
+    work(db, jobs - 1)
     db.execute(SWEEP)
     assert states(db) == {"blocked": 1}
-    db.execute(WORK)
+    work(db, 1)
     db.execute(SWEEP)
     assert value(db, "SELECT inputs FROM lease_next_job('node', 'later'), lease_details(lease_id)") == \
         list(range(jobs, 0, -1))
@@ -112,7 +119,7 @@ def test_a_completion_looks_for_dependants_only_while_some_job_has_any(db):
         db.execute(SWEEP)
         db.execute("SELECT submit_job('0')")
         with db.transaction():
-            assert value(db, WORK) == 1
+            work(db, 1)
             return value(db, """SELECT count(*) > 0 FROM pg_locks
                                 WHERE relation = 'dependencies'::regclass AND pid = pg_backend_pid()""")
 
@@ -127,7 +134,7 @@ def test_a_completion_looks_for_dependants_only_while_some_job_has_any(db):
 def test_a_locked_job_holds_up_no_other(db, connect):
     root = value(db, "SELECT submit_job('0')")
     db.execute(FAN_OUTS["one submission"], {"root": root, "jobs": 3})
-    db.execute(WORK)
+    work(db, 1)
     with connect() as forgetful, forgetful.transaction():
         forgetful.execute("SELECT alter_job(%s, priority => 1)", [root + 1])
         db.execute(SWEEP)
