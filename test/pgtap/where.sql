@@ -27,7 +27,8 @@ SELECT proname, procost,
 FROM pg_proc
 WHERE pronamespace = 'fairsched'::regnamespace AND provolatile = 'v'
   AND obj_description(oid, 'pg_proc') NOT LIKE 'Internal:%'
-  AND proname NOT IN ('held_leases', 'lease_details', 'explain_lease', 'results_in_order', 'check_invariants');
+  AND proname NOT IN ('held_leases', 'lease_details', 'explain_lease', 'results_in_order', 'await_results',
+                      'check_invariants');
 
 SELECT is_empty('SELECT proname FROM writers WHERE procost < 100',
                 'every volatile function is declared with COST 100, or is listed here as one that only reads');

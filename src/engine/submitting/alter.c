@@ -9,6 +9,7 @@
 
 #include "engine/copies.h"
 #include "engine/rights.h"
+#include "engine/settling/requeue.h"
 #include "engine/submitting/alter.h"
 #include "engine/submitting/place.h"
 #include "store/dependant.h"
@@ -32,6 +33,17 @@ alter_move(Job *job, const Alteration *alteration, const Policy *policy, Timesta
 		job->place = place_of(policy, place_origin(policy, job), priority);
 	job->priority = priority;
 	return ready_at;
+}
+
+/* A lease that ended while the job was locked has yet to give it its copy back. */
+static void
+alter_catch_up(Job *job, TimestampTz now)
+{
+	Verdicts verdicts = {CurrentMemoryContext};
+
+	requeue_advance(job, NULL, now, &verdicts);
+	verdicts_deliver(&verdicts);
+	store_refresh();
 }
 
 /* Returns false if the job is leased, has finished or does not exist. */
@@ -61,6 +73,7 @@ alter_job(const Alteration *alteration)
 		return true;
 	}
 
+	alter_catch_up(&job, now);
 	withdrawn = copies_withdraw_all(queue->queue_key, &job);
 	if (withdrawn.count == 0)
 		return false;
