@@ -26,6 +26,7 @@ from episodes import PROBE_QUEUE, Episodes
 from harness import CHECKOUT, Server, wait_until
 from harness.processes import exit_on_signals
 from journal import Journal
+from planner import Planner
 
 # Short enough that leases expire, jobs run out of attempts and quarantines end within a run.
 SETTINGS = {
@@ -60,6 +61,7 @@ class Run:
                                accounts=sorted(set(ACCOUNTS.values())))
         self.stage = Stage(server.conninfo(self.database), seed, self.journal)
         self.submitters = [Submitter(f"submitter-{number}", self.stage) for number in range(3)]
+        self.submitters.append(Planner("planner", self.stage))
         self.workers = [Worker(node, number, self.stage) for node in SLOTS for number in range(2)]
         self.admin = Admin("admin", self.stage)
         self.episodes = Episodes(self.stage, server, self.database, self.let_clients_work)

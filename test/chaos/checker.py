@@ -20,7 +20,7 @@ V = TypeVar("V")
 Problems = Iterator[str]
 Span = tuple[float, float]
 
-SUBMISSIONS = ("submit_batch", "submit_keyed")
+SUBMISSIONS = ("submit_batch", "submit_keyed", "submit_dependant")
 COMPLETIONS = ("complete", "complete_and_lease")
 FINISHED = ("completed", "failed", "cancelled")
 
@@ -234,6 +234,43 @@ class Checker:
             undone = any(call.began > cancels[-1].began for call in self.perhaps("retry", job_id) if cancels)
             if cancels and not undone and job["state"] != "cancelled":
                 yield f"cancellation lost: job {job_id} is {job['state']}"
+
+    def dependencies(self, job_id: int) -> list[int]:
+        """In the order of its inputs."""
+        args = self.submitted[job_id][0].args if job_id in self.submitted else {}
+        if not args.get("after_stream"):
+            return list(args.get("after_jobs", []))
+        return [*args["after_jobs"], *(other for other, (call, _) in self.submitted.items()
+                                       if call.args["stream"] == args["after_stream"])]
+
+    def check_dependencies(self) -> Problems:
+        for lease in self.leases.values():
+            for other in self.dependencies(lease.job_id):
+                if not any(earlier.first_ending_at < lease.known_at for earlier in self.accepted[other]):
+                    yield f"job released early: {lease.job_id}, before {other} had a result"
+        for job_id, job in self.final.items():
+            others = self.dependencies(job_id)
+            excused = self.perhaps("cancel", job_id) or any(
+                self.final[other]["state"] != "completed" or self.perhaps("retry", other) for other in others)
+            if others and job["state"] == "cancelled" and not excused:
+                yield f"job cancelled for nothing: {job_id}"
+
+    def check_inputs(self) -> Problems:
+        """A job's first lease is not given a result whose rejection came before the request."""
+        asked_at = {row["lease_id"]: call.began for call, row in self.journal.replies("lease")}
+        times_lent = Counter(row["job_id"] for row in self.journal.assignments)
+        for call, row in self.journal.replies("inputs"):
+            job_id = self.leases[call.args["lease"]].job_id
+            others = self.dependencies(job_id)
+            if len(row["inputs"] or ()) != len(others):
+                yield f"inputs wrong: job {job_id} got {row['inputs']}"
+            for other, given in zip(others, row["inputs"] or ()):
+                rejected_at = max((rejection.began for rejection in self.surely("reject", other)
+                                   if times_lent[job_id] == 1
+                                   and rejection.ended < asked_at.get(call.args["lease"], 0)), default=0)
+                if not any(given in lease.answers and lease.accepted_at > rejected_at
+                           for lease in self.accepted[other]):
+                    yield f"inputs wrong: job {job_id} got {given!r} for job {other}"
 
     def check_leases(self) -> Problems:
         log = {row["lease_id"]: row for row in self.journal.assignments}

@@ -26,6 +26,7 @@ MAX_RUNNING = {"capped": 3, PASSING_PROJECT: 2}
 SLOTS = {"node-0": 1, "node-1": 2, "node-2": 3, "node-3": 8, "node-4": 4}
 ACCOUNTS = {node: "family" if slots < 3 else node for node, slots in SLOTS.items()}
 SHARED_STREAM = "shared"
+DEPENDANT = "reduce"  # begins the payload of a job that has inputs
 BACKLOG_LIMIT = 40
 UNKNOWN_OBJECT = "42704"
 
@@ -249,6 +250,9 @@ class Worker(Client):
 
     def keep_leases(self, call: Call) -> None:
         self.held += [row for row in call.rows or () if row["job_id"] is not None]
+        for row in call.rows or ():
+            if row["job_id"] is not None and row["payload"].startswith(DEPENDANT):
+                self.call("inputs", lease=row["lease_id"])
         if call.in_doubt:
             self.recall()
         elif call.error and call.error.startswith(UNKNOWN_OBJECT):

@@ -21,6 +21,7 @@ UNFINISHED = """
            AS may_go_on
     FROM (SELECT job_id, ready_at FROM fairsched.scheduled_jobs
           UNION ALL SELECT job_id, ready_at FROM fairsched.ready_jobs
+          UNION ALL SELECT job_id, run_at FROM fairsched.blocked_jobs
           UNION ALL SELECT job_id, assigned_at FROM fairsched.open_leases) copies
     GROUP BY job_id"""
 
@@ -31,6 +32,12 @@ STATEMENTS = {
         SELECT %(payload)s::text AS payload,
                fairsched.submit_job(to_jsonb(%(payload)s::text), {OPTIONS}, quorum => %(quorum)s,
                                     idempotency_key => %(payload)s::text) AS job_id""",
+    "submit_dependant": f"""
+        SELECT %(payload)s::text AS payload,
+               fairsched.submit_job(to_jsonb(%(payload)s::text), {OPTIONS},
+                                    after_jobs => %(after_jobs)s::bigint[], after_stream => %(after_stream)s,
+                                    idempotency_key => %(payload)s::text) AS job_id""",
+    "close": "SELECT FROM fairsched.close_stream(%(stream)s)",
     "read": "SELECT * FROM fairsched.results_in_order(%(stream)s, %(from_index)s, %(max_rows)s)",
     "trim": "SELECT FROM fairsched.trim_stream(%(stream)s, %(before_index)s)",
     "cancel": "SELECT fairsched.cancel_job(%(job_id)s) AS done",
@@ -50,6 +57,7 @@ STATEMENTS = {
     "fail": "SELECT fairsched.fail_job(%(lease)s::uuid, 'on purpose', %(permanent)s) AS done",
     "release": "SELECT fairsched.release_job(%(lease)s::uuid) AS done",
     "heartbeat": "SELECT lease_id::text FROM fairsched.heartbeat(%(node)s, %(leases)s::uuid[])",
+    "inputs": "SELECT inputs FROM fairsched.lease_details(%(lease)s::uuid)",
     "held": "SELECT lease_id::text, job_id, queue, payload FROM fairsched.held_leases(%(node)s)",
 
     "create_queue": "SELECT FROM fairsched.create_queue(%(queue)s)",

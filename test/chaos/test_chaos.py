@@ -42,6 +42,7 @@ def test_the_run_had_every_kind_of_trouble(run):
     assert any(call.args["queue"] == PASSING_QUEUE for call, _ in journal.replies("drop_queue"))
     assert all(any(journal.replies(f"{change}_project")) for change in ("create", "pause", "limit", "drop"))
     assert any(journal.replies("drained"))
+    assert any(journal.replies("inputs"))
     assert any(call.args["permanent"] and row["done"] for call, row in journal.replies("fail"))
     assert "project_failing" in {row["kind"] for _, row in journal.replies("blame")}
     assert any(call.args.get("quorum") for call in journal.of_kind("submit_keyed"))
@@ -190,6 +191,24 @@ def lend_more_than_max_running(journal):
         lend_and_accept(journal, str(number), job_id, "node-3")
 
 
+def last_dependant(journal):
+    return [row["job_id"] for _, row in journal.replies("submit_dependant")][-1]
+
+
+def lend_a_job_before_its_dependencies(journal):
+    lend_and_accept(journal, "early", last_dependant(journal), "node-3")
+
+
+def cancel_a_dependant_without_cause(journal):
+    job_id = last_dependant(journal)
+    for job in journal.jobs:
+        job["state"] = "cancelled" if job["job_id"] == job_id else "completed"
+
+
+def change_an_input(journal):
+    next(row for _, row in journal.replies("inputs"))["inputs"][0] = "nobody's answer"
+
+
 def fail_a_repack(journal):
     next(journal.of_kind("repack")).error = "pg_repack: WARNING: skipping a table"
 
@@ -233,6 +252,9 @@ def break_an_invariant(journal):
     (drop_a_project_with_a_lease, "project dropped in use"),
     (lend_more_than_max_running, "max_running passed"),
     (lend_to_a_disabled_account, "lent to a disabled account"),
+    (lend_a_job_before_its_dependencies, "job released early"),
+    (cancel_a_dependant_without_cause, "job cancelled for nothing"),
+    (change_an_input, "inputs wrong"),
     (fail_a_repack, "unexpected error"),
     (deadlock_a_client, "unexpected error"),
     (crash_the_sweeper, "unexpected error"),

@@ -1,4 +1,4 @@
-"""A client submits a map and a reduce in one transaction, and leaves.  The nodes finish it, through crashes."""
+"""A client submits a map and a reduce in one transaction, and leaves.  They finish through crashes."""
 
 import contextlib
 from collections import Counter
