@@ -1,13 +1,13 @@
-"""Keeps a client going through restarts, failovers and broken networks.  Used by both examples."""
+"""Keeps a client of the database going through restarts, failovers and broken networks."""
 
 import logging
-import random
-import time
 from collections.abc import Callable
 from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+from pauses import Pauses
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
@@ -16,9 +16,6 @@ DEFAULTS = "connect_timeout=10 keepalives_idle=10 keepalives_interval=5 tcp_user
 
 # A lost connection, a rollback, a lack of resources, a shutdown, or a server that is now a standby.
 PASSING_SQLSTATES = ("08", "40", "53", "57", "25006")
-
-SHORTEST_PAUSE = 0.1
-LONGEST_PAUSE = 5.0
 
 log = logging.getLogger("reconnect")
 
@@ -29,6 +26,17 @@ def will_pass(error: psycopg.Error) -> bool:
     return error.sqlstate.startswith(PASSING_SQLSTATES)
 
 
+def refuses_value(error: psycopg.Error) -> bool:
+    """Whether a value is at fault: it is malformed, too large, or nested too deeply."""
+    return isinstance(error, psycopg.DataError) or (error.sqlstate or "").startswith("54")
+
+
+def describe(error: psycopg.Error) -> str:
+    """On one line, and without the statement."""
+    parts = [error.diag.message_primary or str(error), error.diag.message_detail, error.diag.message_hint]
+    return ": ".join(part for part in parts if part)
+
+
 def run(conninfo: str, work: Callable[[Connection], None],
         give_up: Callable[[], bool] = lambda: False) -> None:
     """Call work() on one connection after another, until it returns or give_up() is true.
@@ -36,9 +44,8 @@ def run(conninfo: str, work: Callable[[Connection], None],
     Each statement is its own transaction.  The one that raised may or may not have committed.
     """
     conninfo = make_conninfo(DEFAULTS, **conninfo_to_dict(conninfo))
-    pause = SHORTEST_PAUSE
+    pauses = Pauses()
     while not give_up():
-        began = time.monotonic()
         try:
             # No prepared statements, so that a pooler in transaction mode works too.
             with psycopg.connect(conninfo, autocommit=True, prepare_threshold=None,
@@ -49,8 +56,4 @@ def run(conninfo: str, work: Callable[[Connection], None],
             if not will_pass(error):
                 raise
             log.warning("will connect again: %s", str(error).partition("\n")[0])
-
-        if time.monotonic() - began > LONGEST_PAUSE:
-            pause = SHORTEST_PAUSE
-        time.sleep(pause * random.uniform(0.5, 1))  # so that a fleet does not return all at once
-        pause = min(2 * pause, LONGEST_PAUSE)
+        pauses.sleep()

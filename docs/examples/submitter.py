@@ -3,8 +3,8 @@
 
     seq 1000000 | submitter.py squares > squares.jsonl
 
-A line of input is one JSON value.  A line of output is an object with the job's index and state, and its
-result or error.  The exit status is 1 if any job did not complete.
+A line of input is one JSON value, and blank lines are skipped.  A line of output is an object with the job's
+index and state, and its result or error.  The exit status is 1 if any job did not complete.
 
 Neither this program nor the database holds more than --window jobs at a time.  If it is interrupted, run it
 again with the same stream and input: it goes on where it stopped, and may repeat its last batch of output.
@@ -12,6 +12,7 @@ The role that it connects as needs only to be a member of fairsched_submitter.
 """
 
 import argparse
+import codecs
 import itertools
 import logging
 import sys
@@ -23,13 +24,16 @@ import psycopg
 
 import reconnect
 from reconnect import Connection
+from submitter_input import BadLine, Line, check_ahead, read_lines
+from submitter_progress import ProgressLine
 
 SHORTEST_PAUSE = 0.01
 LONGEST_PAUSE = 1.0
 
 SUBMIT = """
     SELECT count(*)
-    FROM fairsched.submit_jobs(%s::text[]::jsonb[], queue => %s, stream => %s, first_index => %s)"""
+    FROM fairsched.submit_jobs(%s::text[]::jsonb[], queue => %s, project => %s,
+                               stream => %s, first_index => %s)"""
 
 READ = """
     SELECT state,
@@ -40,14 +44,17 @@ READ = """
 class Submitter:
     """Its counters move only after a reply, and every call may be repeated, so no lost reply matters."""
 
-    def __init__(self, options: argparse.Namespace, lines: Iterator[str], output: TextIO) -> None:
+    def __init__(self, options: argparse.Namespace, output: TextIO, progress: ProgressLine) -> None:
         self.options = options
         self.stream: str = options.stream
-        self.lines = lines
+        self.total = check_ahead(options.encoding)
+        self.lines: Iterator[Line] = read_lines(options.encoding)
         self.output = output
+        self.progress = progress
+        self.is_new: bool | None = None
         self.opened = False
         self.closed = False
-        self.unsent: list[str] = []
+        self.unsent: list[Line] = []
         self.submitted = 0
         self.printed = 0
         self.trimmed = 0
@@ -56,21 +63,35 @@ class Submitter:
     def serve(self, db: Connection) -> None:
         if not self.opened:
             self.open(db)
+        try:
+            self.pump(db)
+        except BadLine as error:
+            if self.is_new and self.printed == 0:
+                self.drop(db)
+            else:
+                error.add_note(f'stream "{self.stream}" is kept: mend the line and run again, to go on')
+            raise
+        self.progress.update(self.printed, self.submitted, self.unsuccessful)
+        self.drop(db)
+
+    def pump(self, db: Connection) -> None:
         pause = SHORTEST_PAUSE
         while not self.closed or self.printed < self.submitted:
             self.trim(db)
             self.fill_window(db)
+            self.show_progress(db)
             if self.print_results(db):
                 pause = SHORTEST_PAUSE
             else:
                 time.sleep(pause)
                 pause = min(2 * pause, LONGEST_PAUSE)
-        db.execute("SELECT fairsched.drop_stream(stream) FROM fairsched.stream_status WHERE stream = %s",
-                   [self.stream])
 
     def open(self, db: Connection) -> None:
         """Create the stream, or skip the lines whose results an earlier run has printed and trimmed."""
-        db.execute(SUBMIT, [[], self.options.queue, self.stream, 0])
+        if self.is_new is None:
+            found = db.execute("SELECT FROM fairsched.stream_status WHERE stream = %s", [self.stream])
+            self.is_new = found.rowcount == 0
+        self.submit(db, [])
         [(trimmed,)] = db.execute("SELECT first_index FROM fairsched.stream_status WHERE stream = %s",
                                   [self.stream])
         self.lines = itertools.islice(self.lines, trimmed, None)
@@ -81,23 +102,48 @@ class Submitter:
         while not self.closed and self.submitted + self.options.batch <= self.printed + self.options.window:
             self.unsent = self.unsent or list(itertools.islice(self.lines, self.options.batch))
             if self.unsent:
-                db.execute(SUBMIT, [self.unsent, self.options.queue, self.stream, self.submitted])
-                self.submitted += len(self.unsent)
-                self.unsent = []
+                self.send(db, len(self.unsent))
             else:
                 db.execute("SELECT fairsched.close_stream(%s)", [self.stream])
                 self.closed = True
+
+    def send(self, db: Connection, count: int) -> None:
+        """Submit the first unsent lines.  If the server refuses one, find which by halving."""
+        try:
+            self.submit(db, self.unsent[:count])
+        except psycopg.Error as error:
+            if not reconnect.refuses_value(error):
+                raise
+            if count == 1:
+                raise BadLine(self.unsent[0].number, f"refused: {reconnect.describe(error)}") from error
+            self.send(db, count // 2)
+            self.send(db, count - count // 2)
+        else:
+            self.submitted += count
+            del self.unsent[:count]
+
+    def submit(self, db: Connection, lines: list[Line]) -> None:
+        db.execute(SUBMIT, [[line.text for line in lines], self.options.queue, self.options.project,
+                            self.stream, self.submitted])
+
+    def show_progress(self, db: Connection) -> None:
+        if self.progress.is_due():
+            [(finished,)] = db.execute("SELECT finished FROM fairsched.stream_status WHERE stream = %s",
+                                       [self.stream])
+            self.progress.update(finished, self.submitted if self.closed else self.total, self.unsuccessful)
 
     def print_results(self, db: Connection) -> bool:
         """Return whether there were any."""
         rows = db.execute(READ, [self.stream, self.printed, self.options.batch]).fetchall()
         if not rows:
             return False
+        self.progress.erase()
         for state, line in rows:
             print(line, file=self.output)
             self.unsuccessful += state != "completed"
         self.printed += len(rows)
         self.output.flush()  # before the database's copy is deleted
+        self.progress.draw()
         return True
 
     def trim(self, db: Connection) -> None:
@@ -105,28 +151,46 @@ class Submitter:
             db.execute("SELECT fairsched.trim_stream(%s, %s)", [self.stream, self.printed])
             self.trimmed = self.printed
 
+    def drop(self, db: Connection) -> None:
+        db.execute("SELECT fairsched.drop_stream(stream) FROM fairsched.stream_status WHERE stream = %s",
+                   [self.stream])
+
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("stream", help="a name for this run; the stream is dropped at the end")
     parser.add_argument("-d", "--dbname", default="", help="a connection string (default: PGHOST and so on)")
     parser.add_argument("--queue", default="default")
+    parser.add_argument("--project", help="(default: the one that the role owns, or else \"default\")")
+    parser.add_argument("--encoding", default="utf-8-sig", help="of the input (default: UTF-8)")
     parser.add_argument("--batch", type=int, default=500, help="jobs to send, or results to read, at once")
     parser.add_argument("--window", type=int, default=10000, help="most jobs sent but not yet printed")
     options = parser.parse_args()
     if not 1 <= options.batch <= options.window:
         parser.error("--batch must be between 1 and --window")
+    try:
+        codecs.lookup(options.encoding)
+    except LookupError as error:
+        parser.error(str(error))
     return options
 
 
 def main() -> int:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     options = parse_options()
-    submitter = Submitter(options, sys.stdin, sys.stdout)
+    progress = ProgressLine()
     try:
-        reconnect.run(options.dbname, submitter.serve)
-    except (psycopg.Error, OSError, UnicodeError) as error:
-        sys.exit(f"submitter.py: after {submitter.submitted} lines: {error}")
+        with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as output:
+            submitter = Submitter(options, output, progress)
+            reconnect.run(options.dbname, submitter.serve)
+    except psycopg.Error as error:
+        sys.exit(f"submitter.py: {reconnect.describe(error)}")
+    except (BadLine, OSError, UnicodeError) as error:
+        sys.exit("\n".join([f"submitter.py: {error}", *getattr(error, "__notes__", [])]))
+    except KeyboardInterrupt:
+        sys.exit("submitter.py: interrupted; run it again with the same stream and input, to go on")
+    finally:
+        progress.end()
     return 1 if submitter.unsuccessful else 0
 
 
