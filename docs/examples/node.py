@@ -152,7 +152,7 @@ class Node:
             self.warn("getting no work: an admin, or a node of the same name, has drained this node; "
                       "restart it to go on")
         elif refusal.reason not in USUAL_REASONS:
-            self.warn(f"getting no work: {refusal.reason}" + (f": {refusal.detail}" if refusal.detail else ""))
+            self.warn(": ".join(filter(None, ["getting no work", refusal.reason, refusal.detail])))
 
     def warn(self, message: str) -> None:
         if message != self.last_warning:

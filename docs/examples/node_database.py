@@ -68,8 +68,8 @@ class DatabaseLink:
             return [Lease(*row) for row in rows]
         [(reason, detail, retry_after)] = self.query("""
             SELECT reason, detail, retry_after
-            FROM unnest(%s::text[]) name, fairsched.explain_lease(%s, name)
-            ORDER BY retry_after LIMIT 1""", queues or [None], self.name)
+            FROM unnest(COALESCE(%s::text[], '{NULL}')) name, fairsched.explain_lease(%s, name)
+            ORDER BY retry_after LIMIT 1""", queues, self.name)
         return Refusal(reason, detail, retry_after.total_seconds() - (time.monotonic() - asked_at))
 
     def held(self) -> list[Lease]:

@@ -27,8 +27,7 @@ from reconnect import Connection
 from submitter_input import BadLine, Line, check_ahead, read_lines
 from submitter_progress import ProgressLine
 
-SHORTEST_PAUSE = 0.01
-LONGEST_PAUSE = 1.0
+SHORTEST_GAP = 0.05  # between reads, in case the server lets no call wait
 
 SUBMIT = """
     SELECT count(*)
@@ -38,7 +37,7 @@ SUBMIT = """
 READ = """
     SELECT state,
            json_build_object('index', stream_index, 'state', state, 'result', result, 'error', error)::text
-    FROM fairsched.results_in_order(%s, %s, %s)"""
+    FROM fairsched.await_results(%s, %s, %s, wait => '1s')"""
 
 
 class Submitter:
@@ -75,16 +74,12 @@ class Submitter:
         self.drop(db)
 
     def pump(self, db: Connection) -> None:
-        pause = SHORTEST_PAUSE
         while not self.closed or self.printed < self.submitted:
             self.trim(db)
             self.fill_window(db)
             self.show_progress(db)
-            if self.print_results(db):
-                pause = SHORTEST_PAUSE
-            else:
-                time.sleep(pause)
-                pause = min(2 * pause, LONGEST_PAUSE)
+            if not self.print_results(db):
+                time.sleep(SHORTEST_GAP)
 
     def open(self, db: Connection) -> None:
         """Create the stream, or skip the lines whose results an earlier run has printed and trimmed."""

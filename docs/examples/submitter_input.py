@@ -31,7 +31,7 @@ def read_lines(encoding: str) -> Iterator[Line]:
 
 
 def check_ahead(encoding: str) -> int | None:
-    """Find a bad line before any job is sent, and count the jobs.  None if the input can be read only once."""
+    """Find a bad line before any job is sent, and count the jobs.  None if the input is not a file."""
     descriptor = sys.stdin.fileno()
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         return None

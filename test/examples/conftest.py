@@ -4,10 +4,12 @@ import os
 import subprocess
 import sys
 
+import psycopg
 import pytest
 
 from clients import GATED, line_count
 from harness import CHECKOUT, wait_until
+from harness.gateway import Gateway
 
 EXAMPLES = CHECKOUT / "docs" / "examples"
 
@@ -51,12 +53,19 @@ def start(roles, server, database, tmp_path):
 
 @pytest.fixture
 def sql(server, database):
-    """Runs a statement on a new connection, so that it works across restarts."""
-    def sql(statement, *parameters):
-        with server.connect(database, client_encoding="UTF8") as db:
-            return db.execute(statement, parameters or None).fetchall()
+    """Runs a statement, and connects again after a restart."""
+    connections = [server.connect(database, client_encoding="UTF8")]
 
-    return sql
+    def sql(statement, *parameters):
+        try:
+            connections[-1].execute("")
+        except psycopg.OperationalError:
+            connections.append(server.connect(database, client_encoding="UTF8"))
+        return connections[-1].execute(statement, parameters or None).fetchall()
+
+    yield sql
+    for connection in connections:
+        connection.close()
 
 
 @pytest.fixture
@@ -75,6 +84,15 @@ def busy_node(start, sql, tmp_path):
 
 
 @pytest.fixture
-def link():
+def gateway(server, database):
+    with Gateway(server, database, "--rate", "1000") as gateway:
+        yield gateway
+
+
+@pytest.fixture(params=["directly", "through_gateway"])
+def link(request, tmp_path):
     """The options that say how node.py reaches fairsched."""
-    return []
+    if request.param == "directly":
+        return []
+    url = request.getfixturevalue("gateway").url
+    return ["--gateway", url, "--token-file", tmp_path / "token", "--account", "ada"]

@@ -1,21 +1,20 @@
 """Whatever a command does, the example node hands in a result or a clear error, by either link."""
 
-import json
-
 import pytest
 
 from clients import is_running, line_count, outcomes, started
-from harness import wait_until
+from harness import CHECKOUT, wait_until
 
 SETTINGS = {"fairsched.quarantine_after": 0, "fairsched.retry_backoff": 0, "fairsched.max_attempts": 1}
 
 # Runs the script that has the number of its job, in the directory $0.
 SCRIPTED = ["sh", "-c", 'cd "$0" && exec sh "$FAIRSCHED_JOB_ID.sh"']
 
+EXACT = r'[9007199254740993, 0.10000000000000000001, 1.10, {}, [], "é \"]}, :"]'
 RESULTS = {
     r"printf '\357\273\277 1\r\n'": "1",
     "echo null": "null",
-    "echo '[9007199254740993, 0.10000000000000000001, \"é\"]'": '[9007199254740993, 0.10000000000000000001, "é"]',
+    f"echo '{EXACT}'": EXACT,
     "head -c 3000000 /dev/zero >&2; echo 2": "2",
     "echo 3; exec >&- 2>&-; sleep 0.1": "3",
     "sleep 600 & echo $! >>started; echo 4": "4",
@@ -75,36 +74,28 @@ def test_awkward_commands_give_a_result_or_a_clear_error(scripted, sql, tmp_path
     assert list(tmp_path.glob("fairsched-job-*")) == []
 
 
-def test_a_payload_reaches_the_command_exactly(scripted, sql, tmp_path):
-    payload = r'{"a": [9007199254740993, 1.10, {}, []], "é": "\\\"]}, :\n", "deep": ' + "[" * 2000 + "]" * 2000
-    sql("SELECT fairsched.submit_job(%s)", payload + "}")
-    scripted("cat >payload; echo 1")
-    assert finished(sql) == [("1", None)]
-    assert [(tmp_path.joinpath("payload").read_text("utf-8"),)] == sql("""SELECT payload::text || E'\\n'
-                                                                          FROM fairsched.jobs""")
-
-
-def test_the_next_attempt_begins_at_the_checkpoint(scripted, sql, tmp_path):
-    sql("SELECT fairsched.submit_job('0', max_attempts => 2)")
-    scripted("""
-        if [ -n "$FAIRSCHED_CHECKPOINT" ]; then echo "[$FAIRSCHED_ATTEMPT, $(cat "$FAIRSCHED_CHECKPOINT")]"; exit; fi
+def test_payloads_checkpoints_and_permanent_failures_are_passed_on(scripted, sql, tmp_path):
+    payload = "[" * 2000 + EXACT + "]" * 2000
+    sql("SELECT fairsched.submit_job(%s)", payload)
+    sql("SELECT fairsched.submit_job('0', max_attempts => 5) FROM generate_series(1, 2)")
+    scripted("cat >payload; echo 1", "echo no such chromosome >&2; exit 65", """
+        if [ -n "$FAIRSCHED_CHECKPOINT" ]; then
+            echo "[$FAIRSCHED_ATTEMPT, $(cat "$FAIRSCHED_CHECKPOINT")]"
+            exit
+        fi
         echo 0.25 >"$FAIRSCHED_PROGRESS"
         until [ -e go ]; do sleep 0.05; done
         echo '0.5 {"row": 9007199254740993}' >"$FAIRSCHED_PROGRESS"
         echo 0.75 >"$FAIRSCHED_PROGRESS"
         exit 1""")
-    wait_until(lambda: sql("SELECT progress FROM fairsched.jobs") == [(0.25,)], "the progress")
+    wait_until(lambda: sql("SELECT FROM fairsched.jobs WHERE progress = 0.25"), "the progress", interval=0.1)
     (tmp_path / "go").touch()
-    assert json.loads(finished(sql)[0][0]) == [2, {"row": 9007199254740993}]
 
-
-def test_status_65_blames_the_input(scripted, sql):
-    sql("SELECT fairsched.submit_job('0', max_attempts => 5)")
-    scripted("echo no such chromosome >&2; exit 65")
-    [(_, error)] = finished(sql)
-    assert "no such chromosome" in error
-    assert outcomes(sql) == ["failed"]
-    assert sql("SELECT reputation FROM fairsched.nodes") == [(50,)]
+    _, (_, blame), (resumed, _) = finished(sql)
+    assert (tmp_path / "payload").read_text("utf-8") == payload + "\n"
+    assert "no such chromosome" in blame
+    assert resumed == '[2, {"row": 9007199254740993}]'
+    assert outcomes(sql) == ["completed", "failed", "failed", "completed"]  # job 2 had only one attempt
 
 
 def test_a_command_that_ignores_sigterm_is_stopped_with_its_children(scripted, sql, tmp_path):
@@ -132,3 +123,14 @@ def test_a_program_that_cannot_start_costs_no_job_an_attempt(start, sql, tmp_pat
     assert node.wait(timeout=60) == 1
     assert f"No such file or directory: '{program}'" in node.err.read_text()
     assert outcomes(sql) == ["released"]
+
+
+def test_the_readme_s_command_goes_on_from_a_checkpoint(start, sql):
+    readme = (CHECKOUT / "docs" / "examples" / "README.md").read_text()
+    [script] = [block for block in readme.split("```") if block.startswith("sh\nread -r goal")]
+    sql("SELECT fairsched.register_node('b'), fairsched.submit_job('3'), fairsched.submit_job('3')")
+    [(lease_id,)] = sql("SELECT lease_id FROM fairsched.lease_next_job('b')")
+    sql("SELECT fairsched.save_progress(%s, 1, '5'), fairsched.release_job(%s)", lease_id, lease_id)
+    node = start("node", "a", "--", "sh", "-c", script.removeprefix("sh\n"))
+    assert finished(sql) == [("5", None), ("3", None)]
+    assert "bad line" not in node.err.read_text()

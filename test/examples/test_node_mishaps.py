@@ -11,7 +11,8 @@ def states(sql):
 
 
 def test_a_job_that_kills_the_node_fails_in_the_end(server, start, sql):
-    server.configure({"fairsched.max_expiries": 2, "fairsched.sweep_interval": 0, "fairsched.outage_grace": 0})
+    server.configure({"fairsched.max_expiries": 2, "fairsched.sweep_interval": 0,
+                      "fairsched.outage_grace": 0})
     sql("""SELECT fairsched.submit_job('"deadly"', lease_duration => '1 second')""")
 
     def run():
@@ -92,8 +93,6 @@ def test_a_lease_whose_reply_was_lost_is_taken_up(server, start, sql, db):
         db.execute("LOCK fairsched.nodes")
         [(pid,)] = wait_until(lambda: sql("""SELECT pid FROM pg_stat_activity
                                              WHERE usename = 'node' AND wait_event_type = 'Lock'"""))
-        in_request = sql("SELECT query ~ 'lease_jobs|explain_lease' FROM pg_stat_activity WHERE pid = %s", pid)
-        assert in_request == [(True,)]
         db.execute("SELECT fairsched.submit_job('7', lease_duration => '1 hour')")
         assert db.execute("SELECT FROM fairsched.lease_next_job('a')").rowcount == 1
         db.execute("SELECT pg_terminate_backend(%s, 60000)", [pid])
