@@ -2,7 +2,8 @@
 
 A page's ```sql blocks run in psql, in order, as a superuser in a new database with the extension.  A
 block is skipped if the line before it is "<!-- not run -->".  An ```output block must be part of what
-the ```sql block before it printed.
+the ```sql block before it printed.  Where a reader is told to wait, the line before the block is
+"<!-- wait until CONDITION -->", in SQL.
 """
 
 import os
@@ -15,7 +16,9 @@ from harness import CHECKOUT, wait_until
 
 DOCS = CHECKOUT / "docs"
 PAGES = [CHECKOUT / "README.md", *sorted(DOCS.rglob("*.md"))]
-BLOCK = re.compile(r"^( *<!-- not run -->\n)? *```(sql|output)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^(?:( *<!-- not run -->\n)|<!-- wait until ([^\n]*) -->\n)?"
+                   r" *```(sql|output)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
+WAIT = "DO $$ BEGIN WHILE {} IS NOT TRUE LOOP PERFORM pg_sleep(0.05); COMMIT; END LOOP; END $$;\n"
 END_OF_BLOCK = "end-of-block"
 
 
@@ -26,11 +29,11 @@ def page_name(page):
 def examples(page):
     """A list of [sql, expected output]."""
     found = []
-    for skipped, language, text in BLOCK.findall(page.read_text()):
+    for skipped, condition, language, text in BLOCK.findall(page.read_text()):
         if language == "output":
             found[-1][1] = text
         elif not skipped:
-            found.append([text, ""])
+            found.append([WAIT.format(condition) + text if condition else text, ""])
     return found
 
 
@@ -51,11 +54,12 @@ def forget_roles(server):
 
 
 @pytest.mark.parametrize("page", filter(examples, PAGES), ids=page_name)
-def test_the_examples_run_and_print_what_the_page_shows(forget_roles, server, database, page):
+def test_the_examples_run_and_print_what_the_page_shows(forget_roles, server, database, tmp_path, page):
+    (tmp_path / "build").mkdir()
     script = "".join(f"{sql}\n\\echo {END_OF_BLOCK}\n" for sql, _ in examples(page))
     psql = subprocess.run([server.installation.bindir / "psql", "-X", "-v", "ON_ERROR_STOP=1"], input=script,
                           env={**os.environ, **server.environment(database), "LC_ALL": "C.UTF-8"},
-                          capture_output=True, encoding="utf-8", timeout=60)
+                          capture_output=True, encoding="utf-8", cwd=tmp_path, timeout=180)
     assert psql.returncode == 0, psql.stderr
     outputs = re.sub(" +\n", "\n", psql.stdout).split(END_OF_BLOCK)[:-1]
     for (_, expected), output in zip(examples(page), outputs, strict=True):
