@@ -16,6 +16,7 @@
 #define LIMIT_SHARES			5000000	  /* in one answer of the analytics */
 #define LIMIT_MIN_COST			1e-6
 #define LIMIT_MAX_COST			1e12
+#define LIMIT_BACKUP_AFTER		1000
 #define LIMIT_PROJECTS			100000
 #define LIMIT_MIN_PROJECT_SHARE 1e-6
 #define LIMIT_MAX_PROJECT_SHARE 1e6

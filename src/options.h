@@ -26,6 +26,7 @@
 	RULE(patience, DURATION, 0, SECS_PER_DAY) \
 	RULE(account_power, NUMBER, 0, 1) \
 	RULE(max_runtime, DURATION, 0.001, LIMIT_LEASE_SECONDS) \
+	RULE(backup_after, NUMBER, 0, LIMIT_BACKUP_AFTER) \
 	OTHER(condition, JSONPATH)
 
 #define OPTION_ID(name, ...) OPTION_##name,

@@ -13,6 +13,7 @@
 #include "miscadmin.h"
 #include "utils/guc.h"
 
+#include "bounds.h"
 #include "settings.h"
 
 #define SECOND	1000
@@ -120,6 +121,8 @@ static const RealSetting real_settings[] = {
 	 &settings.max_declared_capacity, 16, 0.001, 1e9, PGC_SUSET, 0},
 	{"fairsched.max_runtime", "Longest time that heartbeats can keep a lease.",
 	 &settings.max_runtime, DAY, 1, CENTURY, PGC_SUSET, GUC_UNIT_MS},
+	{"fairsched.backup_after", "Multiple of its usual time after which a job is lent to a second node; 0 turns backups off.",
+	 &settings.backup_after, 0, 0, LIMIT_BACKUP_AFTER, PGC_SIGHUP, 0},
 	{"fairsched.retention", "Time that finished jobs, assignments and events are kept; -1 keeps them for ever.",
 	 &settings.retention, 7.0 * DAY, -1, CENTURY, PGC_SIGHUP, GUC_UNIT_MS},
 	{"fairsched.usage_retention", "Time that node_usage is kept; -1 keeps it for ever.",
@@ -175,6 +178,7 @@ settings_policy(void)
 	policy.max_attempts = settings.max_attempts;
 	policy.max_expiries = settings.max_expiries;
 	policy.quorum = 1;
+	policy.backup_after = settings.backup_after;
 	policy.retry_backoff = (double) settings.retry_backoff / SECOND;
 	policy.quarantine_after = settings.quarantine_after;
 	policy.quarantine_time = (double) settings.quarantine_time / SECOND;

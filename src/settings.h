@@ -31,6 +31,7 @@ typedef struct Settings
 
 	int	   lease_duration;
 	double max_runtime;
+	double backup_after;
 	int	   max_attempts;
 	int	   max_expiries;
 	int	   retry_backoff;

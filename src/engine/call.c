@@ -7,8 +7,10 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "commands/trigger.h"
 #include "miscadmin.h"
 #include "utils/inval.h"
+#include "utils/snapmgr.h"
 
 #include "engine/call.h"
 #include "shared/instance.h"
@@ -59,6 +61,28 @@ void
 call_begin_unattended(const char *worker)
 {
 	call_begin(worker, STORE_UNATTENDED);
+}
+
+/* For work that a transaction has left until it is about to commit.  Returns false if it can write no more. */
+bool
+call_begin_committing(void)
+{
+	if (XactReadOnly || catalog_pin() != CATALOG_PINNED)
+		return false;
+	PushActiveSnapshot(GetTransactionSnapshot());
+	call_begin("COMMIT", STORE_WRITE);
+	in_block = false;
+	return true;
+}
+
+void
+call_end_committing(void)
+{
+	call_end();
+	PopActiveSnapshot();
+
+	/* The transaction has fired its deferred triggers already, and a user may have some on these tables. */
+	AfterTriggerFireDeferred();
 }
 
 /* Was this writing call made in a transaction block?  Its own subtransactions do not count. */

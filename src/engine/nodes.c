@@ -10,6 +10,7 @@
 #include "policy/weight.h"
 #include "settings.h"
 #include "shared/board.h"
+#include "shared/lookout.h"
 #include "shared/roster.h"
 #include "shared/seat.h"
 #include "store/store.h"
@@ -127,4 +128,19 @@ nodes_note_finish(const NodeRow *node, const Queue *queue, Duration held)
 	SeatRef seat = roster_find_seat(node->node_id, node->node_key, board_find(queue->queue_key));
 
 	seat_note_finish(&seat, held);
+}
+
+/* Tells a queue with backups how long a lease has run.  One that began from a checkpoint says nothing. */
+void
+nodes_note_run(const Lease *lease, const Queue *queue)
+{
+	BoardId board = board_find(queue->queue_key);
+	SeatRef seat;
+
+	if (lease->resumed ||
+		(!lease->answered && lease->outcome != OUTCOME_EXPIRED && lease->outcome != OUTCOME_SUPERSEDED))
+		return;
+	seat = roster_find_seat(lease->node_id, lease->node_key, board);
+	lookout_note_end(board, &seat, (Run){lease->project_key, lease->cost, lease->assigned_at},
+					 lease->ended_at, lease->answered);
 }

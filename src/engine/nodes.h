@@ -8,6 +8,7 @@
 #include "policy/health.h"
 #include "policy/turn.h"
 #include "shared/ids.h"
+#include "store/lease.h"
 #include "store/node.h"
 #include "store/queue.h"
 
@@ -22,5 +23,6 @@ extern void		 nodes_set_work(NodeRow *node, const TurnWork *work);
 extern SeatRef	 nodes_seat(const NodeRow *node, const Queue *queue, TimestampTz now);
 extern double	 nodes_touch(const NodeRow *node, const Queue *queue, TimestampTz now);
 extern void		 nodes_note_finish(const NodeRow *node, const Queue *queue, Duration held);
+extern void		 nodes_note_run(const Lease *lease, const Queue *queue);
 
 #endif

@@ -3,7 +3,7 @@
  *     Two questions about a job, which are easily taken for one.
  *
  * The first is about its copies and the second about its answers.  Ask the one
- * that you mean, even though a quorum is what gives a job both.
+ * that you mean, since a quorum gives a job both and a backup only the first.
  */
 #ifndef FAIRSCHED_QUORUM_H
 #define FAIRSCHED_QUORUM_H
@@ -17,7 +17,7 @@
 static inline bool
 job_has_several_copies(const Job *job)
 {
-	return job->quorum > 1;
+	return job->quorum > 1 || job->raced;
 }
 
 /* Must its answers agree?  Then each is kept as a vote.  Otherwise the first result stands. */

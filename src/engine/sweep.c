@@ -16,6 +16,7 @@
 #include "engine/leasing/promotion.h"
 #include "engine/retention.h"
 #include "engine/settling/expiry.h"
+#include "engine/settling/race.h"
 #include "engine/settling/requeue.h"
 #include "engine/settling/review.h"
 #include "engine/submitting/closing.h"
@@ -85,7 +86,7 @@ sweep_decide_jobs(Sweep *sweep)
 {
 	Walk walk = {sweep->endings_after, PG_INT64_MAX, VERDICT_BATCH};
 
-	requeue_decide_deferred(deferred_walk_endings(&walk));
+	race_decide_deferred(deferred_walk_endings(&walk));
 	sweep->endings_after = walk.after;
 	return walk.more;
 }

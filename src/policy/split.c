@@ -145,6 +145,16 @@ split_grant(const SplitContext *context, double share)
 	limit_leads(context);
 }
 
+/* They run like other leases.  But no project with a ready job was passed over for them, so the level stays. */
+void
+split_add_backups(const SplitContext *context, int32_t leases)
+{
+	if (member_of(context)->share == 0)
+		return;
+	member_of(context)->running += leases;
+	keep_in_order(context);
+}
+
 void
 split_add_use(SplitUse *use, SplitEnd end, double seconds)
 {

@@ -65,6 +65,7 @@ extern void	  split_offer(const SplitContext *context, double ready_jobs);
 extern void	  split_withdraw(const SplitContext *context);
 extern void	  split_set_aside(const SplitContext *context, double until);
 extern void	  split_grant(const SplitContext *context, double share);
+extern void	  split_add_backups(const SplitContext *context, int32_t leases);
 extern void	  split_add_use(SplitUse *use, SplitEnd end, double seconds);
 extern void	  split_finish(const SplitContext *context, const SplitUse *use);
 extern double split_ready_elsewhere(const SplitContext *context);

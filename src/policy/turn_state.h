@@ -59,6 +59,8 @@ typedef struct TurnMember
 	uint32_t	  counted : 1;	 /* its weight is in its account's line_weight */
 	float		  job_time;		 /* from lease to finish, lately; 0 before the first */
 	uint16_t	  peak;			 /* the most jobs that it has held at once */
+
+	int16_t slowness; /* of straggler.h, and here because it fills what would be padding */
 } TurnMember;
 
 /* What the rule remembers of an account in a queue; all private.  All zeros is an unseen account. */

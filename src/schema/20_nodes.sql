@@ -130,7 +130,8 @@ CREATE TABLE fairsched.queues (
     patience       interval,
     account_power  float8,
     condition      jsonpath,
-    max_runtime    interval
+    max_runtime    interval,
+    backup_after   float8
 );
 
 CALL fairsched.describe('TABLE', 'queues', 'The settings of each queue; NULL means the default',
@@ -148,6 +149,7 @@ CALL fairsched.describe('TABLE', 'queues', 'The settings of each queue; NULL mea
     'patience', 'How long a job may wait for a busy node that is owed it',
     'account_power', 'How much an account gains by more nodes, from 0 to 1',
     'condition', 'What must be true of a node''s labels',
+    'backup_after', 'How many times its usual time a job runs before a second node may have it',
     'max_runtime', 'The longest that one of its leases can last');
 
 CREATE FUNCTION fairsched.queues_changed() RETURNS trigger

@@ -36,7 +36,8 @@ CREATE TABLE fairsched.job_records (
     claim_account   text,
     claim_node_key  integer,
     expires_at      timestamptz,
-    max_runtime     interval
+    max_runtime     interval,
+    raced           boolean NOT NULL DEFAULT false
 );
 CREATE UNIQUE INDEX job_records_stream ON fairsched.job_records (stream, stream_index)
     WHERE stream IS NOT NULL;
@@ -67,6 +68,7 @@ CALL fairsched.describe('TABLE', 'job_records', 'Internal: what was submitted, a
     'error', 'Its latest setback',
     'project', 'Its project; NULL is the default',
     'project_key', 'That project''s key; NULL is 0',
+    'raced', 'It has been lent a backup',
     'claims', '1 once a node has reported a permanent failure, and 2 once that is upheld',
     'claim_account', 'The account that first reported one',
     'claim_node_key', 'Its node',
@@ -146,7 +148,7 @@ CREATE TABLE fairsched.job_answers (
 );
 CREATE INDEX job_answers_spot_checked ON fairsched.job_answers (answered_at) WHERE spot_checked;
 
-CALL fairsched.describe('TABLE', 'job_answers', 'Internal: answers that wait for a quorum',
+CALL fairsched.describe('TABLE', 'job_answers', 'Internal: answers that wait for a quorum, or for a race to be decided',
     'job_id', 'The job',
     'assignment_id', 'The lease that gave the answer',
     'node_key', 'Its node',

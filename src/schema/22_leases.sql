@@ -37,6 +37,7 @@ CREATE TABLE fairsched.open_leases (
     has_checkpoint    boolean NOT NULL DEFAULT false,
     resumed           boolean NOT NULL DEFAULT false,
     max_runtime       interval,
+    may_race          boolean NOT NULL DEFAULT false,
     PRIMARY KEY (job_id, assignment_id)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off);
 CREATE INDEX open_leases_node ON fairsched.open_leases (node_key, renewed_at DESC);
@@ -50,6 +51,7 @@ CALL fairsched.describe('TABLE', 'open_leases',
     'lease_id', 'The secret that the node was given',
     'in_quorum', 'Its answer is one of several',
     'slot', 'What it took from free_slots, if its project had a max_running',
+    'may_race', 'It is a backup or may get one, so it needs its job''s lock to complete',
     'has_checkpoint', 'It has a row in checkpoints',
     'resumed', 'It began from a checkpoint that holds another account''s work',
     'project_key', 'As in job_records',
@@ -105,7 +107,7 @@ CREATE TABLE fairsched.deferred_verdicts (
 
 CALL fairsched.describe('TABLE', 'deferred_verdicts', 'Internal: changes to nodes that the sweeper will apply',
     'assignment_id', 'The lease that was judged',
-    'outcome', 'The verdict: cancelled frees a slot, failed disproves a permanent failure, and the rest judge an answer',
+    'outcome', 'The verdict: cancelled and superseded free a slot, failed disproves a claim, and the rest judge an answer',
     'node_id', 'Its node',
     'node_key', 'Tells that node from a later one of the same name');
 

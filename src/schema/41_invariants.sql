@@ -27,14 +27,14 @@ WITH queued AS (
     SELECT node_key, node_id FROM fairsched.open_leases
     UNION ALL
     SELECT node_key, v.node_id FROM fairsched.deferred_verdicts v JOIN fairsched.nodes USING (node_key)
-    WHERE outcome = 'cancelled'
+    WHERE outcome IN ('cancelled', 'superseded')
 ), job_problems AS (
     SELECT job_id,
            CASE WHEN j.job_id IS NULL THEN 'rows of a missing job'
                 WHEN r.job_id IS NOT NULL AND c.job_id IS NOT NULL THEN 'finished job still has copies'
                 WHEN r.job_id IS NULL AND COALESCE(c.outstanding, 0) = 0 AND c.deferred IS NOT TRUE
                     THEN 'unfinished job has no copy'
-                WHEN c.outstanding > j.quorum THEN 'job has more copies than its quorum'
+                WHEN c.outstanding > GREATEST(j.quorum, 2 * j.raced::integer) THEN 'job has more copies than its quorum'
            END AS problem
     FROM fairsched.job_records j
     FULL JOIN fairsched.job_results r USING (job_id)
@@ -105,6 +105,20 @@ FROM (SELECT job_id, account FROM fairsched.open_leases
       SELECT job_id, account FROM fairsched.job_answers) c
 GROUP BY job_id, account
 HAVING count(*) > 1
+UNION ALL
+SELECT 'second copy is not a backup', format('job %s', job_id)
+FROM fairsched.job_records j
+JOIN copies c USING (job_id)
+LEFT JOIN fairsched.open_leases l USING (job_id)
+WHERE j.quorum = 1 AND c.outstanding > 1
+GROUP BY job_id
+HAVING count(*) FILTER (WHERE l.may_race) < 2 OR NOT bool_or(l.reason = 'backup')
+UNION ALL
+SELECT 'watched lease is not its job''s only one', format('job %s', job_id)
+FROM fairsched.watched_leases
+LEFT JOIN fairsched.open_leases l USING (job_id, assignment_id)
+LEFT JOIN copies c USING (job_id)
+WHERE c.deferred IS NOT TRUE AND (l.may_race AND NOT l.in_quorum AND c.outstanding = 1) IS NOT TRUE
 UNION ALL
 SELECT 'checkpoint outlives its job', format('job %s', job_id)
 FROM fairsched.checkpoints

@@ -180,6 +180,7 @@ CREATE FUNCTION fairsched.report_reason(reason text) RETURNS text
                        WHEN 'enough_for_all' THEN 'there was enough for those ahead too'
                        WHEN 'held_too_long' THEN 'the node that was owed it did not come'
                        WHEN 'first_come' THEN 'it asked first'
+                       WHEN 'backup' THEN 'another node was taking too long over the job'
                        WHEN 'untracked' THEN 'the line had no room to track it'
                        ELSE fairsched.report_name(reason)
            END;

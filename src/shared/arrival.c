@@ -34,7 +34,10 @@ arrival_was_lately(const Board *board, TimestampTz now)
 	return now - board->had_jobs_at < clock_micros(board->policy.offline_after);
 }
 
-/* A job that falls due while the node may be waiting counts too.  Without the lock this is a good guess. */
+/*
+ * A job that falls due while the node may be waiting counts too, and so does a possible straggler.
+ * Without the lock this is a good guess.
+ */
 static bool
 arrival_is_lively(const Board *board, TimestampTz now)
 {
@@ -43,6 +46,7 @@ arrival_is_lively(const Board *board, TimestampTz now)
 	return board->id != 0 && board->instance == instance_current() &&
 		   (backlog->split.offering.length > 0 || backlog->split.aside.length > 0 || backlog->unseated ||
 			(backlog->surveyed && backlog->first_due.place <= now + clock_from_ms(settings.max_wait)) ||
+			(board->lookout.watched_at != 0 && board->policy.backup_after > 0) ||
 			arrival_was_lately(board, now));
 }
 

@@ -136,6 +136,16 @@ effects_note_lease_end(int32 queue_key, int32 project_key, SplitEnd end, Duratio
 	split_add_use(&effects->use, end, clock_seconds(held));
 }
 
+/* A backup runs on its project's time, like any lease. */
+void
+effects_note_backup(int32 queue_key, int32 project_key)
+{
+	const Board *board = board_peek(board_find(queue_key));
+
+	if (board != NULL && board->backlog.tracks_use)
+		effects_touch(queue_key, project_key)->backups++;
+}
+
 /* A survey does not see the rows that its own transaction has removed, and those may yet come back. */
 void
 effects_note_survey(void)
@@ -174,6 +184,8 @@ effects_publish_ready(Board *board, const Effects *effects, bool uncertain)
 	seat->taking = Max(seat->taking - effects->granted, 0);
 	if (uncertain)
 		project_seat_lose_count(id);
+	if (effects->backups > 0)
+		split_add_backups(&context, effects->backups);
 	if (effects->ended_any)
 	{
 		split_finish(&context, &effects->use);
@@ -278,6 +290,7 @@ effects_abort(SubTransactionId subtransaction)
 			continue;
 		effects->partly_undone = true;
 		effects->own_until = 0;
+		effects->backups = 0;
 		effects_undo(effects);
 	}
 	if (subtransaction == TopSubTransactionId)

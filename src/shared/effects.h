@@ -31,6 +31,7 @@ typedef struct Effects
 	bool			 partly_undone;
 	SubTransactionId last_subtransaction;
 	int32			 granted; /* that the board has been told of */
+	int32			 backups; /* lent, which it has not */
 	bool			 ended_any;
 	SplitUse		 use;
 
@@ -43,6 +44,7 @@ typedef struct Effects
 extern void effects_note_added(int32 queue_key, int32 project_key, Position position);
 extern void effects_note_removed(int32 queue_key, int32 project_key);
 extern void effects_note_lease_end(int32 queue_key, int32 project_key, SplitEnd end, Duration held);
+extern void effects_note_backup(int32 queue_key, int32 project_key);
 extern bool effects_added_any(void);
 
 /* For src/shared. */

@@ -33,6 +33,7 @@
 #include "policy/share.h"
 #include "policy/spans.h"
 #include "policy/split.h"
+#include "policy/straggler.h"
 #include "policy/turn.h"
 #include "shared/ids.h"
 #include "shared/sweep_state.h"
@@ -74,6 +75,8 @@ typedef struct ProjectSeat
 	TimestampTz		 used_at;
 	int64			 sighted_job; /* its first, as of the last survey */
 	Spans			 ready;
+	UsualTime		 usual;
+	double			 highest_usual; /* per_cost, since that last called for a look */
 } ProjectSeat;
 
 /* What a queue knows of its rows as a whole. */
@@ -93,6 +96,15 @@ typedef struct Backlog
 	SplitQueue	split;
 } Backlog;
 
+/* When a queue's watched leases are worth reading; see lookout.c. */
+typedef struct Lookout
+{
+	TimestampTz look_at;
+	TimestampTz rest_until;
+	double		backup_after; /* that the last look went by */
+	TimestampTz watched_at;	  /* when there last were any; 0 once that is long ago */
+} Lookout;
+
 /* One queue. */
 struct Board
 {
@@ -106,6 +118,7 @@ struct Board
 	TimestampTz	  had_jobs_at; /* when some last arrived */
 	Policy		  policy;	   /* as its latest request saw it */
 	Backlog		  backlog;
+	Lookout		  lookout;
 	TurnQueue	  turns;
 	PresenceQueue presence;
 	ShareLoad	  load;

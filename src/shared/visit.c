@@ -195,6 +195,22 @@ visit_turn_away(Visit *visit, const TurnAsker *busy, TimestampTz now)
 	board_unlock(board);
 }
 
+/* The whole visit of a node that is lent a backup.  That counts as a turn, though nobody was owed it. */
+void
+visit_take_backup(Visit *visit, const TurnAsker *asker, double cost, TimestampTz now)
+{
+	Board	   *board;
+	TurnContext context;
+
+	visit->account_key = account_seat_key(visit->seat.board, visit->account);
+	if ((board = seat_lock(&visit->seat, &context, now)) == NULL)
+		return;
+	visit->turn = visit_join(visit, board, &context, asker);
+	visit_note_grant(visit, asker, cost);
+	visit_report_grant(visit, board, &context);
+	board_unlock(board);
+}
+
 void
 visit_abort(void)
 {

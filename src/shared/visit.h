@@ -50,6 +50,7 @@ extern void visit_begin(Visit *visit, const TurnAsker *asker, int32 jobs, Timest
 extern void visit_join_again(Visit *visit, const TurnAsker *asker, TimestampTz ready_since, TimestampTz now);
 extern void visit_note_grant(Visit *visit, const TurnAsker *asker, double cost);
 extern void visit_end(Visit *visit, VisitEnd end, const TurnAsker *asker, TimestampTz now);
+extern void visit_take_backup(Visit *visit, const TurnAsker *asker, double cost, TimestampTz now);
 extern void visit_turn_away(Visit *visit, const TurnAsker *busy, TimestampTz now);
 extern void visit_abort(void);
 

@@ -38,6 +38,7 @@ static const Column job_columns[] = {
 	COLUMN(Job, quorum, INT4),
 	COLUMN(Job, copies, INT4),
 	COLUMN(Job, spot_checked, BOOL),
+	COLUMN(Job, raced, BOOL),
 	COLUMN(Job, queue, TEXT),
 	COLUMN(Job, payload, JSONB),
 	COLUMN_OR_NULL(Job, lease_duration, DURATION),

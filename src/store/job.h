@@ -34,6 +34,7 @@ typedef struct Job
 	int32			quorum;
 	int32			copies;
 	bool			spot_checked;
+	bool			raced; /* it has been lent a backup */
 	const char	   *queue;
 	Datum			payload;
 	Duration		lease_duration;

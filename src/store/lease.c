@@ -23,10 +23,10 @@
 #define BY_NODE		1
 #define BY_DEADLINE 2
 
-const char *const lease_outcome_names[] = {"pending",	"completed", "failed",	 "expired", "released",
-										   "cancelled", "outvoted",	 "rejected", NULL};
-const char *const lease_reason_names[] = {"first_in_line", "enough_for_all", "held_too_long",
-										  "first_come",	   "untracked",		 NULL};
+const char *const lease_outcome_names[] = {"pending",	"completed", "failed",	 "expired",	   "released",
+										   "cancelled", "outvoted",	 "rejected", "superseded", NULL};
+const char *const lease_reason_names[] = {
+	"first_in_line", "enough_for_all", "held_too_long", "first_come", "untracked", "backup", NULL};
 
 /* clang-format off */
 #define COMMON_COLUMNS \
@@ -63,6 +63,7 @@ static const Column open_columns[] = {
 	COLUMN_OR_NULL(Lease, max_runtime, DURATION),
 	COLUMN(Lease, in_quorum, BOOL),
 	COLUMN(Lease, has_checkpoint, BOOL),
+	COLUMN(Lease, may_race, BOOL),
 	COLUMN_OR_NULL(Lease, project_key, INT4),
 	COLUMN_OR_NULL(Lease, slot, INT8),
 };

@@ -26,7 +26,8 @@ typedef enum Outcome
 	OUTCOME_RELEASED,
 	OUTCOME_CANCELLED,
 	OUTCOME_OUTVOTED,
-	OUTCOME_REJECTED
+	OUTCOME_REJECTED,
+	OUTCOME_SUPERSEDED
 } Outcome;
 
 typedef enum GrantReason
@@ -35,7 +36,8 @@ typedef enum GrantReason
 	GRANT_ENOUGH_FOR_ALL,
 	GRANT_HELD_TOO_LONG,
 	GRANT_FIRST_COME,
-	GRANT_UNTRACKED
+	GRANT_UNTRACKED,
+	GRANT_BACKUP
 } GrantReason;
 
 typedef struct Lease
@@ -74,6 +76,7 @@ typedef struct Lease
 	Duration	max_runtime; /* its job's own, or 0 */
 	bool		in_quorum;
 	bool		has_checkpoint;
+	bool		may_race; /* see engine/settling/race.c */
 	int32		project_key;
 	int64		slot; /* 0 unless its project had a max_running */
 

@@ -27,6 +27,7 @@ import latency
 import node_clients
 import projects
 import soak
+import stragglers
 import throughput
 from figures import Line
 from rig import Options, RanDry, Unsound
@@ -38,7 +39,8 @@ USUAL: list[Measure] = [
     throughput.strategies, throughput.patience, large_fleet.refusal, throughput.scale, projects.projects,
     throughput.snapshot, large_fleet.memory,
     latency.latency, latency.wake, large_fleet.heartbeats, large_fleet.scarce, throughput.clients,
-    expiry.expiry, batches.batches, companions.policy, companions.analytics,
+    expiry.expiry, batches.batches, stragglers.stragglers,
+    companions.policy, companions.analytics,
     gateways.gateway]
 MEASURES: dict[str, Measure] = {measure.__name__: measure for measure in [*USUAL, soak.soak]}
 

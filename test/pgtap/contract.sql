@@ -122,6 +122,7 @@ CREATE TEMP TABLE parameters (name, initial, unit, context) AS VALUES
     ('outage_grace', '1min', 'ms', 'sighup'),       ('max_nodes', '500000', NULL, 'postmaster'),
     ('patience', '0', 'ms', 'sighup'),              ('account_power', '1', NULL, 'sighup'),
     ('max_account_nodes', '0', NULL, 'superuser'),  ('max_account_weight', '0', NULL, 'sighup'),
+    ('backup_after', '0', NULL, 'sighup'),
     ('max_projects', '32768', NULL, 'postmaster'),  ('max_queues', '1024', NULL, 'postmaster');
 CREATE TEMP VIEW settings AS
 SELECT substr(name, 11) AS name, current_setting(name) AS value, unit, context, vartype, short_desc, enumvals,
@@ -136,7 +137,7 @@ SELECT is_empty($$SELECT name FROM settings WHERE short_desc !~ '^[A-Z].*\.$'$$,
 SELECT is(enumvals, '{balanced,weighted_round_robin,first_come}', 'the strategies') FROM settings WHERE name = 'strategy';
 SELECT set_eq('SELECT name FROM settings WHERE min_val = 0',
               '{cooldown, max_hold, max_wait, outage_grace, priority_step, quarantine_after, quarantine_time,
-                reputation_influence, retry_backoff, sweep_interval, patience, account_power,
+                reputation_influence, retry_backoff, sweep_interval, patience, account_power, backup_after,
                 max_account_nodes, max_account_weight}'::text[], 'zero is allowed where it has a meaning');
 SELECT set_eq('SELECT name FROM settings WHERE min_val < 0', '{retention, usage_retention}'::text[],
               'only a retention may be negative');

@@ -78,6 +78,7 @@ main(void)
 	presence_tests();
 	spans_tests();
 	split_tests();
+	straggler_tests();
 	fleet_tests();
 	schemes_tests();
 

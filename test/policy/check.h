@@ -51,5 +51,6 @@ extern void share_tests(void);
 extern void presence_tests(void);
 extern void spans_tests(void);
 extern void split_tests(void);
+extern void straggler_tests(void);
 
 #endif

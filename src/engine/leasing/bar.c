@@ -12,7 +12,7 @@
 #include "shared/seat.h"
 
 /* A node that changes its account is still the same node. */
-static bool
+bool
 bar_is_kin(const NodeRow *node, int32 node_key, const char *account)
 {
 	return node_key == node->node_key || strcmp(account, node->account) == 0;

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "engine/leasing/backup.h"
 #include "engine/leasing/explain.h"
 #include "engine/leasing/grant.h"
 #include "engine/leasing/rotation.h"
@@ -90,6 +91,21 @@ explain_bar(const JobSource *source)
 	return "the ready jobs need answers from other accounts for their quorum";
 }
 
+/* A backup is never spot-checked, so where other jobs are, a node is not told which it would get. */
+static Obstacle
+explain_backup(Inquiry *inquiry, Obstacle otherwise)
+{
+	Taker taker = {inquiry->node, inquiry->queue, inquiry->visit.seat.board, inquiry->now, true};
+	int64 job_id = backup_explain(&taker, &inquiry->visit.seat, &inquiry->retry_at);
+
+	if (job_id == 0)
+		return otherwise;
+	inquiry->detail = inquiry->queue->policy.spot_check == 0 || rights_of_admin()
+						  ? psprintf("it would be lent a backup of job %lld", (long long) job_id)
+						  : NULL;
+	return OBSTACLE_NONE;
+}
+
 static Obstacle
 explain_jobs(Inquiry *inquiry)
 {
@@ -105,6 +121,9 @@ explain_jobs(Inquiry *inquiry)
 	source_close(&source);
 	if (obstacle == OBSTACLE_BARRED && inquiry->detail == NULL)
 		inquiry->detail = explain_bar(&source);
+	if (inquiry->queue->policy.backup_after > 0 && obstacle != OBSTACLE_NONE &&
+		obstacle != OBSTACLE_NOT_YOUR_TURN)
+		obstacle = explain_backup(inquiry, obstacle);
 	return obstacle;
 }
 

@@ -166,7 +166,7 @@ grant_from_queue(Grant *grant, Asking *asking, const Queue *queue)
 	Visit visit = {nodes_seat(node, queue, grant->now), queue->queue_key, &queue->policy, node->account};
 
 	asking->seat = visit.seat;
-	asking->retry_at = CLOCK_NEVER;
+	asking->retry_at = asking->backup_at = CLOCK_NEVER;
 	asking->obstacle = obstacle_before_asking(node, queue, grant->now);
 	grant->has_other_seats |= visit.seat.has_others;
 
@@ -181,6 +181,14 @@ grant_from_queue(Grant *grant, Asking *asking, const Queue *queue)
 			visit.idle ? OBSTACLE_NO_JOBS : grant_from_source(grant, asking, queue, &visit, &asker);
 	}
 	asking->changes = visit.changes;
+
+	if (queue->policy.backup_after > 0 && grant_is_idle(asking->obstacle))
+	{
+		IdleQueue *idle = palloc(sizeof(IdleQueue));
+
+		*idle = (IdleQueue){asking, queue};
+		grant->idle_queues = lappend(grant->idle_queues, idle);
+	}
 }
 
 void

@@ -16,6 +16,7 @@
 #include "settings.h"
 #include "store/secret.h"
 #include "store/store.h"
+#include "store/watch.h"
 
 /* Raises a single copy to a quorum of two, by chance. */
 static void
@@ -67,6 +68,7 @@ lend_make_lease(const NodeRow *node, const Policy *policy, const Offer *offer, G
 		.lease_duration = duration,
 		.max_runtime = job->max_runtime,
 		.in_quorum = job_needs_agreement(job),
+		.may_race = policy->backup_after > 0 && !job_needs_agreement(job),
 	};
 }
 
@@ -102,7 +104,7 @@ lend_job(Lending *lending, const Queue *queue, Offer *offer, Grounds grounds, Ti
 	TimestampTz assigned_at;
 
 	Assert(node_is_locked(node));
-	if (!job_needs_agreement(job) && queue->policy.spot_check > 0)
+	if (!job_needs_agreement(job) && queue->policy.spot_check > 0 && grounds.reason != GRANT_BACKUP)
 		lend_spot_check(node, queue, job, now);
 
 	/* Its slot may have been freed during this call, and the log must not show two leases in it at once. */
@@ -111,6 +113,8 @@ lend_job(Lending *lending, const Queue *queue, Offer *offer, Grounds grounds, Ti
 	lease_identify(&leased->lease);
 	if (job->copies > job->quorum)
 		handover_to_lease(job, &leased->lease);
+	if (leased->lease.may_race && grounds.reason != GRANT_BACKUP)
+		watch_insert(queue->queue_key, &leased->lease, &queue->policy);
 	lending->leased = lappend(lending->leased, leased);
 	lending->unwritten = lappend(lending->unwritten, &leased->lease);
 	caution_note_lease(&leased->lease);

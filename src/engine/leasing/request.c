@@ -10,6 +10,7 @@
 #include "utils/memutils.h"
 #include "utils/wait_event.h"
 
+#include "engine/leasing/backup.h"
 #include "engine/leasing/grant.h"
 #include "engine/leasing/rotation.h"
 #include "engine/nodes.h"
@@ -111,6 +112,8 @@ request_try_queues(const Request *request, Askings *askings)
 	for (int i = 0; i < list_length(request->queues) && list_length(grant.lending.leased) < request->max_jobs;
 		 i++)
 		grant_from_queue(&grant, list_nth(askings->all, i), queues_fetch(list_nth(request->queues, i)));
+	if (grant.idle_queues != NIL)
+		backup_grant(&grant);
 	grant_finish(&grant);
 	return grant;
 }
@@ -160,9 +163,14 @@ request_line_up(const Request *request, const Askings *askings, const Grant *gra
 	for (int i = 0; i < list_length(askings->all); i++)
 	{
 		const Asking *asking = list_nth(askings->all, i);
+		bool first = waiter_rank(i, &asking->seat, request_rank(asking->obstacle), asking->changes, now);
 
-		if (waiter_rank(i, &asking->seat, request_rank(asking->obstacle), asking->changes, now))
+		if (first)
 			wake_at = Min(wake_at, Min(asking->retry_at, now + BACKLOG_SURVEY_EVERY));
+
+		/* The first may be too slow for a backup, or be the straggler's own account. */
+		if (grant_is_idle(asking->obstacle))
+			wake_at = Min(wake_at, Max(asking->backup_at, first ? now : now + UNWOKEN_POLL));
 		if (node->cool_until > now && queues_policy(asking->queue)->strategy == STRATEGY_BALANCED)
 			wake_at = Min(wake_at, node->cool_until);
 		if (asking->seat.board == 0)

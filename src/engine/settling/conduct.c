@@ -236,7 +236,7 @@ conduct_false_claim(NodeRow *node)
 void
 conduct_verdict(NodeRow *node, Outcome outcome)
 {
-	if (outcome == OUTCOME_CANCELLED)
+	if (outcome == OUTCOME_CANCELLED || outcome == OUTCOME_SUPERSEDED)
 		node->in_flight--;
 	else if (outcome == OUTCOME_COMPLETED)
 		node->reputation = reputation_after(node->reputation, CONDUCT_SUCCESS, 0);

@@ -12,6 +12,7 @@
 #include "engine/settling/finish.h"
 #include "shared/waiter.h"
 #include "store/checkpoint.h"
+#include "store/watch.h"
 
 static JobResult *
 finish_make_result(int64 job_id, const char *stream, JobEnd state, TimestampTz at)
@@ -72,4 +73,5 @@ finish_job(Job *job, JobEnd state, const Votes *votes, TimestampTz now, Verdicts
 	job_update(job);
 	votes_close(job, votes, state, verdicts);
 	checkpoint_delete_of_job(job->job_id);
+	watch_delete_of_job(job->job_id);
 }

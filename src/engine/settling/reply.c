@@ -9,6 +9,7 @@
 
 #include "engine/nodes.h"
 #include "engine/rights.h"
+#include "engine/settling/race.h"
 #include "engine/settling/reply.h"
 #include "engine/settling/settle.h"
 
@@ -153,6 +154,8 @@ reply_end_leases(Reply *replies, int count, Outcome outcome)
 	{
 		sought[i].reply->accepted = sought[i].ending != NULL && sought[i].ending->done;
 		sought[i].reply->reason = "accepted";
+		if (sought[i].reply->accepted && sought[i].ending->in_race)
+			race_decide_at_commit(sought[i].job_id);
 	}
 	if (ended < count)
 		reply_answer_the_rest(sought, count, outcome);

@@ -4,7 +4,8 @@
  *
  * A job keeps exactly as many copies outstanding as would complete its quorum if
  * they all joined the largest camp.  So when it is decided, none is left to take
- * back.  A single-copy job is the case of a quorum of one and no answers.
+ * back.  A single-copy job is the case of a quorum of one and no answers.  A backup
+ * is the exception, which race.c takes back before the job is decided here.
  *
  * The caller holds the job's lock.  The row is always updated, so that above
  * READ COMMITTED a rival fails instead of counting from an old snapshot.
@@ -26,6 +27,7 @@
 #include "store/deferred.h"
 #include "store/secret.h"
 #include "store/store.h"
+#include "store/watch.h"
 
 /* The job's copies that are queued or leased, given that one has ended. */
 static int
@@ -77,6 +79,15 @@ requeue_charge_deferred(Job *job, const List *endings)
 	return ready_at;
 }
 
+/* Without a quorum, a job has answers only if one of its leases has met a rival or a lock. */
+static Votes
+requeue_count_votes(const Job *job, const Lease *ended, const List *deferred)
+{
+	return job_has_several_copies(job) || deferred != NIL || (ended != NULL && ended->answered)
+			   ? votes_count(job)
+			   : (Votes){0};
+}
+
 /* Why the job may have no more copies, or NULL if it may. */
 static const char *
 requeue_exhaustion(const Job *job, const Policy *policy, const Votes *votes, int outstanding)
@@ -97,12 +108,24 @@ requeue_exhaustion(const Job *job, const Policy *policy, const Votes *votes, int
 	return NULL;
 }
 
+/* A lease that is left alone by its rival may have a backup of its own, while the job has attempts to spare. */
+static void
+requeue_watch_survivor(const Job *job, const Queue *queue, const Votes *votes)
+{
+	List *leases = job->raced ? lease_list_of_jobs(&job->job_id, 1) : NIL;
+
+	watch_delete_of_job(job->job_id);
+	if (list_length(leases) == 1 && ((const Lease *) linitial(leases))->may_race &&
+		requeue_exhaustion(job, &queue->policy, votes, 1) == NULL)
+		watch_insert(queue->queue_key, linitial(leases), &queue->policy);
+}
+
 /*
  * Completes the job, fails it or lends it again, after a lease that the caller has
  * ended and any that were deferred.  `ended` may be NULL.
  */
 void
-requeue_advance(Job *job, const Lease *ended, TimestampTz now, Verdicts *verdicts)
+requeue_advance(Job *job, Lease *ended, TimestampTz now, Verdicts *verdicts)
 {
 	const Queue *queue = queues_fetch(job->queue);
 	uint32		 rewrites;
@@ -119,10 +142,18 @@ requeue_advance(Job *job, const Lease *ended, TimestampTz now, Verdicts *verdict
 		rewrites = store_rewrites_met();
 		deferred = ended == NULL || job_has_several_copies(job) ? deferred_endings_of_job(job->job_id) : NIL;
 		outstanding = requeue_count_outstanding(job, queue);
-		votes = votes_count(job);
+		votes = requeue_count_votes(job, ended, deferred);
 	} while (rewrites != store_rewrites_met());
 	if (ended == NULL && deferred == NIL)
 		return;
+
+	if (votes.agreeing >= job->quorum && outstanding > 0)
+	{
+		Assert(!job_needs_agreement(job));
+		if (ended != NULL)
+			deferred_insert_ending(ended);
+		return;
+	}
 
 	ready_at = requeue_charge_deferred(job, deferred);
 	if (ended != NULL)
@@ -134,10 +165,12 @@ requeue_advance(Job *job, const Lease *ended, TimestampTz now, Verdicts *verdict
 
 	if (votes.agreeing >= job->quorum)
 	{
-		Assert(outstanding == 0);
 		finish_job(job, JOB_COMPLETED, &votes, now, verdicts);
 		return;
 	}
+
+	if (ended == NULL || ended->may_race)
+		requeue_watch_survivor(job, queue, &votes);
 
 	wanted = job->quorum - votes.agreeing - outstanding;
 	exhaustion = wanted > 0 ? requeue_exhaustion(job, &queue->policy, &votes, outstanding) : NULL;
@@ -165,7 +198,7 @@ bool
 requeue_cancel(Job *job, const char *reason, Verdicts *verdicts)
 {
 	List  *deferred = deferred_endings_of_job(job->job_id);
-	Votes  votes = votes_count(job);
+	Votes  votes = requeue_count_votes(job, NULL, deferred);
 	JobEnd state = votes.agreeing >= job->quorum ? JOB_COMPLETED : JOB_CANCELLED;
 
 	requeue_charge_deferred(job, deferred);

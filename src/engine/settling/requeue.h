@@ -9,7 +9,7 @@
 #include "store/job.h"
 
 /* The caller holds the job's lock.  These store the job. */
-extern void requeue_advance(Job *job, const Lease *ended, TimestampTz now, Verdicts *verdicts);
+extern void requeue_advance(Job *job, Lease *ended, TimestampTz now, Verdicts *verdicts);
 extern bool requeue_cancel(Job *job, const char *reason, Verdicts *verdicts);
 extern void requeue_abandon_check(Job *job, TimestampTz now);
 

@@ -32,6 +32,7 @@
 #include "store/deferred.h"
 #include "store/store.h"
 #include "store/usage.h"
+#include "store/watch.h"
 
 /* A locked node, which is stored once however many of its leases end. */
 typedef struct Party
@@ -110,14 +111,16 @@ settle_lock(Settlement *settlement, SettleMode mode)
 static void
 settle_charge_project(const Queue *queue, const Lease *lease)
 {
-	SplitEnd end = lease->answered || lease->outcome == OUTCOME_FAILED ? SPLIT_DONE
-				   : lease->outcome == OUTCOME_EXPIRED				   ? SPLIT_LOST
-				   : lease->outcome == OUTCOME_RELEASED				   ? SPLIT_RETURNED
-																	   : SPLIT_STOPPED;
+	SplitEnd end = lease->answered || lease->outcome == OUTCOME_FAILED						   ? SPLIT_DONE
+				   : lease->outcome == OUTCOME_EXPIRED || lease->outcome == OUTCOME_SUPERSEDED ? SPLIT_LOST
+				   : lease->outcome == OUTCOME_RELEASED ? SPLIT_RETURNED
+														: SPLIT_STOPPED;
 
-	if (queue != NULL)
-		effects_note_lease_end(queue->queue_key, lease->project_key, end,
-							   lease->ended_at - lease->assigned_at);
+	if (queue == NULL)
+		return;
+	effects_note_lease_end(queue->queue_key, lease->project_key, end, lease->ended_at - lease->assigned_at);
+	if (queue->policy.backup_after > 0)
+		nodes_note_run(lease, queue);
 }
 
 /* Tells the rules that share out work.  A node that ends its own lease is there, and has done the work. */
@@ -164,6 +167,19 @@ settle_lock_job(Settlement *settlement, Job *job)
 	return true;
 }
 
+/*
+ * Locks the job of a lease that may race, before the lease is touched, so that the loser
+ * mostly finds its own ended.  Returns true if it has the job to itself.
+ */
+static bool
+settle_is_unrivalled(Settlement *settlement, const Lease *lease)
+{
+	Job job;
+
+	store_refresh();
+	return job_find(lease->job_id, &job) && settle_lock_job(settlement, &job) && !job.raced;
+}
+
 /* Everything but a success that finishes the job, which is spared the job's row altogether. */
 static void
 settle_with_job(Settlement *settlement, Ending *ending)
@@ -182,7 +198,7 @@ settle_with_job(Settlement *settlement, Ending *ending)
 	/* Before the lock, whose fresh snapshot must show the vote and its row of the log. */
 	if (lease->outcome == OUTCOME_PENDING)
 		votes_cast(&job, lease, ending->result);
-	if (lease->in_quorum)
+	if (lease->in_quorum || lease->outcome == OUTCOME_PENDING)
 		settle_write_log(settlement);
 	locked = settle_lock_job(settlement, &job);
 
@@ -226,7 +242,8 @@ settle_end(Settlement *settlement, Ending *ending, TimestampTz now)
 	Assert(node_is_locked(&party->node));
 	lease->ended_at = Max(now, lease->assigned_at);
 	lease->answered = ending->outcome == OUTCOME_COMPLETED;
-	lease->outcome = lease->answered && lease->in_quorum ? OUTCOME_PENDING : ending->outcome;
+	lease->outcome =
+		lease->answered && (lease->in_quorum || ending->in_race) ? OUTCOME_PENDING : ending->outcome;
 	lease->error = ending->error;
 	lease->claim_account = ending->permanent ? lease->account : NULL;
 	settlement->log = lappend(settlement->log, lease);
@@ -239,6 +256,8 @@ settle_end(Settlement *settlement, Ending *ending, TimestampTz now)
 		ending->needs_review = conduct_answer(&party->node, lease);
 	if (lease->outcome == OUTCOME_COMPLETED)
 		claim_check_success(lease, &settlement->verdicts);
+	if (lease->outcome == OUTCOME_COMPLETED && lease->may_race)
+		watch_delete_of_job(lease->job_id);
 	if (lease->outcome == OUTCOME_COMPLETED && lease->has_checkpoint)
 	{
 		/* The snapshot may be older than the node's lock. */
@@ -281,6 +300,8 @@ settle_run(Settlement *settlement)
 		Ending *ending = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
+		if (ending->lease->may_race && ending->party != NULL && ending->outcome == OUTCOME_COMPLETED)
+			ending->in_race = !settle_is_unrivalled(settlement, ending->lease);
 		ending->done = ending->party != NULL && lease_delete(ending->lease);
 		if (ending->done)
 			settle_end(settlement, ending, now);
@@ -317,7 +338,7 @@ settle_take_back(Lease *lease, Outcome outcome, Verdicts *verdicts)
 {
 	TimestampTz now = GetCurrentTimestamp();
 
-	Assert(outcome == OUTCOME_CANCELLED);
+	Assert(outcome == OUTCOME_CANCELLED || outcome == OUTCOME_SUPERSEDED);
 	if (!lease_try_delete(lease))
 		return false;
 

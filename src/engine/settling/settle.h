@@ -24,6 +24,7 @@ typedef struct Ending
 	struct Party *party;	 /* NULL if its node is not locked; clear it to leave the lease alone */
 	bool		  permanent; /* a failure, which the node blames on the job's input */
 	bool		  done;
+	bool		  in_race;		/* its result had to be kept as an answer; see race.c */
 	bool		  needs_review; /* its project does */
 } Ending;
 

@@ -2,8 +2,8 @@
  * verdicts.c
  *     Tells nodes what other parties' calls have made of their leases.
  *
- * A quorum's decision or a rejection changes a node's reputation, and a
- * cancellation frees its slot.  Each needs the node's row, and the node is a
+ * A quorum's decision or a rejection changes a node's reputation, and a lease
+ * that is taken back frees its slot.  Each needs the node's row, and the node is a
  * bystander: the caller must neither wait for it nor keep it from working.
  *
  * So a verdict is applied at once only if the row is free and will soon be free
@@ -13,9 +13,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "commands/trigger.h"
 #include "utils/memutils.h"
-#include "utils/snapmgr.h"
 
 #include "engine/call.h"
 #include "engine/contention.h"
@@ -23,7 +21,6 @@
 #include "engine/settling/conduct.h"
 #include "engine/settling/verdicts.h"
 #include "shared/waiter.h"
-#include "store/catalog.h"
 #include "store/deferred.h"
 #include "store/store.h"
 
@@ -33,7 +30,6 @@
 typedef struct Delivery
 {
 	bool stored; /* the verdicts have rows already */
-	bool committing;
 	int	 pauses_left;
 } Delivery;
 
@@ -102,7 +98,7 @@ verdicts_deliver_to_node(const ListCell *cells, int count, Delivery *delivery)
 	const Verdict *first = lfirst(cells);
 	NodeRow		   node;
 	bool		   exists = nodes_find(first->node_id, first->node_key, &node);
-	bool		   too_early = exists && !delivery->committing && !contention_may_lock_bystander(&node);
+	bool		   too_early = exists && !contention_may_lock_bystander(&node);
 	bool		   locked = exists && !too_early && verdicts_lock_node(&node, delivery);
 	bool		   changed = false;
 
@@ -185,16 +181,9 @@ verdicts_end_transaction(XactEvent event, void *arg)
 	List *list = at_commit;
 
 	at_commit = NIL;
-	if (list == NIL || event != XACT_EVENT_PRE_COMMIT || XactReadOnly || catalog_pin() != CATALOG_PINNED)
+	if (list == NIL || event != XACT_EVENT_PRE_COMMIT || !call_begin_committing())
 		return;
 
-	PushActiveSnapshot(GetTransactionSnapshot());
-	call_begin_writing("COMMIT");
-	verdicts_deliver_list(list,
-						  (Delivery){.stored = true, .committing = true, .pauses_left = CONTENTION_PAUSES});
-	call_end();
-	PopActiveSnapshot();
-
-	/* The transaction has fired its deferred triggers already, and a user may have some on these tables. */
-	AfterTriggerFireDeferred();
+	verdicts_deliver_list(list, (Delivery){.stored = true, .pauses_left = CONTENTION_PAUSES});
+	call_end_committing();
 }

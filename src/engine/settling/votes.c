@@ -17,7 +17,7 @@
 void
 votes_cast(const Job *job, const Lease *lease, Datum result)
 {
-	Assert(job_needs_agreement(job));
+	Assert(job_needs_agreement(job) || lease->may_race);
 	answer_insert(lease, result, digest_of(result), job->spot_checked);
 }
 
@@ -60,13 +60,32 @@ votes_count_camp(const List *answers, int first)
 	return count;
 }
 
+/* Where answers need not agree, the first stands alone. */
+static Votes
+votes_of_race(List *answers)
+{
+	Votes	  votes = {answers, .agreeing = answers != NIL};
+	ListCell *cell;
+
+	foreach(cell, answers)
+	{
+		const Answer *answer = lfirst(cell);
+
+		if (votes.leader == NULL || answer->answered_at < votes.leader->answered_at)
+			votes.leader = answer;
+	}
+	return votes;
+}
+
 /* This may refresh the snapshot, after it has read the answers. */
 Votes
 votes_count(const Job *job)
 {
-	Votes votes = {job_needs_agreement(job) ? answer_list(job->job_id) : NIL};
+	Votes votes = {answer_list(job->job_id)};
 
 	Assert(job_is_locked(job));
+	if (!job_needs_agreement(job))
+		return votes_of_race(votes.answers);
 	votes_add_missing_digests(votes.answers);
 
 	/* A camp that begins later would be too small to lead. */
@@ -96,8 +115,10 @@ votes_last_cast(const Votes *votes)
 }
 
 static Outcome
-votes_outcome(const Votes *votes, const Answer *answer, JobEnd state)
+votes_outcome(const Job *job, const Votes *votes, const Answer *answer, JobEnd state)
 {
+	if (state == JOB_COMPLETED && !job_needs_agreement(job))
+		return answer == votes->leader ? OUTCOME_COMPLETED : OUTCOME_SUPERSEDED;
 	if (state == JOB_COMPLETED)
 		return votes_agree(answer, votes->leader) ? OUTCOME_COMPLETED : OUTCOME_OUTVOTED;
 
@@ -129,8 +150,8 @@ votes_close(const Job *job, const Votes *votes, JobEnd state, Verdicts *verdicts
 		if (lease == NULL || lease->assignment_id != answer->assignment_id)
 			continue;
 
-		usage_revise_lease(lease, votes_outcome(votes, answer, state), NULL);
-		if (state == JOB_COMPLETED)
+		usage_revise_lease(lease, votes_outcome(job, votes, answer, state), NULL);
+		if (state == JOB_COMPLETED && lease->outcome != OUTCOME_SUPERSEDED)
 			verdicts_add(verdicts, lease);
 	}
 	foreach(cell, votes->answers)

@@ -1,5 +1,5 @@
 -- Work in every state, for Fairsched::Sample.  A "\gset" fails unless there is exactly one row.
-SELECT create_queue('render', max_attempts => 1), create_queue('checked', quorum => 2);
+SELECT create_queue('render', max_attempts => 1, backup_after => 1000), create_queue('checked', quorum => 2);
 SELECT create_project('climate', 2, max_running => 2);
 
 SET ROLE science;

@@ -1,0 +1,64 @@
+/*
+ * straggler.c
+ *     When a job has run for too long, and which nodes may be lent a backup of it.
+ */
+#include "policy/straggler.h"
+
+#include <math.h>
+
+/* A usual time follows about this many of the latest jobs. */
+#define USUAL_JOBS 64
+
+/* Keeps a known time apart from none. */
+#define SHORTEST_JOB 1e-6
+
+/* Each job moves a node's slowness this part of the way. */
+#define SLOWNESS_GAIN 0.25
+
+/* One job counts for no more doublings than this, so that a single stall does not make a usual node slow. */
+#define MAX_DOUBLINGS 2.0
+
+#define STEPS_PER_DOUBLING 4096
+
+void
+straggler_note_job(UsualTime *usual, double seconds, double cost)
+{
+	usual->jobs += usual->jobs < USUAL_JOBS;
+	usual->per_cost += (fmax(seconds, SHORTEST_JOB) / cost - usual->per_cost) / usual->jobs;
+}
+
+/* How long a job must have run to be a straggler.  Infinite if backups are off, or nothing is known. */
+double
+straggler_after(const Policy *policy, const UsualTime *usual, double cost)
+{
+	return policy->backup_after > 0 && usual->jobs > 0 ? policy->backup_after * cost * usual->per_cost
+													   : INFINITY;
+}
+
+/* A lease that ended unfinished shows only that the node would have needed longer. */
+Slowness
+straggler_time_node(Slowness slowness, const UsualTime *usual, double seconds, double cost, bool finished)
+{
+	double	 steps;
+	Slowness moved;
+
+	if (usual->jobs == 0)
+		return slowness;
+	steps =
+		STEPS_PER_DOUBLING *
+		fmax(fmin(log2(fmax(seconds, SHORTEST_JOB) / cost / usual->per_cost), MAX_DOUBLINGS), -MAX_DOUBLINGS);
+	if (!finished && steps <= slowness)
+		return slowness;
+
+	moved = (Slowness) lround(slowness + (slowness == 0 ? 1 : SLOWNESS_GAIN) * (steps - slowness));
+	if (moved == 0)
+		moved = 1;
+	return moved;
+}
+
+bool
+straggler_may_take(Slowness slowness, double reputation)
+{
+	return reputation >= STRAGGLER_MIN_REPUTATION &&
+		   slowness <= STEPS_PER_DOUBLING * log2(STRAGGLER_MAX_SLOWNESS);
+}
