@@ -6,7 +6,7 @@ import pytest
 
 from harness.gateway import Gateway
 
-UNLIMITED = ("--rate", "100000", "--sign-ups", "100000", "--refresh", "0.01")
+UNLIMITED = ("--rate", "100000", "--sign-ups", "100000", "--refresh", "0.01", "--pool", "4")
 
 
 @pytest.fixture(scope="module")
