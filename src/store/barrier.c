@@ -130,6 +130,22 @@ dependency_list_between(int64 awaited_id, int64 barrier_id)
 	return scan_list(&dependencies, BY_AWAITED, keys, lengthof(keys), PG_INT32_MAX);
 }
 
+static int
+dependency_compare(const ListCell *a, const ListCell *b)
+{
+	int64 first = ((const Dependency *) lfirst(a))->awaited_id;
+	int64 second = ((const Dependency *) lfirst(b))->awaited_id;
+
+	return (first > second) - (first < second);
+}
+
+/* By job, which is the order in which a stream's jobs are deleted. */
+void
+dependency_sort_for_pinning(List *rows)
+{
+	list_sort(rows, dependency_compare);
+}
+
 /* The first barrier, from this one on, that depends on a job or stream; 0 if there is none. */
 int64
 dependency_next_barrier(int64 awaited_id, int64 from_barrier_id)

@@ -63,6 +63,7 @@ extern void	 dependency_update(Dependency *dependency);
 extern void	 dependency_delete(const Dependency *dependency);
 extern List *dependency_list(int64 barrier_id, int32 from_ordinal, int limit);
 extern List *dependency_list_between(int64 awaited_id, int64 barrier_id);
+extern void	 dependency_sort_for_pinning(List *rows);
 extern int64 dependency_next_barrier(int64 awaited_id, int64 from_barrier_id);
 extern bool	 dependency_any_may_exist(void);
 
