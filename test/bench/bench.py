@@ -20,6 +20,7 @@ from collections.abc import Callable, Iterator
 import against
 import batches
 import companions
+import dependencies
 import expiry
 import gateways
 import large_fleet
@@ -39,7 +40,8 @@ USUAL: list[Measure] = [
     throughput.strategies, throughput.patience, large_fleet.refusal, throughput.scale, projects.projects,
     throughput.snapshot, large_fleet.memory,
     latency.latency, latency.wake, large_fleet.heartbeats, large_fleet.scarce, throughput.clients,
-    expiry.expiry, batches.batches, stragglers.stragglers,
+    expiry.expiry, dependencies.dependencies,
+    batches.batches, stragglers.stragglers,
     companions.policy, companions.analytics,
     gateways.gateway]
 MEASURES: dict[str, Measure] = {measure.__name__: measure for measure in [*USUAL, soak.soak]}
