@@ -127,6 +127,10 @@ SELECT is(pg_temp.take('teacher', 'failed'), NULL, 'until the job has no attempt
 SELECT FROM complete_job(:'lease');
 SELECT is(state, 'completed', 'the first lease may still complete it') FROM jobs WHERE job_id = :job;
 
+SELECT pg_temp.straggler('last') AS lease, alter_queue('last', max_attempts => 1) \gset
+SELECT FROM fail_job(:'lease');
+SELECT is(count(*), 1::bigint, 'a watched lease may fail its job for good') FROM jobs WHERE queue = 'last' AND state = 'failed';
+
 SELECT alter_node('c', reputation => 60);
 SELECT pg_temp.straggler('left') AS lease \gset
 SELECT pg_temp.take('b', 'left') AS backup \gset

@@ -100,6 +100,11 @@ SELECT FROM save_progress(:'lease', 0.5, '"sound"');
 SELECT FROM fail_job(:'lease');
 SELECT is(pg_temp.saved(pg_temp.take('a', 'poison')), '0.5 "sound"', 'a checkpoint outlives its author''s failure');
 
+SELECT pg_temp.begin('last') AS job, alter_queue('last', max_attempts => 1) \gset
+CALL pg_temp.leave('a2', 'last', '"poison"');
+SELECT FROM fail_job(pg_temp.take('b', 'last'));
+SELECT is(state, 'failed', 'such a failure still costs the job an attempt') FROM jobs WHERE job_id = :job;
+
 SELECT pg_temp.begin('quorum', 2) AS job \gset
 CALL pg_temp.leave('a', 'quorum', '"copy me"');
 SELECT pg_temp.take('b', 'quorum') AS first, pg_temp.take('a', 'quorum') AS second \gset

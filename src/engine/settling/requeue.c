@@ -169,9 +169,6 @@ requeue_advance(Job *job, Lease *ended, TimestampTz now, Verdicts *verdicts)
 		return;
 	}
 
-	if (ended == NULL || ended->may_race)
-		requeue_watch_survivor(job, queue, &votes);
-
 	wanted = job->quorum - votes.agreeing - outstanding;
 	exhaustion = wanted > 0 ? requeue_exhaustion(job, &queue->policy, &votes, outstanding) : NULL;
 	if (exhaustion == NULL)
@@ -185,9 +182,13 @@ requeue_advance(Job *job, Lease *ended, TimestampTz now, Verdicts *verdicts)
 	}
 
 	if (exhaustion != NULL && outstanding == 0)
+	{
 		finish_job(job, JOB_FAILED, &votes, now, verdicts);
-	else
-		job_update(job);
+		return;
+	}
+	if (ended == NULL || ended->may_race)
+		requeue_watch_survivor(job, queue, &votes);
+	job_update(job);
 }
 
 /*

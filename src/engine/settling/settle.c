@@ -195,7 +195,9 @@ settle_with_job(Settlement *settlement, Ending *ending)
 						errmsg("job %lld is leased but does not exist", (long long) lease->job_id),
 						errhint("If the database is being restored, wait for the restore to end.")));
 
-	/* Before the lock, whose fresh snapshot must show the vote and its row of the log. */
+	/* Before the lock, whose fresh snapshot must show these changes. */
+	if (lease->outcome == OUTCOME_FAILED)
+		handover_note_failure(lease);
 	if (lease->outcome == OUTCOME_PENDING)
 		votes_cast(&job, lease, ending->result);
 	if (lease->in_quorum || lease->outcome == OUTCOME_PENDING)
@@ -210,8 +212,6 @@ settle_with_job(Settlement *settlement, Ending *ending)
 		conduct_blameless(lease);
 	if (lease->outcome == OUTCOME_PENDING || lease->outcome == OUTCOME_FAILED)
 		roster_step_out(node->node_id, node->node_key);
-	if (lease->outcome == OUTCOME_FAILED)
-		handover_note_failure(lease);
 
 	if (locked)
 		requeue_advance(&job, lease, lease->ended_at, &settlement->verdicts);
