@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 
 #include "api/where.h"
+#include "engine/leasing/prepare.h"
 #include "settings.h"
 #include "shared/memory.h"
 #include "shared/transaction.h"
@@ -29,6 +30,7 @@ _PG_init(void)
 
 	memory_install();
 	transaction_install();
+	prepare_install();
 	catalog_install();
 	vet_install();
 	where_install();

@@ -8,13 +8,18 @@
 #include "utils/builtins.h"
 
 #include "api/api.h"
+#include "engine/deadline.h"
 #include "policy/health.h"
 #include "policy/weight.h"
 #include "settings.h"
 #include "shared/board.h"
 #include "shared/instance.h"
+#include "shared/memory.h"
 #include "shared/roster.h"
 #include "shared/seat.h"
+
+/* In seconds.  No lease lasts this long, and no timestamp overflows by it. */
+#define LONGEST_DURATION (200.0 * SECS_PER_YEAR)
 
 static Datum
 support_return_time(FunctionCallInfo fcinfo, TimestampTz time)
@@ -52,6 +57,24 @@ SQL_FUNCTION(node_last_seen, v1)
 	call_use_shared_memory();
 	return support_return_time(fcinfo,
 							   roster_last_seen(text_to_cstring(PG_GETARG_TEXT_PP(0)), PG_GETARG_INT32(1)));
+}
+
+/* The log of assignments can be read on a server that does not preload the library. */
+SQL_FUNCTION(lease_deadline, v1)
+{
+	double duration = clock_interval_seconds(PG_GETARG_INTERVAL_P(4));
+	Lease  lease = {.node_id = text_to_cstring(PG_GETARG_TEXT_PP(0)),
+					.node_key = PG_GETARG_INT32(1),
+					.deadline = PG_GETARG_TIMESTAMPTZ(2),
+					.renewed_at = PG_GETARG_TIMESTAMPTZ(3)};
+
+	if (!memory_is_present() || TIMESTAMP_NOT_FINITE(lease.renewed_at) || duration < 0 ||
+		duration > LONGEST_DURATION)
+		PG_RETURN_TIMESTAMPTZ(lease.deadline);
+
+	lease.lease_duration = clock_micros(duration);
+	call_use_shared_memory();
+	PG_RETURN_TIMESTAMPTZ(deadline_of(&lease));
 }
 
 SQL_FUNCTION(line_length, v1)

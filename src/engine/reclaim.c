@@ -2,16 +2,23 @@
  * reclaim.c
  *     Takes back the leases whose deadlines have passed.
  *
+ * The index of deadlines leads to a lease when its row first looks overdue.  If a
+ * heartbeat or an outage has given it longer, it is handed over to its node's
+ * timer, and later passes jump over it.  silence.c brings it back when that runs out.
+ *
  * No lease may hold up another.  One whose node or own row is locked is
  * left for a later pass.  A batch that fails in any other way is tried again in
  * smaller parts, until the lease at fault is alone and can be passed over.
  */
 #include "postgres.h"
 
+#include "engine/deadline.h"
 #include "engine/reclaim.h"
 #include "engine/settling/settle.h"
+#include "engine/silence.h"
 #include "settings.h"
 #include "shared/instance.h"
+#include "shared/roster.h"
 #include "store/job.h"
 #include "store/queue.h"
 #include "store/store.h"
@@ -42,59 +49,96 @@ reclaim_lock_nodes(const List *leases)
 	return settlement;
 }
 
-/*
- * With its node locked, is the lease still to be reclaimed?  One that was last
- * extended before an outage is given the grace instead.
- */
+/* Sets the node's timer for a lease whose row looks overdue.  Returns false if it is, or if there is no room. */
 static bool
-reclaim_confirm(Lease *lease, TimestampTz resumed_at, TimestampTz now)
+reclaim_hand_over(const void *row)
 {
-	TimestampTz grace_until = resumed_at + clock_from_ms(settings.outage_grace);
+	const Lease	 *lease = row;
+	DeadlineFacts facts = deadline_facts(lease->node_id, lease->node_key);
+	RenewalRef	  renewal;
+
+	if (deadline_given(lease, facts) < GetCurrentTimestamp())
+		return false;
+	renewal = roster_make_renewal(lease->node_id, lease->node_key);
+	return renewal.index != 0 && renewal_set_timer(&renewal, deadline_timer(lease, facts));
+}
+
+/* With its node locked, is the lease still to be reclaimed? */
+static bool
+reclaim_confirm(Lease *lease, TimestampTz now)
+{
+	TimestampTz deadline;
 	Job			job;
 
 	if (!lease_reread(lease) || lease->deadline >= now || !lease_try_lock(lease))
 		return false;
-	if (lease->renewed_at < resumed_at && now < grace_until)
+
+	deadline = deadline_given(lease, deadline_fix(lease));
+	if (deadline < now)
+		return job_find(lease->job_id, &job) && queue_find(job.queue) != NULL;
+
+	/* Without a timer the row must say when.  A walk finds its place among equal deadlines by stepping through them. */
+	if (roster_read_renewal(lease->node_id, lease->node_key).index == 0)
 	{
-		/* A walk finds its place among equal deadlines by stepping through them. */
-		lease->deadline = grace_until + lease->assignment_id % 1000;
+		lease->deadline = deadline + lease->assignment_id % 1000;
 		lease_update(lease);
-		return false;
 	}
-	return job_find(lease->job_id, &job) && queue_find(job.queue) != NULL;
+	return false;
 }
 
-/* Returns true if there is more. */
-bool
-reclaim_batch(Reclaim *reclaim)
+static Walk
+reclaim_begin_batch(Reclaim *reclaim)
 {
-	TimestampTz now = GetCurrentTimestamp();
-	TimestampTz resumed_at = instance_resumed_at();
-	Walk		walk = {reclaim->after, now, reclaim->limit > 0 ? reclaim->limit : RECLAIM_BATCH};
-	List	   *leases;
-	Settlement	settlement;
-	ListCell   *cell;
-
 	reclaim->tried = reclaim->ended = 0;
-	leases = lease_walk_by_deadline(&walk, GAPS_DEADLINES);
+
+	/* Notices a pause that has just ended. */
+	instance_note_alive();
+	return (Walk){reclaim->after, GetCurrentTimestamp(), reclaim->limit > 0 ? reclaim->limit : RECLAIM_BATCH};
+}
+
+static bool
+reclaim_end_batch(Reclaim *reclaim, const Walk *walk, const List *leases)
+{
+	Settlement settlement;
+	ListCell  *cell;
+
 	reclaim->tried = list_length(leases);
 	reclaim->tried_after = reclaim->after;
-	reclaim->after = walk.more ? walk.after : (IndexPosition){0};
-	reclaim->limit = Min(2 * walk.limit, RECLAIM_BATCH);
+	reclaim->after = walk->more ? walk->after : (IndexPosition){0};
+	reclaim->limit = Min(2 * walk->limit, RECLAIM_BATCH);
 	if (leases == NIL)
-		return false;
+		return walk->more;
 
 	settlement = reclaim_lock_nodes(leases);
 	foreach(cell, settlement.endings)
 	{
 		Ending *ending = lfirst(cell);
 
-		if (ending->party != NULL && !reclaim_confirm(ending->lease, resumed_at, now))
+		if (ending->party != NULL && !reclaim_confirm(ending->lease, walk->before))
 			ending->party = NULL;
 	}
 	reclaim->ended = settle_run(&settlement);
 	reclaim->reclaimed += reclaim->ended;
-	return walk.more;
+	return walk->more;
+}
+
+/* Goes through the rows that look overdue.  Returns true if there is more. */
+bool
+reclaim_batch(Reclaim *reclaim)
+{
+	Walk walk = reclaim_begin_batch(reclaim);
+
+	walk.hands_over = reclaim_hand_over;
+	return reclaim_end_batch(reclaim, &walk, lease_walk_by_deadline(&walk, GAPS_DEADLINES));
+}
+
+/* Goes through the nodes whose timers have run out.  Returns true if there is more. */
+bool
+reclaim_silent_batch(Reclaim *reclaim)
+{
+	Walk walk = reclaim_begin_batch(reclaim);
+
+	return reclaim_end_batch(reclaim, &walk, silence_walk(&walk, reclaim->failures == 0));
 }
 
 /* The last batch was rolled back.  Returns true if another is worth trying in this pass. */
@@ -134,12 +178,13 @@ reclaim_mend_deadlines(const List *leases)
 	{
 		const Ending *ending = lfirst(cell);
 		Lease		 *lease = ending->lease;
+		TimestampTz	  now;
 
 		if (ending->party == NULL || !lease_reread(lease) || reclaim_deadline_is_sound(lease) ||
 			!lease_try_lock(lease))
 			continue;
-		lease->deadline = reclaim_latest_deadline(lease->lease_duration);
-		lease_update(lease);
+		now = GetCurrentTimestamp();
+		deadline_write(lease, reclaim_latest_deadline(lease->lease_duration), now);
 	}
 }
 

@@ -22,6 +22,7 @@ typedef struct Reclaim
 } Reclaim;
 
 extern bool reclaim_batch(Reclaim *reclaim);
+extern bool reclaim_silent_batch(Reclaim *reclaim);
 extern bool reclaim_recover(Reclaim *reclaim);
 extern bool reclaim_check_deadlines(DeadlineCheck *check);
 

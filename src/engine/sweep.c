@@ -60,6 +60,18 @@ sweep_recover_reclaim(Sweep *sweep)
 }
 
 static bool
+sweep_reclaim_silent(Sweep *sweep)
+{
+	return reclaim_silent_batch(&sweep->silent);
+}
+
+static bool
+sweep_recover_silent(Sweep *sweep)
+{
+	return reclaim_recover(&sweep->silent);
+}
+
+static bool
 sweep_check_deadlines(Sweep *sweep)
 {
 	return reclaim_check_deadlines(&sweep->marks.deadlines);
@@ -243,6 +255,7 @@ sweep_close_tallies(Sweep *sweep)
 
 /* sweep_all() keeps its locks to the end, so what may lock many nodes comes last. */
 const Chore sweep_chores[SWEEP_CHORES] = {
+	{sweep_reclaim_silent, sweep_recover_silent},
 	{sweep_reclaim, sweep_recover_reclaim},
 	{sweep_check_deadlines},
 	{sweep_cancel_expired},
@@ -378,5 +391,5 @@ sweep_all(void)
 	sweep_end(sweep, true);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
-	return sweep->reclaim.reclaimed;
+	return sweep->reclaim.reclaimed + sweep->silent.reclaimed;
 }

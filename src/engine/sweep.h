@@ -13,6 +13,7 @@
 typedef struct Sweep
 {
 	Reclaim		  reclaim;
+	Reclaim		  silent;
 	SweepRound	  round;
 	SweepMarks	  marks;
 	StepsPass	  steps;
@@ -37,7 +38,7 @@ typedef struct Chore
 	bool fleet_wide;
 } Chore;
 
-#define SWEEP_CHORES 17
+#define SWEEP_CHORES 18
 
 extern const Chore sweep_chores[SWEEP_CHORES];
 

@@ -28,6 +28,17 @@ CREATE FUNCTION fairsched.node_last_seen(node_id text, node_key integer)
 COMMENT ON FUNCTION fairsched.node_last_seen IS
     'Internal: when this server last heard from a node';
 
+/* Not VOLATILE, so that a query that does not use a view's deadline does not pay for it. */
+CREATE FUNCTION fairsched.lease_deadline(
+        node_id text, node_key integer, deadline timestamptz, renewed_at timestamptz, lease_duration interval)
+    RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'fairsched_lease_deadline_v1' LANGUAGE C STABLE STRICT PARALLEL RESTRICTED;
+COMMENT ON FUNCTION fairsched.lease_deadline IS
+    'Internal: when an open lease expires, from these columns of its row and its node''s heartbeats';
+
+/* Whoever may read all data may read "assignments". */
+GRANT EXECUTE ON FUNCTION fairsched.lease_deadline TO fairsched_analyst, pg_read_all_data;
+
 CREATE FUNCTION fairsched.line_length(queue_key integer)
     RETURNS bigint
     AS 'MODULE_PATHNAME', 'fairsched_line_length_v1' LANGUAGE C STRICT;

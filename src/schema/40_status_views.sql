@@ -84,7 +84,8 @@ FROM fairsched.ended_leases
 UNION ALL
 SELECT assignment_id, job_id, queue, stream, cost, node_id, attempt, assigned_at, NULL, NULL,
        strategy, reason, weight, reputation, recent_jobs_count, standing, place_in_line, in_cooldown, waited,
-       account, deadline, NULL, COALESCE(project, 'default'), held_for_busy
+       account, fairsched.lease_deadline(node_id, node_key, deadline, renewed_at, lease_duration), NULL,
+       COALESCE(project, 'default'), held_for_busy
 FROM fairsched.open_leases;
 
 CALL fairsched.describe('VIEW', 'assignments', 'Every lease that was granted, and why',
@@ -281,13 +282,15 @@ CALL fairsched.describe('VIEW', 'stream_status', 'Streams: a submitter''s own, o
 CREATE VIEW fairsched.sweeper_status AS
 SELECT fairsched.last_sweep_at() AS last_sweep_at,
        pg_catalog.count(*) AS overdue_leases,
-       pg_catalog.clock_timestamp() - pg_catalog.min(deadline) AS oldest_overdue_age
-FROM fairsched.open_leases
-WHERE deadline > (SELECT timestamptz '-infinity') AND deadline < (SELECT pg_catalog.clock_timestamp());
+       pg_catalog.clock_timestamp() - pg_catalog.min(true_deadline) AS oldest_overdue_age
+FROM fairsched.open_leases,
+     LATERAL (SELECT fairsched.lease_deadline(node_id, node_key, deadline, renewed_at, lease_duration)) d (true_deadline)
+WHERE deadline > (SELECT timestamptz '-infinity') AND deadline < (SELECT pg_catalog.clock_timestamp())
+  AND true_deadline < (SELECT pg_catalog.clock_timestamp());
 
 CALL fairsched.describe('VIEW', 'sweeper_status', 'Whether expired leases are being reclaimed',
     'last_sweep_at', 'The end of the last pass; an idle database is visited about once a minute',
-    'overdue_leases', 'Open leases that are past their deadline',
+    'overdue_leases', 'Open leases that are past their deadline; 0 on a standby, which cannot know',
     'oldest_overdue_age', 'How far past it the oldest is');
 
 /* These relations' columns mean what those of the same name in a view do. */

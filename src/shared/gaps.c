@@ -11,8 +11,12 @@
  * - Whoever adds an entry says so afterwards, which splits the gap that it is in.
  * - A scan may have passed that place already, so it adds no gap from there on.
  *
- * A row that is written by hand may lie in a gap.  It is found when the old
- * snapshot ends, since a scan jumps only from an entry that cannot be marked.
+ * Among the deadlines, a lease that its node's timer looks after counts as dead too;
+ * see renewal.c.
+ *
+ * A row that is written by hand may lie in a gap.  It is found when the old snapshot
+ * and the leases before it have ended, since a scan jumps only from an entry that
+ * cannot be marked.
  *
  * Each index has a spinlock.  Most entries are beyond the keys that any scan
  * has reached, and are added without it.

@@ -13,6 +13,7 @@
 
 #include "shared/instance.h"
 #include "shared/layout.h"
+#include "shared/renewal.h"
 
 /* The launcher shows a sign of life every second.  This long without one is an outage. */
 #define OUTAGE_SILENCE (4 * USECS_PER_SEC)
@@ -53,6 +54,26 @@ instance_free(Instance *instance)
 	instance->database = InvalidOid;
 }
 
+/* Empties the gaps of a slot for its next instance, or because the clock has gone back. */
+static void
+instance_reset_gaps(Instance *instance, bool first_use)
+{
+	for (int i = 0; i < GAP_INDEXES; i++)
+	{
+		GapList *list = &instance->gaps[i];
+
+		if (first_use)
+		{
+			SpinLockInit(&list->lock);
+			pg_atomic_init_u64(&list->reach, (uint64) PG_INT64_MIN);
+		}
+		SpinLockAcquire(&list->lock);
+		list->count = 0;
+		list->survey++;
+		SpinLockRelease(&list->lock);
+	}
+}
+
 /* What was noted before the clock went back may now lie in the future. */
 static void
 instance_rewind_all(TimestampTz now)
@@ -64,7 +85,9 @@ instance_rewind_all(TimestampTz now)
 		instance->since = Min(instance->since, now);
 		if (instance->sweeps.idle_until != CLOCK_NEVER)
 			instance->sweeps.idle_until = now;
+		instance_reset_gaps(instance, false);
 	}
+	renewal_rewind();
 }
 
 /*
@@ -84,26 +107,6 @@ instance_read_clock(void)
 		instance_rewind_all(now);
 	control->alive_at = now;
 	return now;
-}
-
-/* Empties the gaps of a slot for its next instance. */
-static void
-instance_reset_gaps(Instance *instance, bool first_use)
-{
-	for (int i = 0; i < GAP_INDEXES; i++)
-	{
-		GapList *list = &instance->gaps[i];
-
-		if (first_use)
-		{
-			SpinLockInit(&list->lock);
-			pg_atomic_init_u64(&list->reach, (uint64) PG_INT64_MIN);
-		}
-		SpinLockAcquire(&list->lock);
-		list->count = 0;
-		list->survey++;
-		SpinLockRelease(&list->lock);
-	}
 }
 
 static Instance *
@@ -314,11 +317,19 @@ instance_note_alive(void)
 TimestampTz
 instance_resumed_at(void)
 {
-	TimestampTz resumed_at;
-
 	instance_note_alive();
+	return instance_last_resumed_at();
+}
+
+/* Cheaper, but it may not know yet of a pause that has just ended.  0 if there is no instance. */
+TimestampTz
+instance_last_resumed_at(void)
+{
+	TimestampTz resumed_at = 0;
+
 	LWLockAcquire(shared.registry_lock, LW_SHARED);
-	resumed_at = Max(shared.control->resumed_at, instance_slot(current)->since);
+	if (instance_exists(current))
+		resumed_at = Max(shared.control->resumed_at, instance_slot(current)->since);
 	LWLockRelease(shared.registry_lock);
 	return resumed_at;
 }

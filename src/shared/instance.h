@@ -39,5 +39,6 @@ extern bool	 instance_crowded(void);
 /* Outages. */
 extern void		   instance_note_alive(void);
 extern TimestampTz instance_resumed_at(void);
+extern TimestampTz instance_last_resumed_at(void);
 
 #endif

@@ -3,7 +3,8 @@
  *     What is in shared memory, and which lock guards it.  Private to src/shared.
  *
  * All of it may be lost or full, at the cost of a few turns of fairness.  The
- * tables alone decide who holds a job.
+ * tables alone decide who holds a job.  A node's renewal is lost only in an outage,
+ * which engine/deadline.c makes up for.
  *
  *     registry lock    the instances, and which boards are in use
  *     roster locks     each a share of the roster's buckets, their entries, and
@@ -13,6 +14,7 @@
  *     account lock     the account seats and their buckets.  What the turn rule
  *                      keeps for an account is guarded by its board's lock
  *     pool lock        the free entries, seats and seats of projects
+ *     a block's lock   the renewals of some entries of the roster
  *     a spinlock       the gaps of one index
  *     bookmark lock    the bookmarks; no other is held with it
  *
@@ -217,35 +219,36 @@ typedef struct Control
 
 typedef struct Shared
 {
-	Control			 *control;
-	Instance		 *instances;
-	struct Bookmark	 *bookmarks;
-	struct Court	 *courts; /* see juries.c */
-	Board			 *boards;
-	uint32			 *buckets;
-	RosterEntry		 *entries;
-	Seat			 *seats;
-	LinePlace		 *places;
-	TurnMember		 *members;
-	TurnAccountId	 *account_buckets;
-	AccountSeat		 *account_seats;
-	TurnAccount		 *accounts;
-	ProjectSeat		 *project_seats;
-	LinePlace		 *project_keys; /* for finding a seat */
-	LinePlace		 *project_places;
-	SplitMember		 *project_members;
-	Waiter			 *waiters;			/* LIMIT_WAIT_QUEUES for each backend */
-	Arrivals		 *arrivals;			/* one for each instance */
-	pg_atomic_uint32 *waiting_anywhere; /* for each backend, its instance while it does */
-	pg_atomic_uint64 *waiting_nodes;	/* one for each backend */
-	Lender			 *lenders;			/* likewise */
-	pg_atomic_uint64 *locations;		/* see locator.c */
-	pg_atomic_uint64 *lease_rows;		/* see lease_row.c */
-	LWLock			 *registry_lock;
-	LWLock			 *account_lock;
-	LWLock			 *pool_lock;
-	LWLock			 *bookmark_lock;
-	LWLockPadded	 *roster_locks;
+	Control				*control;
+	Instance			*instances;
+	struct Bookmark		*bookmarks;
+	struct Court		*courts; /* see juries.c */
+	Board				*boards;
+	uint32				*buckets;
+	RosterEntry			*entries;
+	struct RenewalBlock *renewal_blocks; /* see renewal.c */
+	Seat				*seats;
+	LinePlace			*places;
+	TurnMember			*members;
+	TurnAccountId		*account_buckets;
+	AccountSeat			*account_seats;
+	TurnAccount			*accounts;
+	ProjectSeat			*project_seats;
+	LinePlace			*project_keys; /* for finding a seat */
+	LinePlace			*project_places;
+	SplitMember			*project_members;
+	Waiter				*waiters;		   /* LIMIT_WAIT_QUEUES for each backend */
+	Arrivals			*arrivals;		   /* one for each instance */
+	pg_atomic_uint32	*waiting_anywhere; /* for each backend, its instance while it does */
+	pg_atomic_uint64	*waiting_nodes;	   /* one for each backend */
+	Lender				*lenders;		   /* likewise */
+	pg_atomic_uint64	*locations;		   /* see locator.c */
+	pg_atomic_uint64	*lease_rows;	   /* see lease_row.c */
+	LWLock				*registry_lock;
+	LWLock				*account_lock;
+	LWLock				*pool_lock;
+	LWLock				*bookmark_lock;
+	LWLockPadded		*roster_locks;
 } Shared;
 
 extern Shared shared;

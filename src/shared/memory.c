@@ -16,6 +16,7 @@
 #include "shared/juries.h"
 #include "shared/layout.h"
 #include "shared/memory.h"
+#include "shared/renewal.h"
 
 #define NAME "fairsched"
 
@@ -55,6 +56,7 @@ memory_lay_out(char *base)
 	shared.courts = memory_carve(base, &used, 1, juries_size());
 	shared.buckets = memory_carve(base, &used, settings.max_nodes, sizeof(uint32));
 	shared.entries = memory_carve(base, &used, nodes, sizeof(RosterEntry));
+	shared.renewal_blocks = memory_carve(base, &used, 1, renewal_size());
 	shared.seats = memory_carve(base, &used, nodes, sizeof(Seat));
 	shared.places = memory_carve(base, &used, nodes, sizeof(LinePlace));
 	shared.members = memory_carve(base, &used, nodes, sizeof(TurnMember));
@@ -93,6 +95,7 @@ memory_initialise(void)
 
 	control->board_tranche = shared.registry_lock->tranche;
 	juries_initialise();
+	renewal_initialise();
 	pg_atomic_init_flag(&control->warned_of_nodes);
 	pg_atomic_init_flag(&control->warned_of_queues);
 	pg_atomic_init_u32(&control->backends_waiting, 0);
@@ -149,10 +152,16 @@ memory_install(void)
 	shmem_startup_hook = memory_start;
 }
 
+bool
+memory_is_present(void)
+{
+	return shared.control != NULL;
+}
+
 void
 memory_require(void)
 {
-	if (shared.control == NULL)
+	if (!memory_is_present())
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 						errmsg("fairsched is not in shared_preload_libraries"),
 						errhint("Add it there and restart the server.")));

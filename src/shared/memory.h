@@ -6,6 +6,7 @@
 #define FAIRSCHED_MEMORY_H
 
 extern void memory_install(void);
+extern bool memory_is_present(void);
 extern void memory_require(void);
 
 #endif

@@ -151,6 +151,7 @@ roster_find_or_add(const Bucket *bucket, int32 node_key)
 	shared.entries[index] = (RosterEntry){
 		.instance = instance_current(), .node_key = node_key, .next = *bucket->first, .tag = bucket->tag};
 	*bucket->first = index;
+	renewal_open(index);
 	return &shared.entries[index];
 }
 
@@ -226,14 +227,21 @@ roster_free_orphaned_seats(RosterEntry *entry)
 	}
 }
 
-static void
+/* Returns false if the entry must stay for its renewal, as one that has never been heard.  Its seats go anyway. */
+static bool
 roster_free_entry(uint32 *link)
 {
 	RosterEntry *entry = &shared.entries[*link];
 
 	while (entry->first_seat != LINE_NONE)
 		roster_free_seat(&entry->first_seat);
+	if (!renewal_close(*link, !instance_exists(entry->instance)))
+	{
+		entry->last_seen_at = 0;
+		return false;
+	}
 	roster_pool_return(&shared.control->entry_pool, link);
+	return true;
 }
 
 /* Call a little before roster_recall_row(). */
@@ -277,6 +285,7 @@ roster_recall_row(const char *node_id)
 	{
 		row = entry->row;
 		roster_prefetch_seat(entry->first_seat);
+		renewal_prefetch(entry - shared.entries);
 	}
 	LWLockRelease(bucket.lock);
 	return row;
@@ -345,6 +354,47 @@ roster_last_seen(const char *node_id, int32 node_key)
 	return last_seen_at;
 }
 
+static RenewalRef
+roster_use_renewal(const char *node_id, int32 node_key, RenewalRef (*use)(uint32 index))
+{
+	Bucket	   bucket = roster_lock(node_id, LW_SHARED);
+	uint32	   index = *roster_link(&bucket, node_key);
+	RenewalRef renewal = index == 0 ? (RenewalRef){0} : use(index);
+
+	LWLockRelease(bucket.lock);
+	return renewal;
+}
+
+RenewalRef
+roster_read_renewal(const char *node_id, int32 node_key)
+{
+	return roster_use_renewal(node_id, node_key, renewal_read);
+}
+
+RenewalRef
+roster_mark_renewal(const char *node_id, int32 node_key)
+{
+	return roster_use_renewal(node_id, node_key, renewal_mark);
+}
+
+/* As roster_read_renewal(), but a node that has no entry gets one if there is room. */
+RenewalRef
+roster_make_renewal(const char *node_id, int32 node_key)
+{
+	RenewalRef	 renewal = roster_read_renewal(node_id, node_key);
+	Bucket		 bucket;
+	RosterEntry *entry;
+
+	if (renewal.index != 0)
+		return renewal;
+
+	bucket = roster_lock(node_id, LW_EXCLUSIVE);
+	if ((entry = roster_find_or_add(&bucket, node_key)) != NULL)
+		renewal = renewal_read(entry - shared.entries);
+	LWLockRelease(bucket.lock);
+	return renewal;
+}
+
 static void
 roster_visit_seats(const char *node_id, int32 node_key, void (*visit)(const SeatRef *seat))
 {
@@ -392,13 +442,11 @@ roster_tidy_bucket(uint32 index, TimestampTz evict_before)
 	{
 		RosterEntry *entry = &shared.entries[*link];
 
-		if (!instance_exists(entry->instance) || entry->last_seen_at < evict_before)
-			roster_free_entry(link);
-		else
-		{
-			roster_free_orphaned_seats(entry);
-			link = &entry->next;
-		}
+		if ((!instance_exists(entry->instance) || entry->last_seen_at <= evict_before) &&
+			roster_free_entry(link))
+			continue;
+		roster_free_orphaned_seats(entry);
+		link = &entry->next;
 	}
 	LWLockRelease(bucket.lock);
 }
@@ -409,7 +457,7 @@ roster_tidy(void)
 {
 	static uint32 next_bucket;
 	uint32		  in_use = Max(shared.control->entry_pool.in_use, shared.control->seat_pool.in_use);
-	TimestampTz	  evict_before = DT_NOBEGIN;
+	TimestampTz	  evict_before = 0;
 
 	if (in_use > 0.9 * settings.max_nodes)
 		evict_before = GetCurrentTimestamp() - Max(EVICTION_SILENCE, clock_from_ms(settings.offline_after));

@@ -9,6 +9,7 @@
 
 #include "clock.h"
 #include "shared/ids.h"
+#include "shared/renewal.h"
 
 extern void			   roster_prefetch(const char *node_id);
 extern ItemPointerData roster_recall_row(const char *node_id);
@@ -23,5 +24,9 @@ extern void		   roster_set_busy(const char *node_id, int32 node_key);
 extern void		   roster_forget(const char *node_id, int32 node_key);
 extern void		   roster_tidy(void);
 extern int		   roster_seats_ever_used(void);
+
+extern RenewalRef roster_read_renewal(const char *node_id, int32 node_key);
+extern RenewalRef roster_make_renewal(const char *node_id, int32 node_key);
+extern RenewalRef roster_mark_renewal(const char *node_id, int32 node_key);
 
 #endif

@@ -80,6 +80,7 @@ typedef struct SweepRecord
 	TimestampTz	  round_ended_at;
 	SweepRound	  round;
 	IndexPosition reclaim_after; /* where an unfinished pass got to */
+	IndexPosition silent_after;	 /* likewise */
 } SweepRecord;
 
 #define GAP_SLOT_LISTS 16

@@ -15,6 +15,7 @@
 #include "shared/instance.h"
 #include "shared/lenders.h"
 #include "shared/notice.h"
+#include "shared/renewal.h"
 #include "shared/transaction.h"
 #include "shared/visit.h"
 #include "shared/waiter.h"
@@ -43,6 +44,7 @@ transaction_undo(SubTransactionId subtransaction)
 	}
 	notice_abort(subtransaction);
 	effects_abort(subtransaction);
+	renewal_withdraw(subtransaction);
 }
 
 static void
@@ -55,6 +57,7 @@ transaction_ended(XactEvent event, void *arg)
 	{
 		committed = true;
 		effects_commit(event == XACT_EVENT_PREPARE);
+		renewal_keep();
 		if (TransactionIdIsValid(GetTopTransactionIdIfAny()))
 			instance_set_busy(true);
 	}

@@ -21,6 +21,7 @@
 #include "shared/locator.h"
 #include "store/address.h"
 #include "store/column.h"
+#include "store/hold.h"
 #include "store/row.h"
 #include "store/scan.h"
 #include "store/store.h"
@@ -46,9 +47,9 @@ address_make_room(Relation relation, Buffer buffer, Size row_length)
 		heap_page_prune_opt(relation, buffer);
 }
 
-/* The visible row at an address, which may have any row by now, or none. */
+/* As address_read().  Unless is_free is NULL, it is set as by hold_is_free(). */
 bool
-address_read(Table *table, ItemPointer tid, void *row)
+address_inspect(Table *table, ItemPointer tid, void *row, bool *is_free)
 {
 	TupleTableSlot *slot = table_use(table)->read_slot;
 	HeapTupleData	tuple = {.t_self = *tid};
@@ -59,10 +60,19 @@ address_read(Table *table, ItemPointer tid, void *row)
 		return false;
 
 	column_load_row(table, ExecStoreBufferHeapTuple(&tuple, slot, buffer), row);
+	if (is_free != NULL)
+		*is_free = hold_is_free(slot);
 	ExecClearTuple(slot);
 	address_make_room(table->relation, buffer, tuple.t_len);
 	ReleaseBuffer(buffer);
 	return true;
+}
+
+/* The visible row at an address, which may have any row by now, or none. */
+bool
+address_read(Table *table, ItemPointer tid, void *row)
+{
+	return address_inspect(table, tid, row, NULL);
 }
 
 /* Points to the row's name, or to its int64. */

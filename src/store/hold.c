@@ -1,12 +1,13 @@
 /*
  * hold.c
- *     Waits for those who are changing rows, without taking the rows.
+ *     Sees who is changing rows, or waits for them, without taking the rows.
  *
  * The rows must have been read in this call, so that their addresses are on
  * pages that exist.
  */
 #include "postgres.h"
 
+#include "access/heapam.h"
 #include "access/htup_details.h"
 #include "access/xact.h"
 #include "storage/bufmgr.h"
@@ -14,6 +15,20 @@
 
 #include "store/hold.h"
 #include "store/table.h"
+
+/* Is the slot's row the latest version, and locked by no transaction, not even this one? */
+bool
+hold_is_free(TupleTableSlot *slot)
+{
+	BufferHeapTupleTableSlot *found = (BufferHeapTupleTableSlot *) slot;
+	TM_Result				  result;
+
+	Assert(TTS_IS_BUFFERTUPLE(slot));
+	LockBuffer(found->buffer, BUFFER_LOCK_SHARE);
+	result = HeapTupleSatisfiesUpdate(found->base.tuple, GetCurrentCommandId(false), found->buffer);
+	LockBuffer(found->buffer, BUFFER_LOCK_UNLOCK);
+	return result == TM_Ok;
+}
 
 /* Keeps the row's page pinned in *buffer, for the next row.  Returns false if the version has been pruned. */
 static bool

@@ -1,14 +1,16 @@
 /*
  * hold.h
- *     Waits for those who are changing rows, without taking the rows.
+ *     Sees who is changing rows, or waits for them, without taking the rows.
  */
 #ifndef FAIRSCHED_HOLD_H
 #define FAIRSCHED_HOLD_H
 
+#include "executor/tuptable.h"
 #include "nodes/pg_list.h"
 
 struct Table;
 
+extern bool hold_is_free(TupleTableSlot *slot);
 extern void hold_await_writers(struct Table *table, const List *rows);
 
 #endif

@@ -190,7 +190,7 @@ lease_list_of_jobs(const int64 *job_ids, int count)
 
 /*
  * in_flight is from the node's row, under the same snapshot.  The index has the
- * latest renewal first, so stopping at that many leaves out the dead versions that
+ * row that was last renewed first, so stopping at that many leaves out the dead versions that
  * an old snapshot keeps.
  */
 List *
@@ -201,6 +201,25 @@ lease_list_of_node(int32 node_key, int in_flight)
 
 	list_sort(leases, lease_compare);
 	return leases;
+}
+
+/* As lease_list_of_node(), with a guess at the address of a node's only lease. */
+Inspection
+lease_inspect_of_node(int32 node_key, int in_flight, ItemPointerData guess)
+{
+	Inspection found;
+
+	if (in_flight == 1)
+	{
+		Lease *lease = palloc(sizeof(Lease));
+		bool   is_free;
+
+		if (address_inspect(&open_leases, &guess, lease, &is_free) && lease->node_key == node_key)
+			return (Inspection){list_make1(lease), .taken = !is_free};
+	}
+	found = scan_inspect(&open_leases, BY_NODE, scan_key_int4(1, BTEqualStrategyNumber, node_key), in_flight);
+	list_sort(found.rows, lease_compare);
+	return found;
 }
 
 List *

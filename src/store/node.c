@@ -73,6 +73,26 @@ node_find(const char *node_id, NodeRow *node)
 		   address_find(&nodes, node_id, node);
 }
 
+/* With a guess, perhaps invalid, at its address. */
+bool
+node_find_by_key(int32 node_key, ItemPointerData guess, NodeRow *node)
+{
+	ScanKeyData key = scan_key_int4(1, BTEqualStrategyNumber, node_key);
+
+	return (address_read(&nodes, &guess, node) && node->node_key == node_key) ||
+		   scan_first(&nodes, BY_KEY, &key, 1, node);
+}
+
+/* Is this the latest version of its row, and not locked? */
+bool
+node_is_free(NodeRow *node)
+{
+	NodeRow again;
+	bool	is_free;
+
+	return address_inspect(&nodes, &node->tid, &again, &is_free) && is_free;
+}
+
 /* In the order of keys, from this one on. */
 List *
 node_list_from(int32 node_key, int limit)

@@ -13,6 +13,7 @@
 #include "clock.h"
 #include "compat.h"
 #include "store/column.h"
+#include "store/hold.h"
 #include "store/scan.h"
 #include "store/store.h"
 
@@ -169,6 +170,33 @@ scan_list(Table *table, int index, ScanKey keys, int nkeys, int limit)
 	rows = scan_collect(&scan, NIL, limit);
 	scan_end(&scan);
 	return rows;
+}
+
+/* As scan_list(), with one key. */
+Inspection
+scan_inspect(Table *table, int index, ScanKeyData key, int limit)
+{
+	Inspection		found = {0};
+	TupleTableSlot *slot;
+	RowScan			scan;
+
+	scan_begin(&scan, table, index, &key, 1);
+	slot = table->state->read_slot;
+	while (list_length(found.rows) < limit && index_getnext_tid(scan.index, ForwardScanDirection) != NULL)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (!index_fetch_heap(scan.index, slot))
+		{
+			found.passed += !scan.index->kill_prior_tuple;
+			continue;
+		}
+		found.taken += !hold_is_free(slot);
+		found.rows = lappend(found.rows, palloc(table->row_size));
+		column_load_row(table, slot, llast(found.rows));
+	}
+	ExecClearTuple(slot);
+	scan_end(&scan);
+	return found;
 }
 
 /* For a table whose first index begins with job_id. */

@@ -28,6 +28,14 @@ typedef enum RowFate
 	ROW_IN_FLUX /* another transaction is inserting, updating or deleting it */
 } RowFate;
 
+/* Rows that were read without a lock, and what stood in the way. */
+typedef struct Inspection
+{
+	List *rows;
+	int	  taken;  /* of those, the ones that are not free; see hold_is_free() */
+	int	  passed; /* entries that led to no visible row, and that the next scan must pass too */
+} Inspection;
+
 /* Keys on a column of the index, counted from 1. */
 extern ScanKeyData scan_key_int4(AttrNumber column, StrategyNumber strategy, int32 value);
 extern ScanKeyData scan_key_int8(AttrNumber column, StrategyNumber strategy, int64 value);
@@ -45,5 +53,7 @@ extern List	  *scan_list(struct Table *table, int index, ScanKey keys, int nkeys
 extern bool	   scan_job(struct Table *table, int64 job_id, void *row);
 extern RowFate scan_peek(struct Table *table, int64 key, void *row);
 extern List	  *scan_jobs(struct Table *table, const int64 *job_ids, int count);
+
+extern Inspection scan_inspect(struct Table *table, int index, ScanKeyData key, int limit);
 
 #endif

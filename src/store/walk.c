@@ -13,6 +13,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/array.h"
+#include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
 #include "compat.h"
@@ -29,7 +30,7 @@ typedef enum EntryState
 {
 	ENTRY_VISIBLE,
 	ENTRY_HIDDEN,	 /* from this snapshot, but perhaps not from a later one */
-	ENTRY_LINGERING, /* dead, but an older snapshot may see it */
+	ENTRY_LINGERING, /* dead, but an older snapshot may see it; or handed over */
 	ENTRY_GONE		 /* the index will skip it from now on */
 } EntryState;
 
@@ -44,6 +45,7 @@ typedef struct Walker
 	GapSurvey			 survey;
 	Gap					 dead; /* the run of dead entries since the last live one */
 	int					 lingering;
+	MemoryContext		 row_context; /* for a row that is only looked at; NULL until there is one */
 } Walker;
 
 static void
@@ -76,6 +78,8 @@ walk_end(Walker *walker)
 	table_index_fetch_end(walker->versions);
 	index_endscan(walker->scan);
 	UnregisterSnapshot(walker->snapshot);
+	if (walker->row_context != NULL)
+		MemoryContextDelete(walker->row_context);
 }
 
 static bool
@@ -163,6 +167,22 @@ walk_load(const Walker *walker, Table *table)
 	return row;
 }
 
+/* One batch may pass any number of such rows, so they are not kept. */
+static bool
+walk_hands_over(Walker *walker, const Walk *walk, Table *table)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	bool		  handed_over;
+
+	if (walker->row_context == NULL)
+		walker->row_context = AllocSetContextCreate(caller, "fairsched walk", ALLOCSET_DEFAULT_SIZES);
+	MemoryContextSwitchTo(walker->row_context);
+	handed_over = walk->hands_over(walk_load(walker, table));
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(walker->row_context);
+	return handed_over;
+}
+
 /*
  * An index of one column orders equal keys by address, so a batch can end
  * anywhere.  In another it must end with the last row of a key.
@@ -197,6 +217,8 @@ walk_batch(Walk *walk, Relation relation, Relation index, GapIndex gaps, Table *
 			break;
 
 		state = walk_examine(&walker);
+		if (state == ENTRY_VISIBLE && walk->hands_over != NULL && walk_hands_over(&walker, walk, table))
+			state = ENTRY_LINGERING;
 		if (state == ENTRY_LINGERING)
 			walk_pass_lingering(&walker);
 		else if (state != ENTRY_GONE)

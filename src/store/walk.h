@@ -20,6 +20,9 @@ typedef struct Walk
 	int			  limit;	   /* may be passed by rows of one key, if the index has more columns */
 	bool		  more;		   /* set if it stopped at the limit */
 	bool		  skip_doomed; /* leave out rows that others are deleting */
+
+	/* May be NULL.  True if no walk need come to this row again, so that it may be part of a gap. */
+	bool (*hands_over)(const void *row);
 } Walk;
 
 /* A position after the keys below this one. */

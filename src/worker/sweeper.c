@@ -251,8 +251,9 @@ sweeper_sweep(TimestampTz start, Duration interval)
 	static Task tasks[SWEEP_CHORES];
 	bool		has_work = sweeper_has_work();
 	bool		in_round = !clock_is_within(record.round_ended_at, ROUND_GAP);
-	Sweep		sweep = {.reclaim.after = record.reclaim_after, .round = record.round};
-	bool		unfinished;
+	Sweep		sweep = {
+			  .reclaim.after = record.reclaim_after, .silent.after = record.silent_after, .round = record.round};
+	bool unfinished;
 
 	for (int i = 0; i < SWEEP_CHORES; i++)
 		sweeper_prepare(&tasks[i], &sweep_chores[i], in_round);
@@ -265,6 +266,7 @@ sweeper_sweep(TimestampTz start, Duration interval)
 	pgstat_report_activity(STATE_IDLE, NULL);
 
 	record.reclaim_after = sweep.reclaim.after;
+	record.silent_after = sweep.silent.after;
 	record.round = sweep.round;
 	if (in_round && sweeper_round_is_over(tasks))
 	{

@@ -15,13 +15,13 @@ typedef struct Heartbeat
 {
 	const char *node_id;
 	bool		all_leases;
-	pg_uuid_t  *lease_ids; /* otherwise; reordered */
+	pg_uuid_t  *lease_ids; /* otherwise; sorted, and repeats removed */
 	int			count;
 	bool		reports_health;
 	bool		healthy;
 } Heartbeat;
 
-extern List *heartbeat_beat(const Heartbeat *heartbeat);
+extern List *heartbeat_beat(Heartbeat *heartbeat);
 extern bool	 heartbeat_extend_lease(const NodeRow *node, Lease *lease);
 extern List *heartbeat_held(const char *node_id);
 

@@ -10,6 +10,7 @@
 #include "utils/memutils.h"
 #include "utils/wait_event.h"
 
+#include "engine/deadline.h"
 #include "engine/leasing/backup.h"
 #include "engine/leasing/grant.h"
 #include "engine/leasing/rotation.h"
@@ -118,19 +119,24 @@ request_try_queues(const Request *request, Askings *askings)
 	return grant;
 }
 
-/* A node that holds leases must be back in time to extend them. */
+#define DEADLINES_LOOKED_AT 256
+
+/* A node that holds leases must be back in time to extend them.  Of very many, the newest stand for all. */
 static TimestampTz
 request_wait_until(const Request *request, const Grant *grant)
 {
-	TimestampTz until = grant->now + Min(request->wait, clock_from_ms(settings.max_wait));
-	List	   *leases = grant->lending.node->in_flight > 0
-							 ? lease_list_of_node(grant->lending.node->node_key, grant->lending.node->in_flight)
-							 : NIL;
-	ListCell   *cell;
+	TimestampTz	   until = grant->now + Min(request->wait, clock_from_ms(settings.max_wait));
+	const NodeRow *node = grant->lending.node;
+	DeadlineFacts  facts;
+	ListCell	  *cell;
 
-	foreach(cell, leases)
+	if (node->in_flight == 0)
+		return until;
+
+	facts = deadline_facts(node->node_id, node->node_key);
+	foreach(cell, lease_list_of_node(node->node_key, Min(node->in_flight, DEADLINES_LOOKED_AT)))
 	{
-		TimestampTz deadline = ((const Lease *) lfirst(cell))->deadline;
+		TimestampTz deadline = deadline_given(lfirst(cell), facts);
 
 		if (deadline > grant->now)
 			until = Min(until, grant->now + (deadline - grant->now) / 2);
