@@ -52,10 +52,10 @@ def test_an_open_transaction_hears_of_a_queue_that_was_made_again(db, connect):
 
 def test_a_heartbeat_from_an_old_snapshot_is_a_serialization_failure(db, connect):
     db.execute("SELECT fairsched.submit_job('1')")
-    lease(db, "a")
+    held = lease(db, "a")
     other = connect()
     other.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT")
-    db.execute("SELECT fairsched.heartbeat('a')")
+    db.execute("SELECT fairsched.complete_job(%s)", [held])
     with pytest.raises(psycopg.errors.SerializationFailure):
         other.execute("SELECT fairsched.heartbeat('a')")
 
@@ -67,7 +67,7 @@ def test_two_that_cancel_a_quorum_job_do_not_deadlock(db, connect):
     holder, dropper, canceller = connect(), connect(), connect()
     with ThreadPoolExecutor() as pool:
         with holder.transaction():
-            holder.execute("SELECT fairsched.heartbeat('a')")
+            holder.execute("SELECT fairsched.save_progress(lease_id) FROM fairsched.held_leases('a')")
             drop = start(pool, db, dropper, "Lock",
                          lambda: value(dropper, "SELECT fairsched.drop_stream('s')"))
             assert value(db, "SELECT fairsched.fail_job(%s)", failing)

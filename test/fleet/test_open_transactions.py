@@ -194,14 +194,16 @@ def test_a_node_that_waits_to_learn_of_a_cancellation_can_do_other_work(gate, fo
     assert reply.result() == [True]
 
 
-@pytest.mark.parametrize("busy_with", ["heartbeat", "its result", "a lock"])
+@pytest.mark.parametrize("busy_with", ["its progress", "its result", "a lock"])
 def test_a_cancellation_that_waits_for_one_node_holds_up_no_other(gate, forgetful, another, pool, busy_with):
     gate.submit(3, stream="s")
     first, _, last = gate.lease("a"), gate.lease("c"), gate.lease("b")
     if busy_with == "a lock":
         assert forgetful.rows("SELECT job_id FROM fairsched.open_leases WHERE node_id = 'b' FOR SHARE")
+    elif busy_with == "its progress":
+        assert forgetful.call("save_progress", last[0].lease_id) == [(True,)]
     else:
-        assert forgetful.call("heartbeat", "b") if busy_with == "heartbeat" else forgetful.complete(last)
+        assert forgetful.complete(last)
     submitter = another()
     dropped = pool.submit(submitter.call, "drop_stream", "s")
     wait_until(lambda: gate.blocked_on(submitter) == ["Lock"])
@@ -228,9 +230,9 @@ def test_a_cancellation_does_not_wait_for_a_node_s_other_work(gate, forgetful):
 @pytest.mark.parametrize("isolation", ["READ COMMITTED", "REPEATABLE READ"])
 def test_a_transaction_cancels_a_lease_that_it_has_extended(gate, forgetful, isolation):
     (job_id,) = gate.submit()
-    gate.lease("a")
+    (lease,) = gate.lease("a")
     forgetful.db.execute(f"SET TRANSACTION ISOLATION LEVEL {isolation}; SET statement_timeout = '20s'")
-    assert forgetful.call("heartbeat", "a")
+    assert forgetful.call("save_progress", lease.lease_id) == [(True,)]
     assert forgetful.call("cancel_job", job_id) == [(True,)]
     assert forgetful.node("a").in_flight == 0
 

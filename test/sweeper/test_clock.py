@@ -43,7 +43,7 @@ def step(server, db, seconds):
 
 
 def time_left(db, node):
-    return value(db, "SELECT deadline - now() FROM fairsched.open_leases WHERE node_id = %s", node)
+    return value(db, "SELECT deadline - now() FROM fairsched.assignments WHERE node_id = %s", node)
 
 
 @pytest.mark.parametrize("shifts", [[DAY, 0], [-2 * HOUR]], ids=["forward and back", "back"])
@@ -83,7 +83,7 @@ def test_leases_from_before_a_step_back_keep_their_duration_and_no_more(server, 
             step(server, db, -2 * HOUR)
             await_pass(db)
 
-    latest = "SELECT max(deadline) <= clock_timestamp() + '10min' FROM fairsched.open_leases"
+    latest = "SELECT max(deadline) <= clock_timestamp() + '10min' FROM fairsched.assignments"
     wait_until(lambda: value(db, latest), "the deadlines to move back", timeout=20)
     assert held(db, "long") == 300
     assert time_left(db, "busy") > timedelta(minutes=9)

@@ -112,11 +112,11 @@ heartbeat_look(const Heartbeat *heartbeat, const NodeRow *node)
 		found = lease_inspect_of_node(node->node_key, node->in_flight, beat.renewal.lease_row);
 
 		/*
-		 * Leases that are all being cancelled are left as they are.  Leases that lie behind
-		 * many dead entries, which an old snapshot keeps, are written to bring them to the front.
+		 * A lease that is being cancelled is left as it is, unless it is one among many.  Leases that
+		 * lie behind many dead entries, which an old snapshot keeps, are written to bring them to the front.
 		 */
 		beat.may_renew = beat.renewal.index != 0 && rewrites == store_rewrites_met() &&
-						 found.taken < list_length(found.rows) &&
+						 2 * found.taken < list_length(found.rows) &&
 						 found.passed < Max(list_length(found.rows), FEW_DEAD_ENTRIES);
 	}
 
