@@ -155,17 +155,7 @@ SELECT FROM resume_project('p');
 SELECT is(job_id, :job::bigint, 'otherwise it has, for a node that asks every queue too') FROM lease_jobs('b', 5, NULL);
 SELECT is_empty('TABLE free_slots', 'and the backup takes a slot');
 
-CREATE FUNCTION pg_temp.problems_after(damage text) RETURNS text[] LANGUAGE plpgsql AS $$
-DECLARE
-    problems text[];
-BEGIN
-    EXECUTE damage;
-    problems := ARRAY(SELECT problem FROM check_invariants());
-    RAISE SQLSTATE 'UNDO0';
-EXCEPTION WHEN SQLSTATE 'UNDO0' THEN
-    RETURN problems;
-END
-$$;
+\ir damage.psql
 SELECT ok(problem = ANY (pg_temp.problems_after(damage)), format('%s: %s', problem, damage))
 FROM (VALUES ('job has more copies than its quorum', 'UPDATE job_records SET raced = false'),
              ('second copy is not a backup', $$UPDATE open_leases SET may_race = false WHERE reason = 'backup'$$),

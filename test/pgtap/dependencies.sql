@@ -117,6 +117,15 @@ SELECT complete_job(take('r0'), '"right"'), sweep();
 SELECT is(ARRAY[inputs(take('pair')), inputs(take('after r'))], ARRAY['["right"]', '["right"]']::jsonb[],
           'for the new result');
 
+SELECT add('basis');
+SELECT add('resumable', '{basis}'), complete_job(take('basis')), sweep();
+SELECT take('resumable') AS lease \gset
+SELECT save_progress(:'lease', 0.5, '"half way"'), release_job(:'lease'), reject_result(id('basis'));
+SELECT complete_job(take('basis')), sweep();
+SELECT take('resumable') AS lease \gset
+SELECT results_eq(format('SELECT checkpoint FROM lease_details(%L)', :'lease'), 'VALUES (NULL::jsonb)',
+                  'a checkpoint that was made from the old result is not passed on');
+
 -- The size of inputs.
 SELECT add('big', stream => 'big'), close_stream('big');
 SELECT complete_job(take('big'), to_jsonb(repeat('x', 92)));

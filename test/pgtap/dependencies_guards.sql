@@ -68,17 +68,7 @@ SELECT is_empty(format('SELECT FROM barriers FULL JOIN dependencies USING (barri
 SELECT add('new x0', stream => 'x'), add('waiting', after_stream => 'x'), sweep();
 SELECT is_empty('SELECT * FROM check_invariants()');
 
-CREATE FUNCTION pg_temp.problems_after(damage text) RETURNS text[] LANGUAGE plpgsql AS $$
-DECLARE
-    problems text[];
-BEGIN
-    EXECUTE damage;
-    problems := ARRAY(SELECT problem FROM check_invariants());
-    RAISE SQLSTATE 'UNDO0';
-EXCEPTION WHEN SQLSTATE 'UNDO0' THEN
-    RETURN problems;
-END
-$$;
+\ir damage.psql
 
 SELECT ok(problem = ANY (pg_temp.problems_after(damage)), format('%s: %s', problem, damage))
 FROM (VALUES

@@ -8,17 +8,7 @@ SELECT submit_job('"completed"', stream => 's', idempotency_key => 'k'), submit_
 SELECT complete_job(lease_id) FROM lease_jobs('a', 3) WHERE job_id <> 2;
 SELECT FROM lease_next_job('b');
 
-CREATE FUNCTION pg_temp.problems_after(damage text) RETURNS text[] LANGUAGE plpgsql AS $$
-DECLARE
-    problems text[];
-BEGIN
-    EXECUTE damage;
-    problems := ARRAY(SELECT problem FROM check_invariants());
-    RAISE SQLSTATE 'UNDO0';
-EXCEPTION WHEN SQLSTATE 'UNDO0' THEN
-    RETURN problems;
-END
-$$;
+\ir damage.psql
 
 SELECT ok(problem = ANY (pg_temp.problems_after(damage)), format('%s: %s', problem, damage))
 FROM (VALUES
