@@ -1,5 +1,7 @@
 """Whatever a command does, the example node hands in a result or a clear error, by either link."""
 
+import json
+
 import pytest
 
 from clients import is_running, line_count, outcomes, started
@@ -74,10 +76,11 @@ def test_awkward_commands_give_a_result_or_a_clear_error(scripted, sql, tmp_path
     assert list(tmp_path.glob("fairsched-job-*")) == []
 
 
-def test_payloads_checkpoints_and_permanent_failures_are_passed_on(scripted, sql, tmp_path):
+def test_payloads_inputs_checkpoints_and_permanent_failures_are_passed_on(scripted, sql, tmp_path):
     payload = "[" * 2000 + EXACT + "]" * 2000
     sql("SELECT fairsched.submit_job(%s)", payload)
     sql("SELECT fairsched.submit_job('0', max_attempts => 5) FROM generate_series(1, 2)")
+    sql("SELECT fairsched.submit_job('0', after_jobs => '{3, 1}')")
     scripted("cat >payload; echo 1", "echo no such chromosome >&2; exit 65", """
         if [ -n "$FAIRSCHED_CHECKPOINT" ]; then
             echo "[$FAIRSCHED_ATTEMPT, $(cat "$FAIRSCHED_CHECKPOINT")]"
@@ -87,15 +90,16 @@ def test_payloads_checkpoints_and_permanent_failures_are_passed_on(scripted, sql
         until [ -e go ]; do sleep 0.05; done
         echo '0.5 {"row": 9007199254740993}' >"$FAIRSCHED_PROGRESS"
         echo 0.75 >"$FAIRSCHED_PROGRESS"
-        exit 1""")
+        exit 1""", 'cat "$FAIRSCHED_INPUTS"')
     wait_until(lambda: sql("SELECT FROM fairsched.jobs WHERE progress = 0.25"), "the progress", interval=0.1)
     (tmp_path / "go").touch()
 
-    _, (_, blame), (resumed, _) = finished(sql)
+    _, (_, blame), (resumed, _), (inputs, _) = finished(sql)
     assert (tmp_path / "payload").read_text("utf-8") == payload + "\n"
     assert "no such chromosome" in blame
     assert resumed == '[2, {"row": 9007199254740993}]'
-    assert outcomes(sql) == ["completed", "failed", "failed", "completed"]  # job 2 had only one attempt
+    assert json.loads(inputs) == [json.loads(resumed), 1]
+    assert sql("SELECT count(*) FROM fairsched.assignments WHERE job_id = 2") == [(1,)]
 
 
 def test_a_command_that_ignores_sigterm_is_stopped_with_its_children(scripted, sql, tmp_path):
