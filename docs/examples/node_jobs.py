@@ -11,7 +11,10 @@ from node_link import BadValue, Details, Lease, Link
 
 HEARTBEATS_PER_LEASE = 3
 SAVE_GAP = 1.0  # seconds, since each save is a commit
-MOST_SENDS = 5  # of one value, since a proxy may hang up on a large body while heartbeats get through
+
+# A proxy may hang up on every large body, while heartbeats get through.
+LARGE_BODY = 65536
+MOST_SENDS = 5
 
 log = logging.getLogger("jobs")
 
@@ -110,7 +113,7 @@ class Jobs:
     def hand_in(self, job: Job, outcome: str | Failure) -> None:
         if isinstance(outcome, Failure):
             accepted = self.fail(job, outcome)
-        elif job.sends >= MOST_SENDS:
+        elif job.sends >= MOST_SENDS and len(outcome) > LARGE_BODY:
             accepted = self.fail(job, Failure("the connection broke whenever the result was sent"))
         else:
             job.sends += 1

@@ -25,8 +25,9 @@ def read_lines(encoding: str) -> Iterator[Line]:
             if not text:
                 continue
             if problem := strict_json.problem(text):
-                advice = "; name its encoding with --encoding" if problem == "not UTF-8" else ""
-                raise BadLine(number, problem + advice)
+                if problem == "not UTF-8":
+                    raise BadLine(number, f"{problem}; name its encoding with --encoding")
+                raise BadLine(number, f"{problem}\nEach line must be one whole JSON value, or blank.")
             yield Line(number, text)
 
 

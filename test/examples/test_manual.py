@@ -121,6 +121,27 @@ def test_the_settings_page_is_what_the_server_has(db):
         FROM pg_settings WHERE name LIKE 'fairsched.%'"""))
 
 
+@pytest.mark.parametrize("heading", ["A private cluster", "A public network"])
+def test_a_server_starts_with_the_suggested_settings(forget_roles, server, database, heading):
+    page = (DOCS / "starting-settings.md").read_text()
+    section = page.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    blocks = dict(re.findall(r"^```(ini|sql)\n(.*?)^```$", section, re.MULTILINE | re.DOTALL))
+    server.stop()
+    (server.data_directory / "postgresql.auto.conf").write_text(blocks["ini"])
+    server.start()
+
+    with server.connect(database) as db:
+        # A misspelt name under "fairsched." would only be a warning.
+        changed = db.execute("""SELECT name FROM pg_settings
+                                WHERE sourcefile LIKE '%/postgresql.auto.conf' AND setting <> boot_val""")
+        assert {name for (name,) in changed} == set(re.findall(r"^[\w.]+", blocks["ini"], re.MULTILINE))
+
+        db.execute(blocks["sql"])
+        db.execute("SELECT fairsched.register_node('a'), fairsched.submit_job('1')")
+        done = db.execute("SELECT fairsched.complete_job(lease_id, '1') FROM fairsched.lease_next_job('a')")
+        assert done.fetchall() == [(True,)]
+
+
 def earn(db, node, outcome):
     """Have the node take a new job, which ends with that outcome."""
     [(job_id,)] = db.execute("SELECT fairsched.submit_job('1', lease_duration => '1 ms', quorum => %s)",

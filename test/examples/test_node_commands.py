@@ -1,10 +1,12 @@
 """Whatever a command does, the example node hands in a result or a clear error, by either link."""
 
 import json
+import os
+import subprocess
 
 import pytest
 
-from clients import is_running, line_count, outcomes, started
+from clients import is_running, outcomes, started
 from harness import CHECKOUT, wait_until
 
 SETTINGS = {"fairsched.quarantine_after": 0, "fairsched.retry_backoff": 0, "fairsched.max_attempts": 1}
@@ -40,6 +42,7 @@ ERRORS = {
     "kill -KILL $$": "killed by signal 9",
     "no-such-program": "not found",
 }
+STUBBORN = "trap '' TERM; sleep 600 & echo $$ $! >started; touch stubborn; wait"
 
 
 @pytest.fixture
@@ -64,15 +67,22 @@ def test_awkward_commands_give_a_result_or_a_clear_error(scripted, sql, tmp_path
     # None of them reads its payload, which is more than a pipe holds.
     sql("SELECT fairsched.submit_job(to_jsonb(repeat('x', 70000))) FROM generate_series(1, %s)",
         len(RESULTS) + len(ERRORS))
-    node = scripted(*RESULTS, *ERRORS, slots=4)
+    node = scripted(*RESULTS, *ERRORS, STUBBORN, slots=4)
 
     rows = finished(sql)
     assert rows[:len(RESULTS)] == [(result, None) for result in RESULTS.values()]
     for (script, words), (result, error) in zip(ERRORS.items(), rows[len(RESULTS):], strict=True):
         assert result is None and words in error, script
     wait_until(lambda: not any(map(is_running, started(tmp_path))), "the children to be killed")
+
+    sql("SELECT fairsched.submit_job('0')")
+    wait_until((tmp_path / "stubborn").exists, "the job that ignores SIGTERM")
+    node.terminate()
+    node.says("draining")
     node.terminate()
     assert node.wait(timeout=60) == 0
+    assert outcomes(sql)[-1] == "released"
+    wait_until(lambda: not any(map(is_running, started(tmp_path))), "its processes to end")
     assert list(tmp_path.glob("fairsched-job-*")) == []
 
 
@@ -102,18 +112,6 @@ def test_payloads_inputs_checkpoints_and_permanent_failures_are_passed_on(script
     assert sql("SELECT count(*) FROM fairsched.assignments WHERE job_id = 2") == [(1,)]
 
 
-def test_a_command_that_ignores_sigterm_is_stopped_with_its_children(scripted, sql, tmp_path):
-    sql("SELECT fairsched.submit_job('0')")
-    node = scripted("trap '' TERM; sleep 600 & echo $$ $! >started; wait")
-    wait_until(lambda: line_count(tmp_path / "started"), "the job to start")
-    node.terminate()
-    node.says("draining")
-    node.terminate()
-    assert node.wait(timeout=60) == 0
-    assert outcomes(sql) == ["released"]
-    wait_until(lambda: not any(map(is_running, started(tmp_path))), "its processes to end")
-
-
 def test_a_program_that_cannot_start_costs_no_job_an_attempt(start, sql, tmp_path):
     program = tmp_path / "program"
     absent = start("node", "a", program)
@@ -129,12 +127,10 @@ def test_a_program_that_cannot_start_costs_no_job_an_attempt(start, sql, tmp_pat
     assert outcomes(sql) == ["released"]
 
 
-def test_the_readme_s_command_goes_on_from_a_checkpoint(start, sql):
+def test_the_readme_s_command_goes_on_from_a_checkpoint(tmp_path):
     readme = (CHECKOUT / "docs" / "examples" / "README.md").read_text()
-    [script] = [block for block in readme.split("```") if block.startswith("sh\nread -r goal")]
-    sql("SELECT fairsched.register_node('b'), fairsched.submit_job('3'), fairsched.submit_job('3')")
-    [(lease_id,)] = sql("SELECT lease_id FROM fairsched.lease_next_job('b')")
-    sql("SELECT fairsched.save_progress(%s, 1, '5'), fairsched.release_job(%s)", lease_id, lease_id)
-    node = start("node", "a", "--", "sh", "-c", script.removeprefix("sh\n"))
-    assert finished(sql) == [("5", None), ("3", None)]
-    assert "bad line" not in node.err.read_text()
+    [script] = [block[3:] for block in readme.split("```") if block.startswith("sh\nread -r goal")]
+    (tmp_path / "checkpoint").write_text("2\n")
+    files = {"FAIRSCHED_CHECKPOINT": str(tmp_path / "checkpoint"), "FAIRSCHED_PROGRESS": "/dev/stdout"}
+    output = subprocess.check_output(["sh", "-c", script], input=b"4\n", env={**os.environ, **files})
+    assert output == b"75e-2 3\n100e-2 4\n4\n"

@@ -18,9 +18,7 @@ def with_line_37(line):
 
 
 def test_files_as_people_save_them_give_the_same_results(start):
-    files = [(CLEAN.encode(), []),
-             (CLEAN.replace("\n", "\r\n").encode("utf-8-sig"), []),
-             (("\n" + CLEAN.replace("\n", " \n\t\n")).rstrip().encode(), []),
+    files = [(("\n" + CLEAN.replace("\n", " \r\n\t\n")).rstrip().encode("utf-8-sig"), []),
              (CLEAN.encode("utf-16"), ["--encoding", "utf-16"])]
     start("node", "a", "cat", environment=ASCII_LOCALE)
     submitters = [start("submitter", f"s{number}", *options, data=data, environment=ASCII_LOCALE)
