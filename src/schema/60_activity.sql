@@ -15,7 +15,7 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = 'since must not be later than until',
             DETAIL = format('The period would run from %s to %s.', since, until);
     END IF;
-    IF queue <> 'default'
+    IF COALESCE(queue, 'default') <> 'default'
        AND NOT EXISTS (SELECT FROM fairsched.queues q WHERE q.queue = check_question.queue
                        UNION ALL
                        SELECT FROM fairsched.unfolded_usage d WHERE d.queue = check_question.queue

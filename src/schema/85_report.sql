@@ -3,7 +3,7 @@
 /* The totals find the hours, and the log, while it lasts, the instants within them. */
 CREATE FUNCTION fairsched.report_busy_span(
         p fairsched.period, of_queue text, OUT since timestamptz, OUT until timestamptz)
-    LANGUAGE plpgsql STABLE
+    LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan
 AS $$
 BEGIN
     SELECT GREATEST(min(period_start), p.since),
@@ -90,7 +90,8 @@ SELECT string_agg(
            END,
            fairsched.report_grounds(f),
            CASE WHEN f.jobs > 0
-                THEN fairsched.report_findings(p, f, ARRAY(SELECT s FROM unnest(shares) s WHERE s.queue = f.queue))
+                THEN fairsched.report_findings(p, f, CASE WHEN cardinality(queues) = 1 THEN shares ELSE ARRAY(
+                         SELECT s FROM (SELECT unnest(shares)) nodes (s) WHERE (s).queue = f.queue) END)
            END), '')
 FROM unnest(queues[:5]) f
 $$;
@@ -133,11 +134,13 @@ only a few jobs for each node, the indices look uneven however fair the sharing;
         CASE WHEN verdict IS NOT NULL THEN fairsched.report_verdict(verdict) END, body);
 COMMENT ON FUNCTION fairsched.report_page IS 'Internal: the page around the report''s body';
 
+/* A custom plan would hold a copy of the shares, so only the functions that read the tables ask for one. */
 CREATE FUNCTION fairsched.report(
         since timestamptz DEFAULT NULL, until timestamptz DEFAULT NULL, queue text DEFAULT NULL)
     RETURNS text
     LANGUAGE plpgsql STABLE SECURITY DEFINER
-    SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan SET jit = off SET TimeZone = 'UTC'
+    SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET jit = off SET TimeZone = 'UTC'
+    SET work_mem = '64MB'
 AS $$
 DECLARE
     the_end timestamptz := LEAST(until, clock_timestamp());

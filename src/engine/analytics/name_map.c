@@ -2,9 +2,10 @@
  * name_map.c
  *     Values of one size, found by name.
  *
- * dynahash would give every name the room of the longest.  Here a value and its
- * name are one allocation, so that a lookup in a large table misses the cache
- * twice and not three times.
+ * dynahash would give every name the room of the longest.  Here a value follows
+ * its name, so that a lookup in a large table misses the cache twice and not
+ * three times.  Nothing is ever removed, so both are cut from large blocks,
+ * where palloc would round each up to a power of two.
  */
 #include "postgres.h"
 
@@ -14,9 +15,11 @@
 #include "compat.h"
 #include "engine/analytics/name_map.h"
 
+#define MAX_BLOCK_SIZE ((Size) 1024 * 1024)
+
 typedef struct Listing
 {
-	const text *name; /* its value lies just before it */
+	const text *name; /* its value lies just after it */
 	uint32		hash;
 	char		status;
 } Listing;
@@ -51,6 +54,8 @@ struct NameMap
 {
 	listings_hash *listings;
 	Size		   value_size;
+	char		  *spare; /* what is left of the latest block */
+	Size		   spare_size;
 };
 
 /* It lives in the current memory context. */
@@ -63,26 +68,41 @@ name_map_create(Size value_size)
 	return map;
 }
 
+static inline void *
+name_map_value(const text *kept_name)
+{
+	return (char *) kept_name + MAXALIGN(VARSIZE_ANY(kept_name));
+}
+
 /* NULL if the name is not there. */
 void *
 name_map_find(const NameMap *map, const text *name)
 {
 	const Listing *listing = listings_lookup(map->listings, name);
 
-	return listing == NULL ? NULL : (char *) listing->name - map->value_size;
+	return listing == NULL ? NULL : name_map_value(listing->name);
 }
 
 /* Returns room for the value of a new name.  kept_name may be NULL. */
 void *
 name_map_add(NameMap *map, const text *name, const text **kept_name)
 {
-	char	   *value = MemoryContextAlloc(map->listings->ctx, map->value_size + VARSIZE_ANY(name));
-	const text *kept = memcpy(value + map->value_size, name, VARSIZE_ANY(name));
+	Size		size = MAXALIGN(VARSIZE_ANY(name)) + map->value_size;
+	const text *kept;
 	bool		found;
+
+	if (map->spare_size < size)
+	{
+		map->spare_size = size + Min(size * map->listings->members, MAX_BLOCK_SIZE);
+		map->spare = MemoryContextAlloc(map->listings->ctx, map->spare_size);
+	}
+	kept = memcpy(map->spare, name, VARSIZE_ANY(name));
+	map->spare += size;
+	map->spare_size -= size;
 
 	listings_insert(map->listings, kept, &found);
 	Assert(!found);
 	if (kept_name != NULL)
 		*kept_name = kept;
-	return value;
+	return name_map_value(kept);
 }
