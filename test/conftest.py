@@ -14,10 +14,16 @@ def server(request):
         yield server
 
 
+@pytest.fixture(scope="module")
+def template():
+    """A database for each test's to be copied from, if a directory's conftest.py provides one."""
+    return None
+
+
 @pytest.fixture
-def database(server):
+def database(server, template):
     """The name of a new database with the extension.  server.configure() lasts until the test ends."""
-    name = server.create_database()
+    name = server.copy_database(template) if template else server.create_database()
     log_start = len(server.log())
     yield name
     print(server.log()[log_start:][-8000:])  # pytest shows it if the test failed

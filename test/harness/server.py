@@ -108,6 +108,13 @@ class Server:
             self._execute(sql.SQL("CREATE EXTENSION {}").format(sql.Identifier(extension)), name)
         return name
 
+    def copy_database(self, template: str) -> str:
+        """Copy a database that nobody is connected to, and return the copy's name."""
+        name = f"test_{next(self._database_numbers)}"
+        self._execute(sql.SQL("CREATE DATABASE {} TEMPLATE {} STRATEGY file_copy")
+                      .format(sql.Identifier(name), sql.Identifier(template)))
+        return name
+
     def drop_database(self, name: str) -> None:
         self._execute(sql.SQL("DROP DATABASE IF EXISTS {} (FORCE)").format(sql.Identifier(name)))
 
@@ -128,6 +135,8 @@ class Server:
 
     def reset_configuration(self) -> None:
         """Undo every configure()."""
+        if "=" not in (self.data_directory / "postgresql.auto.conf").read_text():
+            return
         self._execute(sql.SQL("ALTER SYSTEM RESET ALL"))
         self.reload()
 
