@@ -81,7 +81,8 @@ class Fleet:
         for node in asking:
             self.asks_at[node] = now + POLL_GAP * self.chance.uniform(0.5, 1.5)
         for node, lease_id in self.db.execute(ASK, [asking]).fetchall():
-            luck = self.chance.uniform(0.8, 1.2) * (STALL_FACTOR if self.chance.random() < STALL_CHANCE else 1)
+            stalls = self.chance.random() < STALL_CHANCE
+            luck = self.chance.uniform(0.8, 1.2) * (STALL_FACTOR if stalls else 1)
             self.tasks[node] = Task(lease_id, now + self.job_seconds[node] * luck, now + JOB_SECONDS)
 
 
@@ -115,4 +116,5 @@ def stragglers(options: Options) -> Iterator[Line]:
             yield Line(f"batches of {jobs:,}",
                        f"{seconds[BACKUP_AFTER]:.2f} s against {seconds[0]:.2f}: {speedup:.1f} x sooner",
                        f"at least {MIN_SPEEDUP}", speedup >= MIN_SPEEDUP)
-            yield Line("  more leases", f"{more:.1%}", f"at most {MAX_MORE_LEASES:.0%}", more <= MAX_MORE_LEASES)
+            yield Line("  more leases", f"{more:.1%}",
+                       f"at most {MAX_MORE_LEASES:.0%}", more <= MAX_MORE_LEASES)

@@ -20,8 +20,8 @@ from psycopg.rows import dict_row
 
 import checker
 import statements
-from clients import (ACCOUNTS, BAD_PROJECT, ELASTIC_PROJECT, MAX_RUNNING, PASSING_QUEUE, SHARED_STREAM, SLOTS,
-                     Admin, Client, Stage, Submitter, Worker)
+from clients import (ACCOUNTS, BAD_PROJECT, ELASTIC_PROJECT, MAX_RUNNING, PASSING_QUEUE, RACED_QUEUE,
+                     SHARED_STREAM, SLOTS, Admin, Client, Stage, Submitter, Worker)
 from episodes import PROBE_QUEUE, Episodes
 from harness import CHECKOUT, Server, wait_until
 from harness.processes import exit_on_signals
@@ -42,7 +42,7 @@ SETTINGS = {
     "fairsched.quarantine_time": "10ms",
 }
 QUORUMS = {"default": [1, 1], "checked": [2, 2], "sampled": [1, 2],
-           PASSING_QUEUE: [1, 1], PROBE_QUEUE: [1, 1]}
+           PASSING_QUEUE: [1, 1], PROBE_QUEUE: [1, 1], RACED_QUEUE: [1, 1]}
 STRATEGIES = ["balanced", "balanced", "weighted_round_robin", "first_come"]
 JOURNAL = CHECKOUT / "build" / "chaos" / "journal.json"
 
@@ -57,7 +57,7 @@ class Run:
         self.server = server
         self.database = server.create_database()
         self.chance = random.Random(seed)
-        self.journal = Journal(quorums=QUORUMS, max_running=MAX_RUNNING,
+        self.journal = Journal(quorums=QUORUMS, max_running=MAX_RUNNING, raced_queues=[RACED_QUEUE],
                                accounts=sorted(set(ACCOUNTS.values())))
         self.stage = Stage(server.conninfo(self.database), seed, self.journal)
         self.submitters = [Submitter(f"submitter-{number}", self.stage) for number in range(3)]
@@ -72,6 +72,7 @@ class Run:
         with self.server.connect(self.database) as db:
             db.execute("SELECT fairsched.create_queue('checked', quorum => 2)")
             db.execute("SELECT fairsched.create_queue('sampled', spot_check => 0.3)")
+            db.execute("SELECT fairsched.create_queue(%s, backup_after => 0.1)", [RACED_QUEUE])
             db.execute("SELECT fairsched.create_project('capped', max_running => %s)",
                        [MAX_RUNNING["capped"]])
             db.execute("SELECT fairsched.create_project(%s)", [ELASTIC_PROJECT])

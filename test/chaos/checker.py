@@ -95,7 +95,12 @@ class Checker:
                 self.leases.setdefault(row["lease_id"], Lease(call.args["node"], row["job_id"], call.ended))
         self._note_completions()
         self._note_other_endings()
-        self.accepted = grouped((lease.job_id, lease) for lease in self.leases.values() if lease.accepted)
+
+        # Both leases of a race may be told that they were accepted.  check_backups() judges the losers.
+        lost = {row["lease_id"] for row in journal.assignments
+                if row["outcome"] == "superseded" and row["queue"] in journal.raced_queues}
+        self.accepted = grouped((lease.job_id, lease) for lease_id, lease in self.leases.items()
+                                if lease.accepted and lease_id not in lost)
 
     def _note_completions(self) -> None:
         for call in self.journal.of_kind(*COMPLETIONS):
@@ -305,8 +310,37 @@ class Checker:
                 if most_at_once(held) > self.nodes[node]["slots"]:
                     yield f"slot limit passed: by {node}, according to {witness}"
         for job_id, held in grouped((job_id, span) for _, job_id, span in seen).items():
-            if job_id in self.submitted and most_at_once(held) > self.quorums(job_id)[1]:
+            backups = self.submitted_to("queue", job_id) in self.journal.raced_queues
+            if job_id in self.submitted and most_at_once(held) > self.quorums(job_id)[1] + backups:
                 yield f"job lent twice: {job_id}"
+
+    def check_backups(self) -> Problems:
+        for job_id, log in grouped((row["job_id"], row) for row in self.journal.assignments).items():
+            for row in log:
+                if row["reason"] == "backup" and row["queue"] not in self.journal.raced_queues:
+                    yield f"backup unwanted: {row['lease_id']}, in queue {row['queue']}"
+                rivals = [other for other in log if "backup" in (row["reason"], other["reason"])
+                          and other["outcome"] in ("completed", "rejected")]
+                if row["outcome"] == "superseded" and not rivals:
+                    yield f"superseded for nothing: {row['lease_id']}, of job {job_id}"
+
+    def check_checkpoints(self) -> Problems:
+        saved_at: dict[str, float] = {}
+        tried = {call.args["lease"] for call in self.journal.of_kind("save")
+                 if call.in_doubt or (call.rows and call.rows[0]["done"])}
+        for call, row in self.journal.replies("save"):
+            if row["done"]:
+                saved_at.setdefault(call.args["lease"], call.ended)
+
+        for call, row in self.journal.replies("details"):
+            lease_id, author = call.args["lease"], row["checkpoint"]
+            job_id = self.leases[lease_id].job_id
+            if author != lease_id and saved_at.get(lease_id, call.began) < call.began:
+                yield f"checkpoint lost: {lease_id} read back {author}"
+            elif author is not None and (author not in tried or self.leases[author].job_id != job_id):
+                yield f"checkpoint invented: {lease_id} was given {author}"
+            elif author not in (None, lease_id) and job_id in self.submitted and self.quorums(job_id)[0] > 1:
+                yield f"checkpoint passed on: to {lease_id}, under a quorum"
 
     def check_streams(self) -> Problems:
         for call in self.journal.of_kind("submit_batch", "read"):

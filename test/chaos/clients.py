@@ -16,7 +16,8 @@ from harness import wait_until
 from journal import Call, Journal, Row
 from statements import STATEMENTS
 
-QUEUES = ["default", "checked", "sampled"]
+RACED_QUEUE = "raced"  # its jobs soon get backups
+QUEUES = ["default", "checked", "sampled", RACED_QUEUE]
 PASSING_QUEUE = "passing"  # the admin drops it, and a submitter that misses it creates it again
 PROJECTS = [None, None, "capped", "elastic"]
 ELASTIC_PROJECT = "elastic"  # the admin keeps changing its max_running
@@ -226,7 +227,7 @@ class Worker(Client):
             else:
                 self.do_one_of({self.complete: 8, self.complete_and_lease: 8, self.lease: 3, self.fail: 2,
                                 self.release: 1, self.heartbeat: 2, self.vanish: 1.5, self.answer_late: 1,
-                                self.recall: 0.5, self.roll_back: 0.5})
+                                self.recall: 0.5, self.roll_back: 0.5, self.save: 3, self.dawdle: 2})
 
     def register(self) -> None:
         self.insist("register", node=self.node, slots=SLOTS[self.node], account=ACCOUNTS[self.node])
@@ -241,7 +242,7 @@ class Worker(Client):
     def answer(self, lease: Row) -> str:
         """Where no two answers must agree, and in a lie, it names the lease that gave it."""
         lies = not self.stage.finishing and self.chance.random() < 0.1
-        alone = lease["queue"] in ("default", PASSING_QUEUE)
+        alone = lease["queue"] in ("default", PASSING_QUEUE, RACED_QUEUE)
         return f"{lease['payload']} = {lease['lease_id'] if lies or alone else 'true'}"
 
     def answers(self, leases: list[Row]) -> Row:
@@ -290,6 +291,17 @@ class Worker(Client):
 
     def heartbeat(self) -> None:
         self.call("heartbeat", node=self.node, leases=[lease["lease_id"] for lease in self.held])
+
+    def save(self) -> None:
+        """A checkpoint names the lease that saved it."""
+        lease_id = self.chance.choice(self.held)["lease_id"]
+        self.call("details", lease=lease_id)
+        self.call("save", lease=lease_id, progress=self.chance.random())
+        self.call("details", lease=lease_id)
+
+    def dawdle(self) -> None:
+        if any(lease["queue"] == RACED_QUEUE for lease in self.held):
+            time.sleep(0.03)
 
     def vanish(self) -> None:
         self.abandoned, self.held = self.abandoned + self.held, []

@@ -20,7 +20,8 @@ FORGOTTEN = ["forget_a_snapshot", "forget_a_lease", "forget_an_answer", "forget_
 PROBE_QUEUE = "probe"
 BUSY_TABLES = ["nodes", "job_records", "job_keys", "ready_jobs", "scheduled_jobs", "open_leases",
                "ended_leases", "job_answers", "job_results", "streams", "usage_deltas", "usage_totals",
-               "queues", "projects", "free_slots", "node_troubles", "failing_projects",
+               "queues", "projects", "free_slots", "node_troubles", "failing_projects", "checkpoints",
+               "watched_leases",
                "barriers", "dependencies", "blocked_jobs", "awaited_streams", "dependency_steps"]
 
 # In seconds.  It only has to tell a stall from a busy host; the checker then says what was left.

@@ -31,6 +31,7 @@ class Journal:
     calls: list[Call] = field(default_factory=list)
     quorums: dict[str, list[int]] = field(default_factory=dict)  # each queue's least and greatest
     max_running: dict[str, int] = field(default_factory=dict)  # of the projects where it never changes
+    raced_queues: list[str] = field(default_factory=list)  # those with backup_after
     accounts: list[str] = field(default_factory=list)  # of the nodes that keep asking for work
     jobs: list[Row] = field(default_factory=list)
     assignments: list[Row] = field(default_factory=list)

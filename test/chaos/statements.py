@@ -56,6 +56,9 @@ STATEMENTS = {
         SELECT lease_id, NULL, job_id, queue, payload FROM ({LEASE}) leased""",
     "fail": "SELECT fairsched.fail_job(%(lease)s::uuid, 'on purpose', %(permanent)s) AS done",
     "release": "SELECT fairsched.release_job(%(lease)s::uuid) AS done",
+    "save": """
+        SELECT fairsched.save_progress(%(lease)s::uuid, %(progress)s, to_jsonb(%(lease)s::text)) AS done""",
+    "details": "SELECT checkpoint FROM fairsched.lease_details(%(lease)s::uuid)",
     "heartbeat": "SELECT lease_id::text FROM fairsched.heartbeat(%(node)s, %(leases)s::uuid[])",
     "inputs": "SELECT inputs FROM fairsched.lease_details(%(lease)s::uuid)",
     "held": "SELECT lease_id::text, job_id, queue, payload FROM fairsched.held_leases(%(node)s)",
@@ -100,7 +103,7 @@ STATEMENTS = {
 # What the server holds at the end.  Only the internal table has the lease ids.
 JOBS = "SELECT job_id, payload, state, result FROM fairsched.jobs"
 ASSIGNMENTS = """
-    SELECT e.lease_id::text, job_id, a.node_id, a.queue, a.project, a.cost, a.outcome, e.answered,
+    SELECT e.lease_id::text, job_id, a.node_id, a.queue, a.project, a.cost, a.outcome, a.reason, e.answered,
            date_part('epoch', a.assigned_at) AS assigned_at, date_part('epoch', a.ended_at) AS ended_at
     FROM fairsched.assignments a JOIN fairsched.ended_leases e USING (job_id, assignment_id)"""
 USAGE = """

@@ -42,6 +42,7 @@ def test_the_run_had_every_kind_of_trouble(run):
     assert any(call.args["queue"] == PASSING_QUEUE for call, _ in journal.replies("drop_queue"))
     assert all(any(journal.replies(f"{change}_project")) for change in ("create", "pause", "limit", "drop"))
     assert any(journal.replies("drained"))
+    assert any(row["done"] for _, row in journal.replies("save"))
     assert any(journal.replies("inputs"))
     assert any(call.args["permanent"] and row["done"] for call, row in journal.replies("fail"))
     assert "project_failing" in {row["kind"] for _, row in journal.replies("blame")}
@@ -209,6 +210,34 @@ def change_an_input(journal):
     next(row for _, row in journal.replies("inputs"))["inputs"][0] = "nobody's answer"
 
 
+def back_up_a_plain_job(journal):
+    plain_completion(journal)["reason"] = "backup"
+
+
+def supersede_a_lease_without_a_rival(journal):
+    plain_completion(journal)["outcome"] = "superseded"
+
+
+def save_and_read(journal, job_id, reader, checkpoint):
+    for lease_id in ("first", "second"):
+        lend_and_accept(journal, lease_id, job_id, "node-3")
+    journal.calls += [Call("x", "save", {"lease": "first"}, 2.1, 2.2, [{"done": True}]),
+                      Call("x", "details", {"lease": reader}, 2.3, 2.4, [{"checkpoint": checkpoint}])]
+
+
+def lose_a_checkpoint(journal):
+    save_and_read(journal, plain_job(journal)["job_id"], "first", None)
+
+
+def invent_a_checkpoint(journal):
+    save_and_read(journal, plain_job(journal)["job_id"], "second", "second")
+
+
+def pass_a_checkpoint_on_under_a_quorum(journal):
+    job_id = next(row["job_id"] for row in journal.assignments if row["queue"] == "checked")
+    save_and_read(journal, job_id, "second", "first")
+
+
 def fail_a_repack(journal):
     next(journal.of_kind("repack")).error = "pg_repack: WARNING: skipping a table"
 
@@ -255,6 +284,11 @@ def break_an_invariant(journal):
     (lend_a_job_before_its_dependencies, "job released early"),
     (cancel_a_dependant_without_cause, "job cancelled for nothing"),
     (change_an_input, "inputs wrong"),
+    (back_up_a_plain_job, "backup unwanted"),
+    (supersede_a_lease_without_a_rival, "superseded for nothing"),
+    (lose_a_checkpoint, "checkpoint lost"),
+    (invent_a_checkpoint, "checkpoint invented"),
+    (pass_a_checkpoint_on_under_a_quorum, "checkpoint passed on"),
     (fail_a_repack, "unexpected error"),
     (deadlock_a_client, "unexpected error"),
     (crash_the_sweeper, "unexpected error"),

@@ -81,7 +81,8 @@ def test_a_job_goes_on_from_its_checkpoint_when_its_node_is_killed_three_times(s
         if start + 250 == 1000:
             assert gateway.complete([lease], lambda _: total) == [True]
             break
-        assert gateway.call("save_progress", lease.lease_id, (start + 250) / 1000, Jsonb([start + 250, total]))[0][0]
+        checkpoint = Jsonb([start + 250, total])
+        assert gateway.call("save_progress", lease.lease_id, (start + 250) / 1000, checkpoint) == [(True,)]
 
         # It dies in the middle of its next save, and its lease runs out.
         gateway.db.execute("BEGIN")
