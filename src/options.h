@@ -27,6 +27,7 @@
 	RULE(account_power, NUMBER, 0, 1) \
 	RULE(max_runtime, DURATION, 0.001, LIMIT_LEASE_SECONDS) \
 	RULE(backup_after, NUMBER, 0, LIMIT_BACKUP_AFTER) \
+	RULE(tolerance, NUMBER, 0, 1) \
 	OTHER(condition, JSONPATH)
 
 #define OPTION_ID(name, ...) OPTION_##name,

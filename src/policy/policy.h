@@ -44,6 +44,7 @@ typedef struct Policy
 	double retry_backoff;
 	int	   quorum;
 	double spot_check;
+	double tolerance;
 	double backup_after; /* 0 turns backups off */
 
 	/* What becomes of a node that fails. */

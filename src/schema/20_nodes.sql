@@ -131,7 +131,8 @@ CREATE TABLE fairsched.queues (
     account_power  float8,
     condition      jsonpath,
     max_runtime    interval,
-    backup_after   float8
+    backup_after   float8,
+    tolerance      float8
 );
 
 CALL fairsched.describe('TABLE', 'queues', 'The settings of each queue; NULL means the default',
@@ -150,7 +151,8 @@ CALL fairsched.describe('TABLE', 'queues', 'The settings of each queue; NULL mea
     'account_power', 'How much an account gains by more nodes, from 0 to 1',
     'condition', 'What must be true of a node''s labels',
     'backup_after', 'How many times its usual time a job runs before a second node may have it',
-    'max_runtime', 'The longest that one of its leases can last');
+    'max_runtime', 'The longest that one of its leases can last',
+    'tolerance', 'The relative difference within which numbers in two answers agree');
 
 CREATE FUNCTION fairsched.queues_changed() RETURNS trigger
     AS 'MODULE_PATHNAME', 'fairsched_queues_changed_v1' LANGUAGE C;

@@ -144,6 +144,8 @@ CREATE TABLE fairsched.job_answers (
     answered_at   timestamptz NOT NULL,
     spot_checked  boolean NOT NULL,
     digest        uuid,
+    tolerance     float8,
+    camp          uuid,
     PRIMARY KEY (job_id, assignment_id)
 );
 CREATE INDEX job_answers_spot_checked ON fairsched.job_answers (answered_at) WHERE spot_checked;
@@ -156,7 +158,9 @@ CALL fairsched.describe('TABLE', 'job_answers', 'Internal: answers that wait for
     'result', 'The answer',
     'answered_at', 'When it was given',
     'spot_checked', 'As in job_records: it does not wait for ever',
-    'digest', 'Equal for equal results; if NULL, it is filled in when the answers are next counted');
+    'digest', 'Equal for equal results; if NULL, it is filled in when the answers are next counted',
+    'tolerance', 'Its queue''s when it was given; NULL is 0',
+    'camp', 'With a tolerance, the digest of the first answer that it agrees with; NULL until it has been compared');
 
 CREATE TABLE fairsched.job_results (
     job_id      bigint PRIMARY KEY,

@@ -4,7 +4,8 @@ CREATE FUNCTION fairsched.create_queue(
         quorum integer DEFAULT NULL, spot_check float8 DEFAULT NULL, requires jsonb DEFAULT NULL,
         strategy text DEFAULT NULL, max_hold interval DEFAULT NULL, max_share float8 DEFAULT NULL,
         patience interval DEFAULT NULL, account_power float8 DEFAULT NULL, max_runtime interval DEFAULT NULL,
-        backup_after float8 DEFAULT NULL, condition jsonpath DEFAULT NULL, if_not_exists boolean DEFAULT false)
+        backup_after float8 DEFAULT NULL, tolerance float8 DEFAULT NULL, condition jsonpath DEFAULT NULL,
+        if_not_exists boolean DEFAULT false)
     RETURNS void
     AS 'MODULE_PATHNAME', 'fairsched_create_queue_v2' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.create_queue IS
@@ -16,7 +17,7 @@ CREATE FUNCTION fairsched.alter_queue(
         reset text[] DEFAULT NULL,
         strategy text DEFAULT NULL, max_hold interval DEFAULT NULL, max_share float8 DEFAULT NULL,
         patience interval DEFAULT NULL, account_power float8 DEFAULT NULL, max_runtime interval DEFAULT NULL,
-        backup_after float8 DEFAULT NULL, condition jsonpath DEFAULT NULL)
+        backup_after float8 DEFAULT NULL, tolerance float8 DEFAULT NULL, condition jsonpath DEFAULT NULL)
     RETURNS void
     AS 'MODULE_PATHNAME', 'fairsched_alter_queue_v2' LANGUAGE C COST 100;
 COMMENT ON FUNCTION fairsched.alter_queue IS

@@ -138,9 +138,19 @@ FULL JOIN (SELECT job_id, assignment_id FROM fairsched.ended_leases WHERE outcom
 WHERE a.job_id IS NULL OR e.job_id IS NULL
 UNION ALL
 SELECT 'job has its quorum and is undecided', format('job %s', job_id)
-FROM (SELECT job_id, count(*) AS answers FROM fairsched.job_answers GROUP BY job_id, digest HAVING digest IS NOT NULL) a
+FROM (SELECT job_id, count(*) AS answers FROM fairsched.job_answers
+      WHERE digest IS NOT NULL GROUP BY job_id, COALESCE(camp, digest)) a
 JOIN fairsched.job_records j USING (job_id)
 WHERE a.answers >= j.quorum AND job_id NOT IN (SELECT job_id FROM fairsched.deferred_endings)
+UNION ALL
+SELECT 'answer was never compared', format('job %s, assignment %s', job_id, assignment_id)
+FROM fairsched.job_answers
+WHERE tolerance IS NOT NULL AND camp IS NULL AND job_id NOT IN (SELECT job_id FROM fairsched.deferred_endings)
+UNION ALL
+SELECT 'dispute of a missing job', format('job %s', job_id)
+FROM fairsched.disputed_answers
+LEFT JOIN fairsched.job_records j USING (job_id)
+WHERE j.job_id IS NULL
 UNION ALL
 SELECT 'job was accepted too often', format('job %s, %s times', job_id, e.leases)
 FROM (SELECT job_id, count(*) AS leases FROM fairsched.ended_leases WHERE outcome = 'completed' GROUP BY job_id) e

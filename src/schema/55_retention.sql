@@ -49,10 +49,12 @@ BEGIN
         SELECT nextval('fairsched.dependency_step_ids'), barrier_id, 0, 'collect' FROM dependants GROUP BY barrier_id
     ), records AS (
         DELETE FROM fairsched.job_records WHERE job_id = ANY (ARRAY(SELECT job_id FROM results))
-        RETURNING job_id, idempotency_key, queue, owner, expires_at
+        RETURNING job_id, idempotency_key, queue, owner, copies, expires_at
     ), expiries AS (
         DELETE FROM fairsched.expiring_jobs
         WHERE job_id = ANY (ARRAY(SELECT job_id FROM records WHERE expires_at IS NOT NULL))
+    ), disputes AS (
+        DELETE FROM fairsched.disputed_answers WHERE job_id = ANY (ARRAY(SELECT job_id FROM records WHERE copies > 1))
     ), keys AS (
         DELETE FROM fairsched.job_keys
         WHERE ctid = ANY (ARRAY(SELECT (SELECT k.ctid FROM fairsched.job_keys k

@@ -11,17 +11,23 @@
 #define SPOT_CHECKED_BY_TIME 1
 
 static const Column answer_columns[] = {
-	COLUMN(Answer, job_id, INT8),		COLUMN(Answer, assignment_id, INT8),
-	COLUMN(Answer, node_key, INT4),		COLUMN(Answer, account, TEXT),
-	COLUMN(Answer, result, JSONB),		COLUMN(Answer, answered_at, TIMESTAMP),
-	COLUMN(Answer, spot_checked, BOOL), COLUMN(Answer, digest, UUID),
+	COLUMN(Answer, job_id, INT8),
+	COLUMN(Answer, assignment_id, INT8),
+	COLUMN(Answer, node_key, INT4),
+	COLUMN(Answer, account, TEXT),
+	COLUMN(Answer, result, JSONB),
+	COLUMN(Answer, answered_at, TIMESTAMP),
+	COLUMN(Answer, spot_checked, BOOL),
+	COLUMN(Answer, digest, UUID),
+	COLUMN_OR_NULL(Answer, tolerance, FLOAT8),
+	COLUMN_OR_NULL(Answer, camp, UUID),
 };
 
 static Table job_answers =
 	TABLE("job_answers", Answer, answer_columns, "job_answers_pkey", "job_answers_spot_checked");
 
 void
-answer_insert(const Lease *lease, Datum result, pg_uuid_t digest, bool spot_checked)
+answer_insert(const Lease *lease, Datum result, pg_uuid_t digest, double tolerance, bool spot_checked)
 {
 	Answer answer = {.job_id = lease->job_id,
 					 .assignment_id = lease->assignment_id,
@@ -30,7 +36,8 @@ answer_insert(const Lease *lease, Datum result, pg_uuid_t digest, bool spot_chec
 					 .result = result,
 					 .answered_at = lease->ended_at,
 					 .spot_checked = spot_checked,
-					 .digest = digest};
+					 .digest = digest,
+					 .tolerance = tolerance};
 
 	row_insert(&job_answers, &answer);
 	gaps_note_entry(GAPS_SPOT_CHECKS, answer.answered_at);

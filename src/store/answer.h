@@ -19,9 +19,12 @@ typedef struct Answer
 	TimestampTz		answered_at;
 	bool			spot_checked;
 	pg_uuid_t		digest; /* of the result; all zeros if the row has none */
+	double			tolerance;
+	pg_uuid_t		camp; /* see engine/settling/camps.c */
 } Answer;
 
-extern void	 answer_insert(const Lease *lease, Datum result, pg_uuid_t digest, bool spot_checked);
+extern void	 answer_insert(const Lease *lease, Datum result, pg_uuid_t digest, double tolerance,
+						   bool spot_checked);
 extern List *answer_list(int64 job_id);
 extern List *answer_walk_spot_checked(Walk *walk);
 extern bool	 answer_any_may_be_spot_checked(void);

@@ -134,6 +134,7 @@ column_dump(const Column *column, const void *field, bool *absent)
 			*absent = *(const Duration *) field == 0;
 			return clock_interval(*(const Duration *) field);
 		case COLUMN_UUID:
+			*absent = column->optional && memcmp(field, &(pg_uuid_t){0}, UUID_LEN) == 0;
 			return UUIDPGetDatum((const pg_uuid_t *) field);
 		case COLUMN_ADDRESS:
 			*absent = !ItemPointerIsValid((ItemPointer) field);

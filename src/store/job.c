@@ -7,6 +7,7 @@
 #include "shared/gaps.h"
 #include "store/address.h"
 #include "store/catalog.h"
+#include "store/dispute.h"
 #include "store/expiring.h"
 #include "store/job.h"
 #include "store/row.h"
@@ -197,6 +198,8 @@ job_delete(const Job *job)
 		job_delete_result(&result);
 	if (job->idempotency_key != NULL && job_find_key(job, &key))
 		row_delete(&job_keys, &key, LockWaitBlock);
+	if (newest.copies > 1)
+		dispute_delete(job->job_id);
 	if (job->expires_at != 0)
 		expiring_delete_of_job(job->job_id);
 }

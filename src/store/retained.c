@@ -41,8 +41,8 @@ static RetainedTable tables[RETAINED_KINDS] = {
 static bool
 retained_may_have_triggers(void)
 {
-	static const char *const names[] = {"job_records",	 "job_results",	 "job_keys",
-										"expiring_jobs", "ended_leases", "events"};
+	static const char *const names[] = {"job_records",		"job_results",	"job_keys", "expiring_jobs",
+										"disputed_answers", "ended_leases", "events"};
 	bool					 found = false;
 
 	for (int i = 0; !found && i < (int) lengthof(names); i++)

@@ -55,7 +55,7 @@ typedef struct Column
 #define COLUMN(row, field, kind)			COLUMN_AS(row, field, kind, #field, false)
 #define COLUMN_OF(row, field, labels)		{#field, offsetof(row, field), labels, COLUMN_LABEL}
 
-/* For a number or a duration that the schema allows to be NULL. */
+/* For a number, a duration or a uuid that the schema allows to be NULL. */
 #define COLUMN_OR_NULL(row, field, kind)	COLUMN_AS(row, field, kind, #field, true)
 
 /* The arguments after the columns name the indexes, the primary key first. */

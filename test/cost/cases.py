@@ -95,6 +95,7 @@ CASES = {
     "SELECT * FROM jobs WHERE job_id = ANY (ARRAY(SELECT generate_series(1, 3)))": LEVEL,
     "SELECT * FROM jobs WHERE job_id = 6 AND cancel_job(job_id)": LEVEL,
     _remedy_for("A stream stops"): LEVEL,
+    "SELECT count(result) FROM answers WHERE job_id = 4": LEVEL,
     "SELECT * FROM assignments": LOG,
     "SELECT * FROM assignments WHERE job_id = 1": LEVEL,
     "SELECT * FROM stream_status": {"a long stream", "streams", "old snapshot"},

@@ -17,7 +17,7 @@ FROM (VALUES
                fail_job, release_job, drain_node, unregister_node, explain_lease, my_nodes, save_progress, lease_details,
                node_weight, decayed, node_health, node_last_seen}'),
     ('submitter', '{submit_job, submit_jobs, results_in_order, cancel_job, retry_job, reject_result, close_stream,
-                    alter_job, await_results, cancel_stream, retry_stream,
+                    alter_job, await_results, cancel_stream, retry_stream, answers,
                     trim_stream, drop_stream, jobs, stream_status, project_status, project_usage, project_distribution,
                     projects_between, own_project_shares, start_of, acts_for}'),
     ('analyst', '{distribution_between, fairness_between, tiers_between, accounts_between, fairness_over_time, report,

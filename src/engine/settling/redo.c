@@ -16,6 +16,7 @@
 #include "engine/settling/expiry.h"
 #include "engine/settling/redo.h"
 #include "engine/settling/verdicts.h"
+#include "store/dispute.h"
 #include "store/event.h"
 #include "store/store.h"
 #include "store/stream.h"
@@ -165,6 +166,8 @@ redo_reject(int64 job_id, const char *reason)
 		if (!lease->resumed)
 			verdicts_add(&verdicts, lease);
 	}
+
+	dispute_note_rejection(job_id);
 
 	job.attempts++;
 	job.rejections++;

@@ -2,62 +2,27 @@
  * votes.c
  *     The answers to a job whose answers must agree.
  *
- * Answers that agree form a camp.  They are compared by digest, so a result is
- * read when it is given and again only if it wins.
+ * Answers that agree form a camp: see camps.c.  They are deleted when the job
+ * finishes, but if they disagreed the submitter gets a copy of each.
  */
 #include "postgres.h"
 
+#include "engine/queues.h"
 #include "engine/quorum.h"
+#include "engine/settling/camps.h"
 #include "engine/settling/digest.h"
 #include "engine/settling/votes.h"
-#include "store/store.h"
+#include "store/dispute.h"
 #include "store/usage.h"
 
 /* Needs no lock on the job. */
 void
 votes_cast(const Job *job, const Lease *lease, Datum result)
 {
+	double tolerance = job_needs_agreement(job) ? queues_policy(job->queue)->tolerance : 0;
+
 	Assert(job_needs_agreement(job) || lease->may_race);
-	answer_insert(lease, result, digest_of(result), job->spot_checked);
-}
-
-static bool
-votes_agree(const Answer *a, const Answer *b)
-{
-	return memcmp(a->digest.data, b->digest.data, UUID_LEN) == 0;
-}
-
-/* An answer that was stored by version 0.1.0 has no digest. */
-static void
-votes_add_missing_digests(const List *answers)
-{
-	static const Answer none;
-	bool				added = false;
-	ListCell		   *cell;
-
-	foreach(cell, answers)
-	{
-		Answer *answer = lfirst(cell);
-
-		if (!votes_agree(answer, &none))
-			continue;
-		answer->digest = digest_of(answer->result);
-		answer_update(answer);
-		added = true;
-	}
-	if (added)
-		store_refresh();
-}
-
-/* The answers from `first` on that agree with that one. */
-static int
-votes_count_camp(const List *answers, int first)
-{
-	int count = 0;
-
-	for (int i = first; i < list_length(answers); i++)
-		count += votes_agree(list_nth(answers, i), list_nth(answers, first));
-	return count;
+	answer_insert(lease, result, digest_of(result), tolerance, job->spot_checked);
 }
 
 /* Where answers need not agree, the first stands alone. */
@@ -81,22 +46,24 @@ votes_of_race(List *answers)
 Votes
 votes_count(const Job *job)
 {
-	Votes votes = {answer_list(job->job_id)};
+	Votes	  votes = {answer_list(job->job_id)};
+	List	 *camps;
+	ListCell *cell;
 
 	Assert(job_is_locked(job));
 	if (!job_needs_agreement(job))
 		return votes_of_race(votes.answers);
-	votes_add_missing_digests(votes.answers);
 
-	/* A camp that begins later would be too small to lead. */
-	for (int first = 0; first < list_length(votes.answers) - votes.agreeing; first++)
+	camps_place(votes.answers);
+	camps = camps_list(votes.answers);
+	foreach(cell, camps)
 	{
-		int camp = votes_count_camp(votes.answers, first);
+		const Camp *camp = lfirst(cell);
 
-		if (camp > votes.agreeing)
+		if (camp->size > votes.agreeing)
 		{
-			votes.leader = list_nth(votes.answers, first);
-			votes.agreeing = camp;
+			votes.leader = camp->founder;
+			votes.agreeing = camp->size;
 		}
 	}
 	return votes;
@@ -120,11 +87,21 @@ votes_outcome(const Job *job, const Votes *votes, const Answer *answer, JobEnd s
 	if (state == JOB_COMPLETED && !job_needs_agreement(job))
 		return answer == votes->leader ? OUTCOME_COMPLETED : OUTCOME_SUPERSEDED;
 	if (state == JOB_COMPLETED)
-		return votes_agree(answer, votes->leader) ? OUTCOME_COMPLETED : OUTCOME_OUTVOTED;
+		return camps_are_the_same(answer, votes->leader) ? OUTCOME_COMPLETED : OUTCOME_OUTVOTED;
 
 	/* An answer that no other contradicts has not failed, though its job has. */
 	return state == JOB_FAILED && votes->agreeing < list_length(votes->answers) ? OUTCOME_FAILED
 																				: OUTCOME_CANCELLED;
+}
+
+/* A job that is done again after a dispute has had more copies than its quorum. */
+static bool
+votes_are_disputed(const Job *job, const Votes *votes)
+{
+	if (!job_needs_agreement(job) || votes->answers == NIL)
+		return false;
+	return votes->agreeing < list_length(votes->answers) ||
+		   (job->copies > job->quorum && dispute_exists(job->job_id));
 }
 
 /*
@@ -135,6 +112,7 @@ void
 votes_close(const Job *job, const Votes *votes, JobEnd state, Verdicts *verdicts)
 {
 	List	 *log = votes->answers == NIL ? NIL : lease_log_of_job(job->job_id);
+	bool	  disputed = votes_are_disputed(job, votes);
 	int		  next = 0;
 	ListCell *cell;
 
@@ -151,6 +129,8 @@ votes_close(const Job *job, const Votes *votes, JobEnd state, Verdicts *verdicts
 			continue;
 
 		usage_revise_lease(lease, votes_outcome(job, votes, answer, state), NULL);
+		if (disputed)
+			dispute_insert(lease, answer->result);
 		if (state == JOB_COMPLETED && lease->outcome != OUTCOME_SUPERSEDED)
 			verdicts_add(verdicts, lease);
 	}

@@ -12,7 +12,7 @@
 typedef struct Votes
 {
 	List		 *answers;
-	const Answer *leader;	/* the earliest of the largest camp; NULL if there is no answer */
+	const Answer *leader;	/* the founder of the largest camp; NULL if there is no answer */
 	int			  agreeing; /* the size of that camp */
 } Votes;
 

@@ -27,6 +27,10 @@ SELECT complete_job(lease_id, '42') FROM lease_next_job('first', 'checked') \gse
 SELECT complete_job(lease_id, '43') FROM lease_next_job('first', 'checked') \gset
 
 RESET ROLE;
+SELECT create_queue('disputed', max_attempts => 2, quorum => 2, strategy => 'first_come', tolerance => 0.01);
+SELECT submit_job('0', 'disputed');
+SELECT complete_job(lease_id, '1') FROM lease_next_job('first', 'disputed') \gset
+SELECT complete_job(lease_id, '2') FROM lease_next_job('second', 'disputed') \gset
 SELECT register_node('gone', account => 'banned'), disable_account('banned', 'wrong results');
 SELECT unregister_node('gone');
 INSERT INTO failing_projects VALUES ('default', 0, 'default', '2020-01-01', NULL);
