@@ -128,6 +128,7 @@ SELECT FROM complete_job(:'lease');
 SELECT is(state, 'completed', 'the first lease may still complete it') FROM jobs WHERE job_id = :job;
 
 SELECT pg_temp.straggler('last') AS lease, alter_queue('last', max_attempts => 1) \gset
+SELECT FROM sweep();
 SELECT FROM fail_job(:'lease');
 SELECT is(count(*), 1::bigint, 'a watched lease may fail its job for good') FROM jobs WHERE queue = 'last' AND state = 'failed';
 

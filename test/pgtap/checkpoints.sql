@@ -102,6 +102,7 @@ SELECT is(pg_temp.saved(pg_temp.take('a', 'poison')), '0.5 "sound"', 'a checkpoi
 
 SELECT pg_temp.begin('last') AS job, alter_queue('last', max_attempts => 1) \gset
 CALL pg_temp.leave('a2', 'last', '"poison"');
+SELECT FROM sweep();
 SELECT FROM fail_job(pg_temp.take('b', 'last'));
 SELECT is(state, 'failed', 'such a failure still costs the job an attempt') FROM jobs WHERE job_id = :job;
 

@@ -104,6 +104,12 @@ SELECT cmp_ok(pg_temp.checked('worst', 0), '>', 0.3::float8, 'a worse node is ch
 SELECT ok(fraction BETWEEN 0.01 AND 0.14, 'a better one less, but still checked')
 FROM pg_temp.checked('best', 100) AS fraction;
 
+SET fairsched.retry_backoff = 0;
+SELECT create_queue('claimed', quorum => 2, max_hold => '0'), submit_job('0', 'claimed');
+SELECT FROM pg_temp.answer('claimed', 'd', '1');
+SELECT FROM lease_next_job('c', 'claimed') AS l, fail_job(l.lease_id, permanent => true);
+SELECT ok(pg_temp.answer('claimed', 'c', '1'), 'a job is not kept from its claimant for accounts that have answered it');
+
 ALTER SYSTEM SET fairsched.offline_after = '10ms';
 \ir reload.psql
 CALL wait_until($$(SELECT clock_timestamp() > max(ended_at) + '20 ms' FROM assignments)$$);

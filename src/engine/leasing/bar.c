@@ -98,7 +98,8 @@ bar_of(const Taker *taker, const Job *job, TimestampTz ready_since)
 	Defeated	  defeated = conduct_defeated(job->failed_by);
 	double		  waited = clock_seconds(taker->now - ready_since);
 	List		 *with_copies = NIL;
-	Bar bar = job_has_several_copies(job) ? bar_by_copies(taker->node, job, &with_copies) : BAR_NONE;
+	Bar	   bar = job_has_several_copies(job) ? bar_by_copies(taker->node, job, &with_copies) : BAR_NONE;
+	double longest = with_copies != NIL ? policy->max_hold : policy->offline_after;
 
 	if (limits_has_expired(job, taker->now))
 		return BAR_EXPIRED;
@@ -106,13 +107,13 @@ bar_of(const Taker *taker, const Job *job, TimestampTz ready_since)
 		return bar;
 	if (bar_is_suspect(job) && bar_holds_a_suspect(taker->node))
 		return BAR_HOLDS_A_SUSPECT;
-	if (waited < policy->offline_after && bar_made_the_claim(taker, job))
+	if (waited < longest && bar_made_the_claim(taker, job))
 		return BAR_FAILED_IT;
 	if (!conduct_includes(defeated, taker->node->node_key))
 		return BAR_NONE;
 	if (job->rejections > 0 && waited < policy->max_hold)
 		return BAR_FAILED_IT;
-	if (waited >= (with_copies != NIL ? policy->max_hold : policy->offline_after))
+	if (waited >= longest)
 		return BAR_NONE;
 	return bar_has_other_takers(taker, defeated, with_copies) ? BAR_FAILED_IT : BAR_NONE;
 }
