@@ -25,6 +25,7 @@ import expiry
 import gateways
 import large_fleet
 import latency
+import long_stream
 import node_clients
 import projects
 import soak
@@ -40,7 +41,7 @@ USUAL: list[Measure] = [
     throughput.strategies, throughput.patience, large_fleet.refusal, throughput.scale, projects.projects,
     throughput.snapshot, large_fleet.memory,
     latency.latency, latency.wake, large_fleet.heartbeats, large_fleet.scarce, throughput.clients,
-    expiry.expiry, dependencies.dependencies,
+    expiry.expiry, dependencies.dependencies, long_stream.long_stream,
     batches.batches, stragglers.stragglers,
     companions.policy, companions.analytics,
     gateways.gateway]

@@ -20,6 +20,7 @@ from psycopg.rows import dict_row
 
 import checker
 import statements
+from batcher import Batcher
 from clients import (ACCOUNTS, BAD_PROJECT, ELASTIC_PROJECT, MAX_RUNNING, PASSING_QUEUE, RACED_QUEUE,
                      SHARED_STREAM, SLOTS, Admin, Client, Stage, Submitter, Worker)
 from episodes import PROBE_QUEUE, Episodes
@@ -63,6 +64,7 @@ class Run:
         self.submitters = [Submitter(f"submitter-{number}", self.stage) for number in range(3)]
         self.submitters.append(Planner("planner", self.stage))
         self.workers = [Worker(node, number, self.stage) for node in SLOTS for number in range(2)]
+        self.batcher = Batcher("batcher", self.stage)
         self.admin = Admin("admin", self.stage)
         self.episodes = Episodes(self.stage, server, self.database, self.let_clients_work)
         self.running: list[Future[None]] = []
@@ -70,7 +72,7 @@ class Run:
 
     def play(self, crashes: int, progress: Callable[[int], None]) -> None:
         with self.server.connect(self.database) as db:
-            db.execute("SELECT fairsched.create_queue('checked', quorum => 2)")
+            db.execute("SELECT fairsched.create_queue('checked', quorum => 2, tolerance => 0.01)")
             db.execute("SELECT fairsched.create_queue('sampled', spot_check => 0.3)")
             db.execute("SELECT fairsched.create_queue(%s, backup_after => 0.1)", [RACED_QUEUE])
             db.execute("SELECT fairsched.create_project('capped', max_running => %s)",
@@ -79,11 +81,12 @@ class Run:
             db.execute("SELECT fairsched.create_project(%s)", [BAD_PROJECT])
             db.execute("CREATE EXTENSION pg_repack")
 
-        clients: list[Client] = [*self.submitters, *self.workers, self.admin]
+        clients: list[Client] = [*self.submitters, *self.workers, self.batcher, self.admin]
         finished = threading.Event()
         with ThreadPoolExecutor(len(clients)) as pool:
             try:
                 meddlers = [pool.submit(self.admin.run), *(pool.submit(s.run) for s in self.submitters)]
+                meddlers.append(pool.submit(self.batcher.run))
                 self.running = meddlers + [pool.submit(worker.run, finished) for worker in self.workers]
                 for crash in range(crashes):
                     self.crash()
@@ -148,6 +151,7 @@ class Run:
                 pass
         if any(call.args["stream"] == SHARED_STREAM for call, _ in self.journal.replies("submit_keyed")):
             self.admin.insist("read", stream=SHARED_STREAM, from_index=0, max_rows=10 ** 9)
+        self.batcher.collect()
         self.admin.insist("invariants")
 
         with self.server.connect(self.database) as db:

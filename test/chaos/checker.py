@@ -20,7 +20,7 @@ V = TypeVar("V")
 Problems = Iterator[str]
 Span = tuple[float, float]
 
-SUBMISSIONS = ("submit_batch", "submit_keyed", "submit_dependant")
+SUBMISSIONS = ("submit_batch", "submit_keyed", "submit_limited", "submit_dependant")
 COMPLETIONS = ("complete", "complete_and_lease")
 FINISHED = ("completed", "failed", "cancelled")
 
@@ -84,6 +84,12 @@ class Checker:
         self.nodes = {call.args["node"]: call.args for call in journal.of_kind("register")}
         self.changes = grouped(((call.kind, call.args["job_id"]), call)
                                for call in journal.of_kind("cancel", "retry", "reject"))
+        self.streams = grouped((call.args["stream"], job_id) for job_id, (call, _) in self.submitted.items())
+
+        # retry_stream does not say which jobs it retried.
+        for call in journal.of_kind("retry_stream"):
+            for job_id in self.streams[call.args["stream"]]:
+                self.changes["retry", job_id].append(Call(call.client, "retry", {}, call.began, call.ended))
 
         # A trimmed job lives on in what its reader was given.
         self.final = {row["job_id"]: row for _, row in journal.replies("read")}
@@ -175,6 +181,23 @@ class Checker:
                 call, row = self.submitted[lease.job_id]
                 if lease.known_at < sent_at[row["payload"]] + call.args["delay"] / 1000:
                     yield f"job lent early: {lease.job_id}"
+
+    def check_expiries(self) -> Problems:
+        expires_at = {job["job_id"]: job["expires_at"] for job in self.journal.jobs if job["expires_at"]}
+        for row in self.journal.assignments:
+            if row["assigned_at"] > expires_at.get(row["job_id"], float("inf")):
+                yield f"job lent late: {row['job_id']}"
+
+    def check_batches(self) -> Problems:
+        """A stream's status is read just after it has been cancelled, and at the end."""
+        for call, status in self.journal.replies("batch_status", "final_batch_status"):
+            job_ids = self.streams[call.args["stream"]]
+            expected = {"submitted": len(job_ids), "finished": len(job_ids), "running": 0}
+            if call.kind == "final_batch_status":
+                states = [self.final[job_id]["state"] for job_id in job_ids if job_id in self.final]
+                expected |= {state: states.count(state) for state in FINISHED}
+            if not expected.items() <= status.items():
+                yield f"batch miscounted: {call.args['stream']} shows {status}"
 
     def submitted_to(self, kind: str, job_id: int) -> str | None:
         """The job's queue or project."""
@@ -350,8 +373,7 @@ class Checker:
                 yield f"stream out of order: {call.kind} of {call.args['stream']} from {first} gave {indexes}"
 
         read = grouped((call.args["stream"], row["job_id"]) for call, row in self.journal.replies("read"))
-        sent = grouped((call.args["stream"], job_id) for job_id, (call, _) in self.submitted.items())
-        for stream, job_ids in sent.items():
+        for stream, job_ids in self.streams.items():
             if stream is None:
                 continue
             if sorted(read[stream]) != sorted(job_ids):

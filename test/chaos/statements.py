@@ -12,6 +12,9 @@ LEASE = """
 COMPLETE = f"""
     SELECT lease_id::text, accepted
     FROM fairsched.complete_jobs(%(leases)s::uuid[], {STRINGS.format("results")})"""
+BATCH_STATUS = """
+    SELECT submitted, finished, completed, failed, cancelled, running
+    FROM fairsched.stream_status WHERE stream = %(stream)s"""
 
 # A job cannot go on if it is not due within the run, or if every account has answered it.
 UNFINISHED = """
@@ -38,6 +41,20 @@ STATEMENTS = {
                                     after_jobs => %(after_jobs)s::bigint[], after_stream => %(after_stream)s,
                                     idempotency_key => %(payload)s::text) AS job_id""",
     "close": "SELECT FROM fairsched.close_stream(%(stream)s)",
+    "submit_limited": f"""
+        SELECT (%(payloads)s::text[])[ordinal] AS payload, job_id, stream_index
+        FROM fairsched.submit_jobs({STRINGS.format("payloads")}, %(queue)s, stream => %(stream)s,
+                                   first_index => %(first_index)s, costs => %(costs)s::float8[],
+                                   expires_at => clock_timestamp() + %(lifetime)s::int * interval '1 ms',
+                                   max_runtime => %(max_runtime)s::int * interval '1 ms')""",
+    "alter_job": """
+        SELECT fairsched.alter_job(%(job_id)s, %(priority)s, now() + %(delay)s::int * interval '1 ms')""",
+    "close_stream": "SELECT fairsched.close_stream(%(stream)s)",
+    "cancel_stream": "SELECT fairsched.cancel_stream(%(stream)s) AS jobs",
+    "retry_stream": "SELECT fairsched.retry_stream(%(stream)s) AS jobs",
+    "batch_status": BATCH_STATUS,
+    "final_batch_status": BATCH_STATUS,
+    "unannounced": "SELECT stream FROM fairsched.streams WHERE closed AND NOT finished",
     "read": "SELECT * FROM fairsched.results_in_order(%(stream)s, %(from_index)s, %(max_rows)s)",
     "trim": "SELECT FROM fairsched.trim_stream(%(stream)s, %(before_index)s)",
     "cancel": "SELECT fairsched.cancel_job(%(job_id)s) AS done",
@@ -101,7 +118,9 @@ STATEMENTS = {
 }
 
 # What the server holds at the end.  Only the internal table has the lease ids.
-JOBS = "SELECT job_id, payload, state, result FROM fairsched.jobs"
+JOBS = """
+    SELECT job_id, payload, state, result, date_part('epoch', expires_at) AS expires_at
+    FROM fairsched.jobs"""
 ASSIGNMENTS = """
     SELECT e.lease_id::text, job_id, a.node_id, a.queue, a.project, a.cost, a.outcome, a.reason, e.answered,
            date_part('epoch', a.assigned_at) AS assigned_at, date_part('epoch', a.ended_at) AS ended_at

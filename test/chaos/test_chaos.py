@@ -53,6 +53,7 @@ def plain_completion(journal):
     """The log's row of a single-copy job that is still there, and that no submitter tried to change."""
     jobs = {job["job_id"] for job in journal.jobs}
     jobs -= {row["job_id"] for call, row in journal.replies("submit_keyed") if call.args["quorum"]}
+    jobs -= {row["job_id"] for _, row in journal.replies("submit_limited")}
     jobs -= {call.args["job_id"] for call in journal.of_kind("cancel", "retry", "reject")}
     return next(row for row in journal.assignments
                 if (row["queue"], row["outcome"]) == ("default", "completed") and row["job_id"] in jobs)
@@ -238,6 +239,14 @@ def pass_a_checkpoint_on_under_a_quorum(journal):
     save_and_read(journal, job_id, "second", "first")
 
 
+def lend_a_job_after_it_expired(journal):
+    plain_job(journal)["expires_at"] = plain_completion(journal)["assigned_at"] - 1
+
+
+def miscount_a_batch(journal):
+    next(journal.replies("final_batch_status"))[1]["failed"] += 1
+
+
 def fail_a_repack(journal):
     next(journal.of_kind("repack")).error = "pg_repack: WARNING: skipping a table"
 
@@ -277,6 +286,8 @@ def break_an_invariant(journal):
     (keep_a_job_from_one_account, "job starved"),
     (reclaim_only_after_a_forgotten_transaction, "work stopped"),
     (lend_a_job_before_it_is_due, "job lent early"),
+    (lend_a_job_after_it_expired, "job lent late"),
+    (miscount_a_batch, "batch miscounted"),
     (drop_a_queue_with_a_lease, "queue dropped in use"),
     (drop_a_project_with_a_lease, "project dropped in use"),
     (lend_more_than_max_running, "max_running passed"),
