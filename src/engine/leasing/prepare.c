@@ -10,13 +10,11 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "utils/snapmgr.h"
 
 #include "engine/call.h"
 #include "engine/deadline.h"
 #include "engine/leasing/prepare.h"
 #include "shared/instance.h"
-#include "store/catalog.h"
 #include "store/node.h"
 #include "store/store.h"
 
@@ -50,20 +48,16 @@ prepare_transaction(XactEvent event, void *arg)
 	bool written = true;
 	int	 count;
 
-	if (event != XACT_EVENT_PRE_PREPARE || renewal_own() == NIL || XactReadOnly ||
-		catalog_pin() != CATALOG_PINNED)
+	if (event != XACT_EVENT_PRE_PREPARE || renewal_own() == NIL || !call_begin_committing())
 		return;
 
-	PushActiveSnapshot(GetTransactionSnapshot());
-	call_begin_writing("heartbeat()");
 	count = list_length(renewal_own());
 	for (int i = 0; i < count; i++)
 		written &= prepare_write_renewal(*(OwnRenewal *) list_nth(renewal_own(), i));
 
 	/* The transaction has fired its deferred triggers already, and will not look again. */
 	store_fire_deferred();
-	call_end();
-	PopActiveSnapshot();
+	call_end_committing();
 
 	if (written && list_length(renewal_own()) == count)
 		renewal_withdraw(TopSubTransactionId);
