@@ -50,6 +50,11 @@ def retain(db, log_cutoff, usage_cutoff="-infinity"):
         pass
 
 
+def names(node):
+    """Below, a list of names stands for nodes that are alike, and is far quicker than a call for each."""
+    return [node] if isinstance(node, str) else node
+
+
 def add_work(db, node, jobs, *, since=START, span=HOUR, cost=1, duration=timedelta(milliseconds=10),
              strategy="balanced", queue="default", reason="first_in_line", project=None, ready_at=None):
     """Leases at even intervals, all completed.  Their jobs waited only if ready_at is given."""
@@ -65,7 +70,7 @@ def add_work(db, node, jobs, *, since=START, span=HOUR, cost=1, duration=timedel
                    'completed', %(strategy)s, %(reason)s, %(queue)s, node_id, account, %(project)s
             FROM fairsched.nodes, generate_series(1, %(jobs)s::integer) i,
                  LATERAL (SELECT %(since)s + %(span)s * (i - 0.5) / %(jobs)s) t (at)
-            WHERE node_id = %(node)s
+            WHERE node_id = ANY (%(nodes)s)
             RETURNING *)
         INSERT INTO fairsched.usage_deltas
             (assignment_id, assigned_at, cost, jobs, completed, failed, expired, outcome,
@@ -74,7 +79,7 @@ def add_work(db, node, jobs, *, since=START, span=HOUR, cost=1, duration=timedel
                weight, strategy = 'weighted_round_robin', fairsched.seconds_between(assigned_at, ended_at),
                project
         FROM leases""",
-               dict(node=node, jobs=jobs, since=since, span=span, cost=cost, duration=duration,
+               dict(nodes=names(node), jobs=jobs, since=since, span=span, cost=cost, duration=duration,
                     strategy=strategy, queue=queue, reason=reason, project=project, ready_at=ready_at))
 
 
@@ -91,15 +96,16 @@ def add_presence(db, node, missed, *, since=START, span=HOUR, queue="default"):
         FROM fairsched.nodes,
              fairsched.presence_by_hour(%(since)s, %(until)s, %(seconds)s,
                                         %(since)s, %(until)s, %(wanting)s, %(missed)s)
-        WHERE node_id = %(node)s AND present_seconds > 0""",
-               dict(node=node, queue=queue, since=since, until=since + span, missed=missed,
+        WHERE node_id = ANY (%(nodes)s) AND present_seconds > 0""",
+               dict(nodes=names(node), queue=queue, since=since, until=since + span, missed=missed,
                     seconds=span.total_seconds(), wanting=span.total_seconds() if missed else 0))
 
 
 def add_node(db, node, jobs, missed=10_000, *, weight=1, slots=4, account=None, since=START, span=HOUR,
              queue="default", **work):
     """A node, its work and its presence.  With missed=None, its presence was lost."""
-    db.execute("SELECT fairsched.register_node(%s, %s, %s, account => %s)", (node, weight, slots, account))
+    db.execute("SELECT fairsched.register_node(name, %s, %s, account => %s) FROM unnest(%s::text[]) name",
+               (weight, slots, account, names(node)))
     add_work(db, node, jobs, since=since, span=span, queue=queue, **work)
     if missed is not None:
         add_presence(db, node, missed, since=since, span=span, queue=queue)

@@ -18,8 +18,9 @@ def set_power(db, power, queue="default"):
 
 def add_farm_and_loners(db, farm_jobs, loner_jobs, **options):
     """An account with a node for each number of jobs, and four accounts of one node."""
-    for i, jobs in enumerate(farm_jobs):
-        add_node(db, f"farm{i}", jobs, account="farm", **options)
+    for jobs in set(farm_jobs):
+        nodes = [f"farm{i}" for i, its_jobs in enumerate(farm_jobs) if its_jobs == jobs]
+        add_node(db, nodes, jobs, account="farm", **options)
     for i in range(4):
         add_node(db, f"loner{i}", loner_jobs, account=f"owner{i}", **options)
 

@@ -1,7 +1,7 @@
 """The figures by weight see a small group that does most of the work, and take no luck for one."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import timedelta
 
 import pytest
@@ -13,9 +13,11 @@ SETTINGS = {"fairsched.sweep_interval": 0}
 
 
 def add_fleet(db, jobs, weights=None, missed=0):
-    with db.transaction():
-        for i, count in enumerate(jobs):
-            add_node(db, f"n{i}", count, missed, weight=weights[i] if weights else 1)
+    alike = defaultdict(list)
+    for i, count in enumerate(jobs):
+        alike[count, weights[i] if weights else 1].append(f"n{i}")
+    for (count, weight), nodes in alike.items():
+        add_node(db, nodes, count, missed, weight=weight)
 
 
 def test_five_nodes_of_two_hundred_that_do_two_thirds(db):
@@ -66,9 +68,9 @@ def test_one_huge_job_is_luck(db):
 
 
 def test_a_short_period_with_a_job_for_some_is_fair(db):
+    add_fleet(db, [0] * 400)
     with db.transaction():
         for i in range(400):
-            add_node(db, f"n{i}", 0, 0)
             add_work(db, f"n{i}", 1, since=START + i * timedelta(seconds=1), span=timedelta(seconds=1))
     figures = summary(db, START, START + timedelta(seconds=35))
     assert (figures.jobs, figures.verdict, figures.concentration) == (35, "fair", approx(1))

@@ -187,6 +187,23 @@ def test_the_series_shows_when_sharing_went_wrong(db):
         (30 * MINUTE, HOUR, 100, "fair"), (2 * HOUR, 3 * HOUR, 200, "unfair")]
 
 
+@pytest.mark.parametrize("step", [7 * MINUTE, 30 * MINUTE, HOUR, 3 * HOUR])
+def test_each_step_of_a_series_is_as_if_asked_for_alone(db, step):
+    chance = random.Random(1)
+    db.execute("SELECT fairsched.create_queue('pooled', account_power => 0.5)")
+    for i in range(16):
+        add_node(db, f"n{i}", chance.randrange(400), chance.choice([0, 30, 300]), cost=chance.randint(1, 5),
+                 weight=chance.choice([1, 4]), account=f"a{i % 3}", queue=("default", "pooled")[i % 2],
+                 since=START + chance.randrange(90) * MINUTE, span=chance.randint(5, 200) * MINUTE)
+    fold(db, 1500)
+
+    series = rows(db, "SELECT * FROM fairsched.fairness_over_time(%s, %s, step => %s)",
+                  START + 3 * MINUTE, START + 4 * HOUR, step)
+    assert len(series) >= 4
+    for row in series:
+        assert row[2:] == approx(tuple(summary(db, row.period_start, row.period_end, row.queue)))
+
+
 def test_tiers_and_accounts_add_up_their_nodes(db):
     add_node(db, "a", 0, weight=0.5, account="x")
     add_node(db, "b", 100, weight=2, account="x")

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from harness.crowd import Batches, Crowd, servers_among_small_nodes
-from history import DAY, HOUR, MINUTE, START, add_node, add_presence, add_work, fold, retain, value
+from history import DAY, HOUR, MINUTE, START, add_node, add_work, fold, retain, value
 
 SETTINGS = {"fairsched.sweep_interval": 0, "fairsched.reputation_influence": 0}
 SECOND = timedelta(seconds=1)
@@ -31,13 +31,12 @@ def option(db, name):
 
 def add_batches(db, count, every, server_jobs, job_time=SECOND, queue="default"):
     """In each batch, 38 nodes do one job each, and two more do very many at once."""
-    with db.transaction():
-        for i in range(40):
-            db.execute("SELECT fairsched.register_node(%s, 1, 1000)", (f"n{i}",))
-            add_presence(db, f"n{i}", 0, span=count * every, queue=queue)
-            for batch in range(count):
-                add_work(db, f"n{i}", server_jobs if i < 2 else 1, since=START + batch * every,
-                         span=timedelta(0), duration=job_time, queue=queue)
+    nodes = [f"n{i}" for i in range(40)]
+    add_node(db, nodes, 0, 0, slots=1000, span=count * every, queue=queue)
+    for batch in range(count):
+        for group, jobs in (nodes[:2], server_jobs), (nodes[2:], 1):
+            add_work(db, group, jobs, since=START + batch * every, span=timedelta(0), duration=job_time,
+                     queue=queue)
 
 
 @pytest.mark.parametrize("server_jobs, job_time", [(81, SECOND), (381, SECOND), (81, 30 * SECOND)])
@@ -87,16 +86,14 @@ def test_a_full_line_is_blamed(db):
                                         (300, "No setting of the queue would mend this"),
                                         (1, "No setting is known to mend this")])
 def test_max_hold_follows_the_nodes_that_ask_seldom(db, gap, title):
-    for i in range(10):
-        add_node(db, f"n{i}", 30)
+    add_node(db, [f"n{i}" for i in range(10)], 30)
     add_node(db, "dozy", 0, missed=3600 / gap, slots=1, weight=4)
     add_node(db, "sleepy", 0, missed=3600 / gap, slots=1, weight=4)
     assert list(remedies(db)) == [title]
 
 
 def test_declared_slots_do_not_make_a_node_look_gone(db):
-    for i in range(10):
-        add_node(db, f"n{i}", 30)
+    add_node(db, [f"n{i}" for i in range(10)], 30)
     add_node(db, "dozy", 0, missed=60, slots=1000, weight=4)
     assert list(remedies(db)) == ["Set max_hold to about 15 minutes"]
 

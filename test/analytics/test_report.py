@@ -94,8 +94,8 @@ def test_a_queue_without_jobs_has_no_charts(db):
 def test_the_worst_queue_leads_and_the_page_stays_small(db):
     for queue in range(60):
         add_node(db, f"n{queue}", 40, queue=f"q{queue}")
-    for node in range(201):
-        add_node(db, f"m{node}", 500 if node == 0 else 1, queue="worst")
+    add_node(db, "m0", 500, queue="worst")
+    add_node(db, [f"m{node}" for node in range(1, 201)], 1, queue="worst")
     page = report(db)
 
     assert "<h1>Work was not shared fairly" in page
