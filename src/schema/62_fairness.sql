@@ -36,7 +36,8 @@ COMMENT ON FUNCTION fairsched.fairness_of IS 'Internal: sums up shares, queue by
 CREATE FUNCTION fairsched.fairness_in(steps fairsched.period[], of_queue text) RETURNS SETOF fairsched.fairness_step
     AS 'MODULE_PATHNAME', 'fairsched_fairness_in_v1' LANGUAGE C STABLE
     SET enable_nestloop = off SET enable_mergejoin = off SET enable_sort = off SET work_mem = '64MB' SET jit = off;
-COMMENT ON FUNCTION fairsched.fairness_in IS 'Internal: works out and sums up the shares of periods that follow one another';
+COMMENT ON FUNCTION fairsched.fairness_in IS
+    'Internal: works out and sums up the shares of periods that follow one another';
 
 CREATE FUNCTION fairsched.fairness_between(since timestamptz, until timestamptz DEFAULT NULL, queue text DEFAULT NULL)
     RETURNS SETOF fairsched.fairness
