@@ -30,6 +30,12 @@ UPDATE_SCRIPT = $(if $(filter-out $(EXTVERSION),$(LAST_RELEASE)),fairsched--$(LA
 DATA := $(filter-out %/$(CREATE_SCRIPT),$(call sources,test/tap/released/*/fairsched--*.sql))
 DATA_built = $(CREATE_SCRIPT) $(UPDATE_SCRIPT)
 
+# The optional second extension shares the library.  Only creating it needs PL/Proxy.
+CLUSTER_SCHEMA := $(addprefix $(top)/,$(call sources,src/cluster/schema/*.sql))
+CLUSTER_SCRIPT = fairsched_cluster--$(EXTVERSION).sql
+DATA += src/cluster/fairsched_cluster.control
+DATA_built += $(CLUSTER_SCRIPT)
+
 REGRESS := $(basename $(notdir $(call sources,sql/*.sql)))
 REGRESS_OPTS = --inputdir=$(top) --load-extension=fairsched
 ISOLATION := $(basename $(notdir $(call sources,test/isolation/specs/*.spec)))
@@ -63,11 +69,17 @@ $(OBJS): %.o: %.c $(top)/Makefile $(top)/fairsched.control
 
 -include $(OBJS:.o=.d)
 
+# $(call join_parts,DIRECTORY,EXTENSION) writes an install script.
+join_parts = { printf '%s\n' '-- Generated from $(1).' \
+	'\echo Use "CREATE EXTENSION $(2)" to load this file. \quit'; \
+	for part in $(filter %.sql,$^); do echo; cat $$part; done; } >$@
+
 # The directory is a prerequisite so that removing a file is noticed too.
 $(CREATE_SCRIPT): $(SCHEMA) $(top)/src/schema
-	{ printf '%s\n' '-- Generated from src/schema.' \
-		'\echo Use "CREATE EXTENSION fairsched" to load this file. \quit'; \
-	  for part in $(SCHEMA); do echo; cat $$part; done; } >$@
+	$(call join_parts,src/schema,fairsched)
+
+$(CLUSTER_SCRIPT): $(CLUSTER_SCHEMA) $(top)/src/cluster/schema
+	$(call join_parts,src/cluster/schema,fairsched_cluster CASCADE)
 
 $(UPDATE_SCRIPT): $(SCHEMA) $(top)/src/schema $(wildcard $(addprefix $(top)/src/schema/upgrade/,* steps/*))
 	$(SHELL) $(top)/src/schema/upgrade/assemble >$@

@@ -37,6 +37,8 @@ typedef struct Settings
 	int	   retry_backoff;
 	int	   priority_step;
 	int	   max_wait;
+	int	   relay_interval;
+	int	   leaf_timeout;
 	int	   max_payload_size;
 	bool   log_assignments;
 

@@ -24,12 +24,14 @@ leasing_return_jobs(FunctionCallInfo fcinfo, const List *leased)
 	{
 		const Lease *lease = &((LeasedJob *) lfirst(cell))->lease;
 		const Job	*job = ((LeasedJob *) lfirst(cell))->job;
-		bool		 nulls[10] = {[9] = job->stream == NULL};
+		const char	*stream = job->stream != NULL ? job->stream : job->root_stream;
+		int64		 index = job->stream != NULL ? job->stream_index : job->root_stream_index;
+		bool		 nulls[10] = {[9] = stream == NULL};
 		Datum		 values[] = {UUIDPGetDatum(&lease->lease_id),	   Int64GetDatum(lease->job_id),
 								 CStringGetTextDatum(lease->queue),	   job->payload,
 								 Int32GetDatum(lease->attempt),		   Float8GetDatum(lease->cost),
 								 TimestampTzGetDatum(lease->deadline), clock_interval(lease->lease_duration),
-								 rows_text(job->stream, &nulls[8]),	   Int64GetDatum(job->stream_index)};
+								 rows_text(stream, &nulls[8]),		   Int64GetDatum(index)};
 
 		rows_add(fcinfo, values, nulls, lengthof(values));
 	}

@@ -80,7 +80,7 @@ SQL_FUNCTION(lease_deadline, v1)
 SQL_FUNCTION(line_length, v1)
 {
 	call_use_shared_memory();
-	PG_RETURN_INT64(board_line_length(board_find(PG_GETARG_INT32(0)), GetCurrentTimestamp()));
+	PG_RETURN_INT64(board_line_sums(board_find(PG_GETARG_INT32(0)), GetCurrentTimestamp()).count);
 }
 
 SQL_FUNCTION(last_sweep_at, v1)

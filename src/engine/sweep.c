@@ -25,6 +25,7 @@
 #include "shared/instance.h"
 #include "shared/roster.h"
 #include "store/answer.h"
+#include "store/cluster.h"
 #include "store/deferred.h"
 #include "store/failing.h"
 #include "store/queue.h"
@@ -152,6 +153,12 @@ sweep_deliver_verdicts(Sweep *sweep)
 }
 
 static bool
+sweep_watch_cluster(Sweep *sweep)
+{
+	return cluster_is_installed() && cluster_watch(instance_resumed_at());
+}
+
+static bool
 sweep_review_projects(Sweep *sweep)
 {
 	return review_all();
@@ -266,6 +273,7 @@ const Chore sweep_chores[SWEEP_CHORES] = {
 	{sweep_move_dependants},
 	{sweep_deliver_verdicts},
 	{sweep_review_projects},
+	{sweep_watch_cluster},
 	{sweep_fold_usage},
 	{sweep_retire_usage},
 	{sweep_forget_leases},

@@ -38,7 +38,7 @@ typedef struct Chore
 	bool fleet_wide;
 } Chore;
 
-#define SWEEP_CHORES 18
+#define SWEEP_CHORES 19
 
 extern const Chore sweep_chores[SWEEP_CHORES];
 

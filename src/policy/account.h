@@ -19,7 +19,7 @@ typedef struct Claim
 static inline bool
 account_is_limited(const Policy *policy, const TurnAsker *asker)
 {
-	return policy->account_power < 1 || asker->account_max_weight > 0;
+	return (policy->account_power < 1 || asker->account_max_weight > 0) && !asker->is_leaf;
 }
 
 /* `account` is NULL for a node that has none. */

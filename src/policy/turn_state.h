@@ -91,6 +91,7 @@ typedef struct TurnAsker
 	int32_t		  in_flight;  /* the jobs that it holds, from all queues */
 	TurnAccountId account;
 	double		  account_max_weight; /* 0 is no limit */
+	bool		  is_leaf;			  /* it stands for many accounts, and has applied their limits itself */
 } TurnAsker;
 
 /* Has the queue not started afresh since this era? */

@@ -37,7 +37,10 @@ CREATE TABLE fairsched.job_records (
     claim_node_key  integer,
     expires_at      timestamptz,
     max_runtime     interval,
-    raced           boolean NOT NULL DEFAULT false
+    raced           boolean NOT NULL DEFAULT false,
+    root_stream     text,
+    root_stream_index bigint,
+    root_inputs     jsonb
 );
 CREATE UNIQUE INDEX job_records_stream ON fairsched.job_records (stream, stream_index)
     WHERE stream IS NOT NULL;
@@ -71,6 +74,9 @@ CALL fairsched.describe('TABLE', 'job_records', 'Internal: what was submitted, a
     'raced', 'It has been lent a backup',
     'claims', '1 once a node has reported a permanent failure, and 2 once that is upheld',
     'claim_account', 'The account that first reported one',
+    'root_stream', 'On a leaf: its stream on the root',
+    'root_stream_index', 'On a leaf: its number in that stream; NULL is 0',
+    'root_inputs', 'On a leaf: the results of its dependencies',
     'claim_node_key', 'Its node',
     'expires_at', 'When it is cancelled, unless it has finished',
     'max_runtime', 'Overrides the queue''s');

@@ -249,18 +249,18 @@ board_tidy(Board *board, TimestampTz ready_since, TimestampTz now)
 	return board;
 }
 
-/* Of the nodes whose places have not lapsed. */
-int64
-board_line_length(BoardId id, TimestampTz now)
+/* Over the nodes whose places have not lapsed. */
+LineSums
+board_line_sums(BoardId id, TimestampTz now)
 {
-	Board *board = board_lock(id, LW_EXCLUSIVE);
-	int64  length;
+	Board	*board = board_lock(id, LW_EXCLUSIVE);
+	LineSums sums = {0};
 
 	if (board == NULL || (board = board_tidy(board, CLOCK_NEVER, now)) == NULL)
-		return 0;
-	length = turn_line_length(&board->turns);
+		return sums;
+	sums = line_up_to(&board->turns.line, shared.places, INFINITY, 1);
 	board_unlock(board);
-	return length;
+	return sums;
 }
 
 /* Of the ids in use. */

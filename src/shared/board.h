@@ -12,11 +12,11 @@
 #include "shared/ids.h"
 
 /* These accept an id of 0. */
-extern BoardId board_find(int32 queue_key);
-extern BoardId board_open(int32 queue_key, const char *name, const Policy *policy);
-extern void	   board_free(BoardId id);
-extern void	   board_tidy_all(void);
-extern int64   board_line_length(BoardId id, TimestampTz now);
+extern BoardId	board_find(int32 queue_key);
+extern BoardId	board_open(int32 queue_key, const char *name, const Policy *policy);
+extern void		board_free(BoardId id);
+extern void		board_tidy_all(void);
+extern LineSums board_line_sums(BoardId id, TimestampTz now);
 
 /* For src/shared. */
 extern Board		 *board_peek(BoardId id);

@@ -76,7 +76,7 @@ visit_join_and_unlock(Visit *visit, Board *board, const TurnAsker *asker, Timest
 	if (visit->dry_run)
 		context.policy = visit->policy;
 	visit->tracked = visit->dry_run || context.id != LINE_NONE;
-	visit->over_share = seat_is_over_share(board, &context);
+	visit->over_share = seat_is_over_share(board, &context) && !asker->is_leaf;
 	if (visit->over_share && !visit->dry_run)
 		seat_leave_line(board, &context);
 	else if (visit->tracked)

@@ -59,6 +59,9 @@ static const Column job_columns[] = {
 	COLUMN_OR_NULL(Job, claim_node_key, INT4),
 	COLUMN_OR_NULL(Job, expires_at, TIMESTAMP),
 	COLUMN_OR_NULL(Job, max_runtime, DURATION),
+	COLUMN(Job, root_stream, TEXT),
+	COLUMN_OR_NULL(Job, root_stream_index, INT8),
+	COLUMN(Job, root_inputs, JSONB),
 };
 
 static const Column key_columns[] = {

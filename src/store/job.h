@@ -54,6 +54,11 @@ typedef struct Job
 	int32			claim_node_key;
 	TimestampTz		expires_at; /* 0 if it has none */
 	Duration		max_runtime;
+
+	/* On a leaf, what only the root has rows for. */
+	const char *root_stream;
+	int64		root_stream_index;
+	Datum		root_inputs;
 } Job;
 
 typedef struct JobResult

@@ -71,6 +71,15 @@ keylock_try(KeyLock kind, uint32 key, LOCKMODE mode)
 	return LockAcquire(&tag, mode, false, true) != LOCKACQUIRE_NOT_AVAIL;
 }
 
+/* Exclusively, and until the process exits. */
+bool
+keylock_try_for_session(KeyLock kind)
+{
+	LOCKTAG tag = keylock_tag(kind, 0);
+
+	return LockAcquire(&tag, ExclusiveLock, true, true) != LOCKACQUIRE_NOT_AVAIL;
+}
+
 /* Could the lock be had at once?  It is not kept. */
 bool
 keylock_is_free(KeyLock kind, uint32 key, LOCKMODE mode)

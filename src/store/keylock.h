@@ -18,12 +18,14 @@ typedef enum KeyLock
 	KEYLOCK_PROJECT,
 	KEYLOCK_ALL_PROJECTS,
 	KEYLOCK_PROJECT_COUNT,
-	KEYLOCK_PROJECT_LIMIT
+	KEYLOCK_PROJECT_LIMIT,
+	KEYLOCK_RELAY
 } KeyLock;
 
 extern void keylock_acquire(KeyLock kind, uint32 key, LOCKMODE mode);
 extern void keylock_acquire_one_of_many(KeyLock kind, KeyLock all, uint32 key, bool alone);
 extern bool keylock_try(KeyLock kind, uint32 key, LOCKMODE mode);
+extern bool keylock_try_for_session(KeyLock kind);
 extern bool keylock_is_free(KeyLock kind, uint32 key, LOCKMODE mode);
 
 #endif

@@ -86,7 +86,15 @@ typedef struct Lease
 	bool		answered;
 	const char *error;
 	const char *claim_account; /* its account, if the failure is claimed to be permanent; not logged */
+	Duration	worked;		   /* by the nodes of a leaf, or 0; not logged either */
 } Lease;
+
+/* What the job's project pays for.  A job waits on a leaf for part of the time that the leaf holds it. */
+static inline Duration
+lease_time_spent(const Lease *lease)
+{
+	return lease->worked != 0 ? lease->worked : lease->ended_at - lease->assigned_at;
+}
 
 extern const char *const lease_outcome_names[];
 extern const char *const lease_reason_names[];

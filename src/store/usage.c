@@ -77,7 +77,7 @@ usage_tally_takes(const Tally *tally, const Lease *lease)
 static bool
 usage_add_to_tally(Tally *tally, const Lease *lease)
 {
-	return tally_add(tally, lease->project, lease->cost, clock_seconds(lease->ended_at - lease->assigned_at));
+	return tally_add(tally, lease->project, lease->cost, clock_seconds(lease_time_spent(lease)));
 }
 
 static UsageDelta *

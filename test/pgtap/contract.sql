@@ -121,6 +121,7 @@ CREATE TEMP TABLE parameters (name, initial, unit, context) AS VALUES
     ('sweep_interval', '1s', 'ms', 'sighup'),       ('usage_retention', '400d', 'ms', 'sighup'),
     ('outage_grace', '1min', 'ms', 'sighup'),       ('max_nodes', '500000', NULL, 'postmaster'),
     ('patience', '0', 'ms', 'sighup'),              ('account_power', '1', NULL, 'sighup'),
+    ('relay_interval', '50ms', 'ms', 'sighup'),     ('leaf_timeout', '1min', 'ms', 'sighup'),
     ('max_account_nodes', '0', NULL, 'superuser'),  ('max_account_weight', '0', NULL, 'sighup'),
     ('backup_after', '0', NULL, 'sighup'),
     ('max_projects', '32768', NULL, 'postmaster'),  ('max_queues', '1024', NULL, 'postmaster');

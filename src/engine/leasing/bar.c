@@ -103,6 +103,9 @@ bar_of(const Taker *taker, const Job *job, TimestampTz ready_since)
 
 	if (limits_has_expired(job, taker->now))
 		return BAR_EXPIRED;
+	if (taker->leaf != NULL)
+		return leaf_may_have(taker->leaf, taker->queue, job, taker->now - ready_since) ? BAR_NONE
+																					   : BAR_HOLDS_A_COPY;
 	if (bar != BAR_NONE)
 		return bar;
 	if (bar_is_suspect(job) && bar_holds_a_suspect(taker->node))

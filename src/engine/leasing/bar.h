@@ -5,6 +5,7 @@
 #ifndef FAIRSCHED_BAR_H
 #define FAIRSCHED_BAR_H
 
+#include "engine/leasing/leaf.h"
 #include "shared/ids.h"
 #include "store/job.h"
 #include "store/node.h"
@@ -28,6 +29,7 @@ typedef struct Taker
 	BoardId		   board;
 	TimestampTz	   now;
 	bool		   explaining; /* nothing will be taken */
+	const LeafAsk *leaf;	   /* NULL unless the node is a leaf */
 } Taker;
 
 /* From this expiry on, a job may be what kills its nodes. */

@@ -149,7 +149,8 @@ static Duration
 explain_retry_after(const Inquiry *inquiry, Obstacle obstacle, Health health)
 {
 	Duration longest = Max(clock_micros(inquiry->queue->policy.max_hold) / 2, USECS_PER_SEC / 10);
-	Duration for_the_line = board_line_length(inquiry->visit.seat.board, inquiry->now) * POLL_GAP_PER_NODE;
+	Duration for_the_line =
+		board_line_sums(inquiry->visit.seat.board, inquiry->now).count * POLL_GAP_PER_NODE;
 	Duration gap = Min(Max(POLL_GAP, for_the_line), longest);
 
 	if (obstacle == OBSTACLE_NONE)

@@ -22,7 +22,8 @@ gate_check(const Taker *taker, const Project *project)
 					  taker->explaining ? psprintf("project \"%s\" has reached its max_running of %d",
 												   project->project, project->max_running)
 										: NULL};
-	if (!caution_allows(taker, project, &detail))
+	if (!caution_allows(taker, project, &detail) ||
+		(taker->leaf != NULL && leaf_shuns(taker->leaf, project->project)))
 		return (Gate){GATE_CLOSED_TO_NODE, OBSTACLE_BARRED, detail};
 	return (Gate){GATE_OPEN};
 }

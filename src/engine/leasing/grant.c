@@ -26,6 +26,25 @@ grant_wanted(const Grant *grant, const TurnAsker *asker)
 	return Min(grant->max_jobs - list_length(grant->lending.leased), asker->free_slots);
 }
 
+static TurnAsker
+grant_asker(const Grant *grant)
+{
+	TurnAsker asker = nodes_asker(grant->lending.node, grant->now);
+
+	if (grant->lending.leaf != NULL)
+		leaf_describe(grant->lending.leaf, &asker);
+	return asker;
+}
+
+/* A leaf checks the labels of its own nodes. */
+static Obstacle
+grant_obstacle(const Grant *grant, const Queue *queue)
+{
+	Obstacle obstacle = obstacle_before_asking(grant->lending.node, queue, grant->now);
+
+	return obstacle == OBSTACLE_NOT_ELIGIBLE && grant->lending.leaf != NULL ? OBSTACLE_NONE : obstacle;
+}
+
 /* May the node have the job on offer?  Unless it is over its share, which the visit says afterwards. */
 TurnDecision
 grant_decide(Visit *visit, JobSource *source, const TurnAsker *asker, TimestampTz ready_since,
@@ -90,9 +109,7 @@ static Obstacle
 grant_jobs(Grant *grant, Asking *asking, const Queue *queue, Visit *visit, JobSource *source,
 		   TurnAsker *asker)
 {
-	const NodeRow *node = grant->lending.node;
-
-	for (; grant_wanted(grant, asker) > 0; *asker = nodes_asker(node, grant->now))
+	for (; grant_wanted(grant, asker) > 0; *asker = grant_asker(grant))
 	{
 		Offer		*offer = source_next(source);
 		TurnDecision decision;
@@ -116,7 +133,7 @@ grant_jobs(Grant *grant, Asking *asking, const Queue *queue, Visit *visit, JobSo
 		if (!grant_lock_node(grant))
 		{
 			visit->stale = true;
-			if ((obstacle = obstacle_before_asking(node, queue, grant->now)) != OBSTACLE_NONE)
+			if ((obstacle = grant_obstacle(grant, queue)) != OBSTACLE_NONE)
 				return obstacle;
 		}
 		else if (source_take(source))
@@ -145,7 +162,7 @@ grant_visit_end(Obstacle obstacle)
 static Obstacle
 grant_from_source(Grant *grant, Asking *asking, const Queue *queue, Visit *visit, TurnAsker *asker)
 {
-	Taker	  taker = {grant->lending.node, queue, visit->seat.board, grant->now};
+	Taker taker = {grant->lending.node, queue, visit->seat.board, grant->now, .leaf = grant->lending.leaf};
 	JobSource source;
 	Obstacle  obstacle;
 
@@ -162,12 +179,12 @@ void
 grant_from_queue(Grant *grant, Asking *asking, const Queue *queue)
 {
 	const NodeRow *node = grant->lending.node;
-	TurnAsker	   asker = nodes_asker(node, grant->now);
+	TurnAsker	   asker = grant_asker(grant);
 	Visit visit = {nodes_seat(node, queue, grant->now), queue->queue_key, &queue->policy, node->account};
 
 	asking->seat = visit.seat;
 	asking->retry_at = asking->backup_at = CLOCK_NEVER;
-	asking->obstacle = obstacle_before_asking(node, queue, grant->now);
+	asking->obstacle = grant_obstacle(grant, queue);
 	grant->has_other_seats |= visit.seat.has_others;
 
 	if (asking->obstacle != OBSTACLE_NONE)

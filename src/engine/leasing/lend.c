@@ -104,13 +104,16 @@ lend_job(Lending *lending, const Queue *queue, Offer *offer, Grounds grounds, Ti
 	TimestampTz assigned_at;
 
 	Assert(node_is_locked(node));
-	if (!job_needs_agreement(job) && queue->policy.spot_check > 0 && grounds.reason != GRANT_BACKUP)
+	if (!job_needs_agreement(job) && queue->policy.spot_check > 0 && grounds.reason != GRANT_BACKUP &&
+		lending->leaf == NULL)
 		lend_spot_check(node, queue, job, now);
 
 	/* Its slot may have been freed during this call, and the log must not show two leases in it at once. */
 	assigned_at = offer->slot != 0 ? GetCurrentTimestamp() : now;
 	*leased = (LeasedJob){lend_make_lease(node, &queue->policy, offer, grounds, assigned_at), job};
 	lease_identify(&leased->lease);
+	if (lending->leaf != NULL)
+		leaf_take(lending->leaf, queue, job, &leased->lease);
 	if (job->copies > job->quorum)
 		handover_to_lease(job, &leased->lease);
 	if (leased->lease.may_race && grounds.reason != GRANT_BACKUP)

@@ -20,6 +20,7 @@ typedef struct LeasedJob
 typedef struct Lending
 {
 	NodeRow *node;
+	LeafAsk *leaf;		/* as in the Request */
 	List	*leased;	/* of LeasedJob */
 	List	*unwritten; /* of their leases */
 } Lending;

@@ -106,14 +106,14 @@ request_ask_in_rotation(Grant *grant, Askings *askings)
 static Grant
 request_try_queues(const Request *request, Askings *askings)
 {
-	Grant grant = {{nodes_fetch(request->node_id)}, request->max_jobs, GetCurrentTimestamp()};
+	Grant grant = {{nodes_fetch(request->node_id), request->leaf}, request->max_jobs, GetCurrentTimestamp()};
 
 	if (request->queues == NIL)
 		request_ask_in_rotation(&grant, askings);
 	for (int i = 0; i < list_length(request->queues) && list_length(grant.lending.leased) < request->max_jobs;
 		 i++)
 		grant_from_queue(&grant, list_nth(askings->all, i), queues_fetch(list_nth(request->queues, i)));
-	if (grant.idle_queues != NIL)
+	if (grant.idle_queues != NIL && request->leaf == NULL)
 		backup_grant(&grant);
 	grant_finish(&grant);
 	return grant;

@@ -7,7 +7,7 @@
 
 #include "nodes/pg_list.h"
 
-#include "clock.h"
+#include "engine/leasing/leaf.h"
 
 typedef struct Request
 {
@@ -15,6 +15,7 @@ typedef struct Request
 	int			max_jobs;
 	List	   *queues; /* of names, all different, the preferred first; NIL for every queue */
 	Duration	wait;
+	LeafAsk	   *leaf; /* NULL unless the node is a leaf */
 } Request;
 
 extern List *request_lease(const Request *request);

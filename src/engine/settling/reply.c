@@ -85,6 +85,7 @@ reply_answer_from_log(Reply *reply, const List *log, Outcome outcome)
 			continue;
 		if (nodes_find(lease->node_id, lease->node_key, &node))
 			rights_require(node.owner, "node", node.node_id);
+		reply->busy = false;
 		reply->accepted = lease->answered && outcome == OUTCOME_COMPLETED;
 		reply->reason = lease->answered ? "duplicate" : lease_outcome_names[lease->outcome];
 	}
@@ -117,9 +118,9 @@ reply_answer_the_rest(const Sought *sought, int count, Outcome outcome)
 	MemoryContextDelete(context);
 }
 
-/* Completes, fails or releases leases, and fills in the answer to each reply. */
-void
-reply_end_leases(Reply *replies, int count, Outcome outcome)
+/* leaf_key is the node that a leaf speaks for, or 0. */
+static void
+reply_end(int32 leaf_key, Reply *replies, int count, Outcome outcome)
 {
 	Sought	  *sought = palloc(count * sizeof(Sought));
 	Settlement settlement = {0};
@@ -137,26 +138,44 @@ reply_end_leases(Reply *replies, int count, Outcome outcome)
 	{
 		Lease *lease = reply_take_lease(leases, &position, &sought[i]);
 
-		if (lease == NULL)
+		if (lease == NULL || (leaf_key != 0 && lease->node_key != leaf_key))
 			continue;
 		sought[i].ending =
 			settle_add(&settlement, lease, outcome, sought[i].reply->result, sought[i].reply->error);
 		sought[i].ending->permanent = sought[i].reply->permanent;
+		sought[i].ending->worked = sought[i].reply->worked;
 		named = lappend(named, lease);
 	}
 
 	/* A lease may be in the middle of being cancelled.  To wait for that with the node locked would stop its other work. */
-	lease_await_writers(named);
-	settle_lock(&settlement, SETTLE_FOR_NODES);
+	if (leaf_key == 0)
+		lease_await_writers(named);
+	settle_lock(&settlement, leaf_key == 0 ? SETTLE_FOR_NODES : SETTLE_FOR_LEAF);
 	ended = settle_run(&settlement);
 
 	for (int i = 0; i < count; i++)
 	{
 		sought[i].reply->accepted = sought[i].ending != NULL && sought[i].ending->done;
+		sought[i].reply->busy = sought[i].ending != NULL && !sought[i].ending->done;
 		sought[i].reply->reason = "accepted";
 		if (sought[i].reply->accepted && sought[i].ending->in_race)
 			race_decide_at_commit(sought[i].job_id);
 	}
 	if (ended < count)
 		reply_answer_the_rest(sought, count, outcome);
+}
+
+/* Completes, fails or releases leases, and fills in the answer to each reply. */
+void
+reply_end_leases(Reply *replies, int count, Outcome outcome)
+{
+	reply_end(0, replies, count, outcome);
+}
+
+/* Likewise, but only for the leases of one node, and it waits for none of them. */
+void
+reply_end_for_leaf(int32 node_key, Reply *replies, int count, Outcome outcome)
+{
+	Assert(node_key != 0);
+	reply_end(node_key, replies, count, outcome);
 }

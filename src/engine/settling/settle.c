@@ -118,7 +118,7 @@ settle_charge_project(const Queue *queue, const Lease *lease)
 
 	if (queue == NULL)
 		return;
-	effects_note_lease_end(queue->queue_key, lease->project_key, end, lease->ended_at - lease->assigned_at);
+	effects_note_lease_end(queue->queue_key, lease->project_key, end, lease_time_spent(lease));
 	if (queue->policy.backup_after > 0)
 		nodes_note_run(lease, queue);
 }
@@ -206,7 +206,7 @@ settle_with_job(Settlement *settlement, Ending *ending)
 
 	if (lease->outcome == OUTCOME_EXPIRED)
 		ending->needs_review = conduct_expiry(node, &job, lease);
-	else if (lease->outcome == OUTCOME_FAILED)
+	else if (lease->outcome == OUTCOME_FAILED && settlement->mode != SETTLE_FOR_LEAF)
 		ending->needs_review = conduct_failure(node, &job, lease);
 	else if (!lease->answered)
 		conduct_blameless(lease);
@@ -245,6 +245,7 @@ settle_end(Settlement *settlement, Ending *ending, TimestampTz now)
 	lease->outcome =
 		lease->answered && (lease->in_quorum || ending->in_race) ? OUTCOME_PENDING : ending->outcome;
 	lease->error = ending->error;
+	lease->worked = ending->worked;
 	lease->claim_account = ending->permanent ? lease->account : NULL;
 	settlement->log = lappend(settlement->log, lease);
 	settlement->deltas = usage_count_ended(settlement->deltas, &party->node, lease);
@@ -302,7 +303,9 @@ settle_run(Settlement *settlement)
 		CHECK_FOR_INTERRUPTS();
 		if (ending->lease->may_race && ending->party != NULL && ending->outcome == OUTCOME_COMPLETED)
 			ending->in_race = !settle_is_unrivalled(settlement, ending->lease);
-		ending->done = ending->party != NULL && lease_delete(ending->lease);
+		ending->done =
+			ending->party != NULL && (settlement->mode == SETTLE_FOR_LEAF ? lease_try_delete(ending->lease)
+																		  : lease_delete(ending->lease));
 		if (ending->done)
 			settle_end(settlement, ending, now);
 		ended += ending->done;

@@ -12,6 +12,7 @@ typedef enum SettleMode
 {
 	SETTLE_FOR_NODES,  /* the caller must own the nodes, and speaks for them */
 	SETTLE_FOR_OTHERS, /* an admin */
+	SETTLE_FOR_LEAF,   /* busy leases are left out, and a failure is no fault of the leaf's */
 	SETTLE_IF_FREE	   /* the sweeper: busy nodes are left out */
 } SettleMode;
 
@@ -23,6 +24,7 @@ typedef struct Ending
 	const char	 *error;
 	struct Party *party;	 /* NULL if its node is not locked; clear it to leave the lease alone */
 	bool		  permanent; /* a failure, which the node blames on the job's input */
+	Duration	  worked;	 /* as in Lease */
 	bool		  done;
 	bool		  in_race;		/* its result had to be kept as an answer; see race.c */
 	bool		  needs_review; /* its project does */

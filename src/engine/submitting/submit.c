@@ -15,6 +15,7 @@
 #include "engine/submitting/place.h"
 #include "engine/submitting/streams.h"
 #include "engine/submitting/submit.h"
+#include "store/cluster.h"
 
 /* Copies made at a time.  A submission may have ten million. */
 #define COPIES_AT_ONCE 4096
@@ -119,11 +120,21 @@ submit_some(const Submission *submission, Declaration *declaration, const Job *p
 	return jobs != NIL;
 }
 
+/* A leaf's jobs have the ids that they have on the root. */
+static Queue *
+submit_fetch_queue(const char *name)
+{
+	if (cluster_is_leaf())
+		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+						errmsg("jobs cannot be submitted to a leaf"), errhint("Submit them to its root.")));
+	return queues_fetch_to_add(name);
+}
+
 /* Returns a receipt for each payload. */
 Receipt *
 submit_jobs(const Submission *submission)
 {
-	Queue		 *queue = queues_fetch_to_add(submission->queue);
+	Queue		 *queue = submit_fetch_queue(submission->queue);
 	Project		 *project = projects_fetch_to_add(submission->project);
 	Declaration	  declaration = declare_begin(submission);
 	Stream		 *stream = submission->stream ? streams_lock_or_create(submission->stream) : NULL;
