@@ -317,6 +317,15 @@ class Checker:
             if row["lease_id"] in log:
                 yield f"lease id repeated: {row['lease_id']} had been rolled back"
 
+    def check_deadlines(self) -> Problems:
+        """Both times are the server's."""
+        expired_at = {row["lease_id"]: row["ended_at"] for row in self.journal.assignments
+                      if row["outcome"] == "expired"}
+        for call, row in self.journal.replies("lease", "complete_and_lease", "heartbeat"):
+            early = row.get("deadline") and row["deadline"] - expired_at.get(row["lease_id"], row["deadline"])
+            if early and early > 0:
+                yield f"reclaimed early: {row['lease_id']}, {early:.6f} s before what {call.kind} gave"
+
     def check_lease_ids(self) -> Problems:
         granted = self.journal.replies("lease", "complete_and_lease", "lease_and_roll_back")
         for rows in ([row for _, row in granted if row["job_id"] is not None], self.journal.assignments):

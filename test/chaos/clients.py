@@ -29,6 +29,7 @@ ACCOUNTS = {node: "family" if slots < 3 else node for node, slots in SLOTS.items
 SHARED_STREAM = "shared"
 DEPENDANT = "reduce"  # begins the payload of a job that has inputs
 BACKLOG_LIMIT = 40
+HEARTBEAT_GAP = 0.05
 UNKNOWN_OBJECT = "42704"
 
 # Jobs with these stay in the queue, in the way of the others, until they are cancelled.
@@ -290,7 +291,12 @@ class Worker(Client):
         self.call("release", lease=self.held.pop()["lease_id"])
 
     def heartbeat(self) -> None:
-        self.call("heartbeat", node=self.node, leases=[lease["lease_id"] for lease in self.held])
+        """Now and then it keeps on for longer than a lease lasts, so that only the heartbeats hold it."""
+        named = self.chance.choice([None, [lease["lease_id"] for lease in self.held]])
+        for number in range(self.chance.choice([1, 1, 1, 5])):
+            time.sleep(number and HEARTBEAT_GAP)
+            kind = "heartbeat" if self.chance.random() < 0.9 else "heartbeat_and_roll_back"
+            self.call(kind, node=self.node, leases=named)
 
     def save(self) -> None:
         """A checkpoint names the lease that saved it."""

@@ -6,9 +6,11 @@ STRINGS = "ARRAY(SELECT to_jsonb(string) FROM unnest(%({})s::text[]) string)"
 SUBMIT_BATCH = f"""
     SELECT (%(payloads)s::text[])[row_number() OVER (ORDER BY ordinal)] AS payload, job_id, stream_index
     FROM fairsched.submit_jobs({STRINGS.format("payloads")}, {OPTIONS}, first_index => %(first_index)s)"""
-LEASE = """
-    SELECT lease_id::text, job_id, queue, payload
+DEADLINE = "date_part('epoch', deadline) AS deadline"
+LEASE = f"""
+    SELECT lease_id::text, job_id, queue, payload, {DEADLINE}
     FROM fairsched.lease_jobs(%(node)s, %(max_jobs)s, %(queues)s::text[], %(wait)s * interval '1 ms')"""
+HEARTBEAT = f"SELECT lease_id::text, {DEADLINE} FROM fairsched.heartbeat(%(node)s, %(leases)s::uuid[])"
 COMPLETE = f"""
     SELECT lease_id::text, accepted
     FROM fairsched.complete_jobs(%(leases)s::uuid[], {STRINGS.format("results")})"""
@@ -68,15 +70,17 @@ STATEMENTS = {
     "lease_and_roll_back": LEASE,
     "complete": COMPLETE,
     "complete_and_lease": f"""
-        SELECT lease_id, accepted, NULL AS job_id, NULL AS queue, NULL AS payload FROM ({COMPLETE}) completed
+        SELECT lease_id, accepted, NULL AS job_id, NULL AS queue, NULL AS payload, NULL AS deadline
+        FROM ({COMPLETE}) completed
         UNION ALL
-        SELECT lease_id, NULL, job_id, queue, payload FROM ({LEASE}) leased""",
+        SELECT lease_id, NULL, job_id, queue, payload, deadline FROM ({LEASE}) leased""",
     "fail": "SELECT fairsched.fail_job(%(lease)s::uuid, 'on purpose', %(permanent)s) AS done",
     "release": "SELECT fairsched.release_job(%(lease)s::uuid) AS done",
     "save": """
         SELECT fairsched.save_progress(%(lease)s::uuid, %(progress)s, to_jsonb(%(lease)s::text)) AS done""",
     "details": "SELECT checkpoint FROM fairsched.lease_details(%(lease)s::uuid)",
-    "heartbeat": "SELECT lease_id::text FROM fairsched.heartbeat(%(node)s, %(leases)s::uuid[])",
+    "heartbeat": HEARTBEAT,
+    "heartbeat_and_roll_back": HEARTBEAT,
     "inputs": "SELECT inputs FROM fairsched.lease_details(%(lease)s::uuid)",
     "held": "SELECT lease_id::text, job_id, queue, payload FROM fairsched.held_leases(%(node)s)",
 

@@ -42,6 +42,7 @@ def test_the_run_had_every_kind_of_trouble(run):
     assert any(call.args["queue"] == PASSING_QUEUE for call, _ in journal.replies("drop_queue"))
     assert all(any(journal.replies(f"{change}_project")) for change in ("create", "pause", "limit", "drop"))
     assert any(journal.replies("drained"))
+    assert any(journal.replies("heartbeat"))
     assert any(row["done"] for _, row in journal.replies("save"))
     assert any(journal.replies("inputs"))
     assert any(call.args["permanent"] and row["done"] for call, row in journal.replies("fail"))
@@ -122,6 +123,13 @@ def forget_a_lease(journal):
 
 def expire_an_accepted_lease(journal):
     plain_completion(journal).update(outcome="expired", answered=False)
+
+
+def reclaim_before_a_deadline(journal):
+    row = plain_completion(journal)
+    row["outcome"] = "expired"
+    given = {"lease_id": row["lease_id"], "deadline": row["ended_at"] + 0.001}
+    journal.calls.append(Call("x", "heartbeat", {}, 1, 2, [given]))
 
 
 def repeat_a_lease_id(journal):
@@ -277,6 +285,7 @@ def break_an_invariant(journal):
     (lend_two_jobs_for_one_slot, "slot limit passed"),
     (forget_a_lease, "lease lost"),
     (expire_an_accepted_lease, "outcome lost"),
+    (reclaim_before_a_deadline, "reclaimed early"),
     (repeat_a_lease_id, "lease id repeated"),
     (swap_two_results, "stream out of order"),
     (skip_a_result, "stream out of order"),
