@@ -32,6 +32,12 @@
 #define SELDOM				 (USECS_PER_SEC / 2)
 #define PASS_AGAIN_IF_SELDOM 256
 
+/*
+ * A whole batch may expire at once, and then bars more accounts than there are
+ * bookmarks.  The sweeper is clearing it away, so a request gives up after this many.
+ */
+#define PASS_EXPIRED 1024
+
 /* Counts with a scan of its own, which keeps no row. */
 static void
 reader_recount(Reader *reader, int64 limit)
@@ -201,6 +207,7 @@ reader_vet(Reader *reader, const Copy *copy)
 	if ((bar = bar_of(&reader->taker, &offer->job, copy->ready_at)) == BAR_NONE)
 		return offer;
 
+	reader->expired += bar == BAR_EXPIRED;
 	if (bar_outranks(bar, reader->bar))
 	{
 		reader->bar = bar;
@@ -227,7 +234,7 @@ reader_is_barred(Reader *reader, const Copy *copy)
 Offer *
 reader_next(Reader *reader)
 {
-	while (reader->offer == NULL)
+	while (reader->offer == NULL && reader->expired < PASS_EXPIRED)
 	{
 		Copy copy;
 		bool sibling;

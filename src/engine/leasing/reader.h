@@ -57,6 +57,7 @@ typedef struct Reader
 
 	Passing	 passing;
 	int		 passes_left; /* in this stage */
+	int		 expired;	  /* jobs that were passed for that reason */
 	int64	 last_passed; /* job */
 	bool	 jumped;
 	Bookmark bookmark;

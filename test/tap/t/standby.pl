@@ -28,6 +28,8 @@ for my $view (split /\n/, $standby->sql("SELECT viewname FROM pg_views WHERE sch
 for my $query (
 	"SELECT * FROM held_leases('worker')",
 	"SELECT * FROM results_in_order('frames')",
+	"SELECT * FROM await_results('frames')",
+	"SELECT count(*) FROM await_results('frames', 1, wait => '10ms')",
 	"SELECT would_lease, reason FROM explain_lease('worker')",
 	"SELECT sum(jobs) FROM distribution_between(now() - interval '1 day')",
 	"SELECT report() LIKE '%</html>%'",
@@ -43,6 +45,7 @@ for my $call (
 	"save_progress($lease)",
 	"drain_node('worker')", "submit_job('1')", "submit_jobs('{1}')", 'cancel_job(2)', 'retry_job(2)',
 	'reject_result(2)', "close_stream('frames')", "trim_stream('frames', 1)", "drop_stream('frames')",
+	'alter_job(2)', "cancel_stream('frames')", "retry_stream('frames')",
 	"create_queue('q')", "alter_queue('render', quorum => 2)", "pause_queue('render')", "resume_queue('render')",
 	"drop_queue('render')", "alter_node('worker', 2)", "disable_node('worker')", "enable_node('worker')",
 	"remove_node('worker')", 'sweep()')
