@@ -19,6 +19,7 @@ from collections.abc import Callable, Iterator
 
 import against
 import batches
+import busy_fleet
 import companions
 import dependencies
 import expiry
@@ -40,12 +41,13 @@ USUAL: list[Measure] = [
     throughput.single, throughput.batch, throughput.combined, throughput.submit, node_clients.graphile,
     throughput.strategies, throughput.patience, large_fleet.refusal, throughput.scale, projects.projects,
     throughput.snapshot, large_fleet.memory,
-    latency.latency, latency.wake, large_fleet.heartbeats, large_fleet.scarce, throughput.clients,
+    latency.latency, latency.wake, busy_fleet.heartbeats, large_fleet.scarce, throughput.clients,
     expiry.expiry, dependencies.dependencies, long_stream.long_stream,
     batches.batches, stragglers.stragglers,
     companions.policy, companions.analytics,
     gateways.gateway]
-MEASURES: dict[str, Measure] = {measure.__name__: measure for measure in [*USUAL, soak.soak]}
+LONG: list[Measure] = [soak.soak, busy_fleet.heartbeat_wal, busy_fleet.whole_fleet]
+MEASURES: dict[str, Measure] = {measure.__name__: measure for measure in [*USUAL, *LONG]}
 
 
 def positive(text: str) -> int:
@@ -55,15 +57,18 @@ def positive(text: str) -> int:
 
 
 def parse_arguments() -> tuple[list[Measure], Options]:
-    listing = "".join(f"\n  {name:<12}{measure.__doc__}" for name, measure in MEASURES.items())
+    listing = "".join(f"\n  {name:<14}{measure.__doc__}" for name, measure in MEASURES.items())
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"measures:{listing}",
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("measures", nargs="*", metavar="MEASURE", help="by default, all but soak")
+    parser.add_argument("measures", nargs="*", metavar="MEASURE",
+                        help="by default, all but soak, heartbeat_wal and whole_fleet")
     parser.add_argument("--rounds", type=positive, help="for each contender (3, or 6 with --against)")
     parser.add_argument("--seconds", type=positive, help="of each round (10, or 4 with --against)")
     parser.add_argument("--against", metavar="COMMIT", default="",
                         help="compare with this commit instead, in single, combined, batch and refusal")
     parser.add_argument("--soak-seconds", type=positive, help="of the soak (600)")
+    parser.add_argument("--fleet-seconds", type=positive, default=300,
+                        help="of heartbeat_wal and whole_fleet (300)")
     parser.add_argument("--quick", action="store_true", help="a mere check: tiny sizes, no fsync")
     arguments = parser.parse_intermixed_args()
 
@@ -78,7 +83,8 @@ def parse_arguments() -> tuple[list[Measure], Options]:
     rounds, seconds = (6, 4) if arguments.against else (3, 10)
     rounds, soak_seconds = (1, 3) if arguments.quick else (rounds, 600)
     options = Options(arguments.rounds or rounds, arguments.seconds or seconds,
-                      arguments.soak_seconds or soak_seconds, arguments.quick, arguments.against)
+                      arguments.soak_seconds or soak_seconds, arguments.quick, arguments.against,
+                      arguments.fleet_seconds)
     return [known[name] for name in arguments.measures] or usual, options
 
 

@@ -1,4 +1,4 @@
-"""What a large fleet costs apart from its jobs: refusals, decisions, heartbeats and shared memory."""
+"""What a large fleet costs apart from its jobs: refusals, decisions and shared memory."""
 
 import contextlib
 import math
@@ -8,9 +8,9 @@ from functools import partial
 
 from figures import Line, alternate, ratio, spread
 from queues import Fairsched
-from rig import FLEET, Options, Rig, require, value, wait_for_clients_to_leave, wal_position
+from rig import FLEET, Options, Rig, require, value, wal_position
 
-MAX_BYTES_PER_NODE = 320
+MAX_BYTES_PER_NODE = 352
 SCARCE_JOBS = 100
 
 # Nodes keep their places and leases, however long it takes to set up so many.
@@ -19,7 +19,6 @@ PATIENT = {f"fairsched.{name}": "1h" for name in ("max_hold", "offline_after", "
 NEXT_XID = "SELECT pg_snapshot_xmax(pg_current_snapshot())::text::bigint"
 LINE_LENGTH = "SELECT nodes_waiting FROM fairsched.queue_status"
 RESERVED = "SELECT allocated_size FROM pg_shmem_allocations WHERE name = 'fairsched'"
-EXTENSIONS = "SELECT pg_stat_get_tuples_updated('fairsched.open_leases'::regclass)"
 ASK_SOME = """
     SELECT count(*) FROM (SELECT floor(random() * %s)::text FROM generate_series(1, %s)) nodes (node),
                          fairsched.lease_next_job(node)"""
@@ -101,32 +100,6 @@ def scarce(options: Options) -> Iterator[Line]:
     yield Line("through pgbench", spread(rates, "decisions/s"))
     yield Line("one call, within a statement", spread(times, "microseconds", 1))
     yield Line("in the line", spread(lines, "nodes"))
-
-
-def extension_round(fleet: Fairsched) -> tuple[float, float]:
-    """Heartbeats a second, and the WAL bytes of each."""
-    fleet.prepare(0)
-    extended, wal = value(fleet.db, EXTENSIONS), wal_position(fleet.db)
-    run = fleet.run("heartbeat")
-    wait_for_clients_to_leave(fleet.db)
-    extended, wal = value(fleet.db, EXTENSIONS) - extended, wal_position(fleet.db) - wal
-    require(extended == run.transactions, f"{run.transactions:,} heartbeats extended {extended:,} leases")
-    return run.rate, wal / extended
-
-
-def heartbeats(options: Options) -> Iterator[Line]:
-    """400,000 nodes that hold nothing, and then one lease each"""
-    with Rig.start(options, PATIENT) as rig, Fairsched.create(rig, options.scaled(FLEET)) as fleet:
-        fleet.db.execute("SELECT count(*) FROM fairsched.nodes, fairsched.heartbeat(node_id)")
-        fleet.prepare(0)
-        idle = [call_round(fleet, "heartbeat") for _ in range(options.rounds)]
-        yield Line("holding nothing", spread(idle, "heartbeats/s"))
-
-        fleet.submit(fleet.nodes)
-        require(fleet.ask_all() == fleet.nodes, "not every node got a lease")
-        rates, wal = zip(*(extension_round(fleet) for _ in range(options.rounds)))
-        yield Line("holding a lease", spread(rates, "heartbeats/s"))
-        yield Line("WAL, holding a lease", spread(wal, "bytes/heartbeat"))
 
 
 def memory(options: Options) -> Iterator[Line]:

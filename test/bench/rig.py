@@ -56,6 +56,7 @@ class Options:
     soak_seconds: int
     quick: bool
     against: str = ""  # the commit to compare with, in place of other queues
+    fleet_seconds: int = 300
     stock: int = 1  # multiplies every backlog, after one has run dry
 
     def scaled(self, size: int) -> int:
