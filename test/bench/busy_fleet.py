@@ -4,7 +4,7 @@ import contextlib
 import math
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -66,9 +66,11 @@ def heartbeats(options: Options) -> Iterator[Line]:
         fleet.db.execute(COUNTABLE_IDS)
         fleet.prepare(0)
         beat_all(fleet)
-        results = alternate(options.rounds, {"not named": partial(extension_round, fleet, "heartbeat"),
-                                             "bare": lambda: (bare_round(fleet), 0),
-                                             "named": partial(extension_round, fleet, "heartbeat_named")})
+        contenders: dict[str, Callable[[], tuple[float, int]]] = {
+            "not named": partial(extension_round, fleet, "heartbeat"),
+            "bare": lambda: (bare_round(fleet), 0),
+            "named": partial(extension_round, fleet, "heartbeat_named")}
+        results = alternate(options.rounds, contenders)
         with fleet.db.transaction():
             beat_all(fleet)
             own_xids = value(fleet.db, "SELECT count(pg_current_xact_id_if_assigned())")
@@ -180,9 +182,9 @@ def whole_fleet(options: Options) -> Iterator[Line]:
         wal = wal_position(fleet.db)
         run = schedule.run_on_time(fleet, "--log", f"--log-prefix={directory}/log", "--sampling-rate=0.2")
         wal = wal_position(fleet.db) - wal
-        wait_until(lambda: value(fleet.db, OPEN) <= schedule.nodes - vanished, "the last reclaims")
+        wait_until(lambda: int(value(fleet.db, OPEN)) <= schedule.nodes - vanished, "the last reclaims")
         at_work, completed = value(fleet.db, OPEN), fleet.completed()
-        silences = dict(fleet.db.execute(RECLAIMED).fetchall())
+        silences = {node: seconds for node, seconds in fleet.db.execute(RECLAIMED)}
         latencies = logged_latencies(Path(directory), schedule)
 
     due = laps * lap_seconds
