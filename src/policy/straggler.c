@@ -6,8 +6,15 @@
 
 #include <math.h>
 
-/* A usual time follows about this many of the latest jobs. */
-#define USUAL_JOBS 64
+/*
+ * A usual time follows this many of the latest jobs, or more in a large fleet.  The slow
+ * nodes finish last, so with fewer it would be their mean whenever a batch is ending.
+ */
+#define USUAL_JOBS			64
+#define USUAL_JOBS_PER_NODE 2
+
+/* A node that has yet to be timed may be slow, so those that are known not to be get the first choice. */
+#define UNTIMED_HANDICAP 1.125
 
 /* Keeps a known time apart from none. */
 #define SHORTEST_JOB 1e-6
@@ -21,9 +28,9 @@
 #define STEPS_PER_DOUBLING 4096
 
 void
-straggler_note_job(UsualTime *usual, double seconds, double cost)
+straggler_note_job(UsualTime *usual, double seconds, double cost, int64_t nodes)
 {
-	usual->jobs += usual->jobs < USUAL_JOBS;
+	usual->jobs = (int32_t) fmin(usual->jobs + 1, fmax(USUAL_JOBS, USUAL_JOBS_PER_NODE * (double) nodes));
 	usual->per_cost += (fmax(seconds, SHORTEST_JOB) / cost - usual->per_cost) / usual->jobs;
 }
 
@@ -61,4 +68,11 @@ straggler_may_take(Slowness slowness, double reputation)
 {
 	return reputation >= STRAGGLER_MIN_REPUTATION &&
 		   slowness <= STEPS_PER_DOUBLING * log2(STRAGGLER_MAX_SLOWNESS);
+}
+
+/* How many times as long a job must have run before this node may back it up. */
+double
+straggler_handicap(Slowness slowness)
+{
+	return slowness == 0 ? UNTIMED_HANDICAP : 1;
 }

@@ -20,14 +20,15 @@ typedef struct UsualTime
 	int32_t jobs;	  /* in that mean */
 } UsualTime;
 
-/* A logarithm in fixed point.  0 is a node that has yet to be timed, which is taken to be usual. */
+/* A logarithm in fixed point.  0 is a node that has yet to be timed. */
 typedef int16_t Slowness;
 
-extern void	  straggler_note_job(UsualTime *usual, double seconds, double cost);
+extern void	  straggler_note_job(UsualTime *usual, double seconds, double cost, int64_t nodes);
 extern double straggler_after(const Policy *policy, const UsualTime *usual, double cost);
 
 extern Slowness straggler_time_node(Slowness slowness, const UsualTime *usual, double seconds, double cost,
 									bool finished);
 extern bool		straggler_may_take(Slowness slowness, double reputation);
+extern double	straggler_handicap(Slowness slowness);
 
 #endif

@@ -51,7 +51,8 @@ lookout_usual_time(BoardId board_id, int32 project_key)
 
 /* When this node should next look for a straggler.  CLOCK_NEVER if it may have no backup. */
 TimestampTz
-lookout_next(const SeatRef *seat, const Policy *policy, double reputation, TimestampTz now)
+lookout_next(const SeatRef *seat, const Policy *policy, double reputation, TimestampTz now,
+			 Slowness *slowness)
 {
 	Board		  *board = board_lock(seat->board, LW_SHARED);
 	const Lookout *lookout;
@@ -62,9 +63,11 @@ lookout_next(const SeatRef *seat, const Policy *policy, double reputation, Times
 		return CLOCK_NEVER;
 	lookout = &board->lookout;
 	context = seat_context(board, seat, now);
+	*slowness = 0;
+	if (context.id != LINE_NONE)
+		*slowness = shared.members[context.id].slowness;
 
-	if (!straggler_may_take(context.id == LINE_NONE ? 0 : shared.members[context.id].slowness, reputation) ||
-		seat_is_over_share(board, &context))
+	if (!straggler_may_take(*slowness, reputation) || seat_is_over_share(board, &context))
 		next = CLOCK_NEVER;
 	else if (lookout->backup_after != policy->backup_after || lookout->look_at - now > LONGEST_REST ||
 			 lookout->rest_until - now > LONGEST_REST)
@@ -119,11 +122,12 @@ lookout_note_watch(BoardId board_id, const Policy *policy, Run run)
 }
 
 static void
-lookout_time_project(Board *board, ProjectSeat *project, double seconds, double cost)
+lookout_time_project(Board *board, ProjectSeat *project, double seconds, double cost, TimestampTz now)
 {
 	bool first = project->usual.jobs == 0;
 
-	straggler_note_job(&project->usual, seconds, cost);
+	straggler_note_job(&project->usual, seconds, cost,
+					   presence_online(&board->policy, &board->presence, clock_seconds(now)));
 	if (first || project->usual.per_cost < STALE_PART * project->highest_usual)
 	{
 		project->highest_usual = 0;
@@ -146,7 +150,7 @@ lookout_note_end(BoardId board_id, const SeatRef *seat, Run run, TimestampTz end
 	if ((project = project_seat_open(board, run.project_key)) != LINE_NONE)
 	{
 		if (finished)
-			lookout_time_project(board, &shared.project_seats[project], seconds, run.cost);
+			lookout_time_project(board, &shared.project_seats[project], seconds, run.cost, ended_at);
 		context = seat_context(board, seat, ended_at);
 		if (context.id != LINE_NONE)
 			shared.members[context.id].slowness =

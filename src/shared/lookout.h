@@ -32,8 +32,8 @@ extern TimestampTz lookout_due(const Policy *policy, const UsualTime *usual, dou
 
 /* These take the lock. */
 extern UsualTime   lookout_usual_time(BoardId board_id, int32 project_key);
-extern TimestampTz lookout_next(const SeatRef *seat, const Policy *policy, double reputation,
-								TimestampTz now);
+extern TimestampTz lookout_next(const SeatRef *seat, const Policy *policy, double reputation, TimestampTz now,
+								Slowness *slowness);
 extern void lookout_learn(BoardId board_id, const Policy *policy, LookoutLesson lesson, TimestampTz now);
 extern void lookout_note_watch(BoardId board_id, const Policy *policy, Run run);
 extern void lookout_note_end(BoardId board_id, const SeatRef *seat, Run run, TimestampTz ended_at,

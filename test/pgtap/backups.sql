@@ -60,6 +60,9 @@ SELECT FROM complete_job(pg_temp.lent('teacher', 'when', 10));
 SELECT is(pg_temp.take('b', 'when'), NULL, 'nor before backup_after times its cost times that');
 SELECT is(reason, 'no_jobs', 'which explain_lease knows') FROM explain_lease('b', 'when');
 SELECT alter_queue('when', backup_after => 2.4);
+SELECT is(array_agg(would_lease ORDER BY node), '{f,t}', 'a node that has been timed is the first to be offered it')
+FROM unnest('{b,teacher}'::text[]) AS node, explain_lease(node, 'when');
+SELECT alter_queue('when', backup_after => 2.1);
 SELECT is(format('%s: %s', reason, detail), 'ready: it would be lent a backup of job ' || :job, 'then it names the job')
 FROM explain_lease('b', 'when');
 SELECT submit_job('0', 'when') AS ready \gset

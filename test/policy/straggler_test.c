@@ -23,21 +23,26 @@ a_straggler_has_run_for_a_multiple_of_its_cost_times_the_mean(void)
 
 	policy.backup_after = 3;
 	CHECK(isinf(straggler_after(&policy, &usual, 1)));
-	straggler_note_job(&usual, 10, 1);
-	straggler_note_job(&usual, 60, 2);
+	straggler_note_job(&usual, 10, 1, 1);
+	straggler_note_job(&usual, 60, 2, 1);
 	CHECK_EQUAL(straggler_after(&policy, &usual, 0.5), 30);
 	policy.backup_after = 0;
 	CHECK(isinf(straggler_after(&policy, &usual, 1)));
 }
 
 static void
-the_mean_follows_the_latest_jobs(void)
+the_mean_follows_the_latest_jobs_of_the_whole_fleet(void)
 {
-	UsualTime usual = {0};
+	UsualTime of_few = {0};
+	UsualTime of_many = {0};
 
 	for (int i = 0; i < 10000; i++)
-		straggler_note_job(&usual, i < 9500 ? 100 : 1, 1);
-	CHECK_NEAR(usual.per_cost, 1, 0.05);
+	{
+		straggler_note_job(&of_few, i < 9500 ? 100 : 1, 1, 5);
+		straggler_note_job(&of_many, i < 9500 ? 100 : 1, 1, 1000);
+	}
+	CHECK_NEAR(of_few.per_cost, 1, 0.05);
+	CHECK_NEAR(of_many.per_cost, 1 + 99 * exp(-500.0 / 2000), 0.05);
 }
 
 static void
@@ -72,7 +77,7 @@ void
 straggler_tests(void)
 {
 	RUN(a_straggler_has_run_for_a_multiple_of_its_cost_times_the_mean);
-	RUN(the_mean_follows_the_latest_jobs);
+	RUN(the_mean_follows_the_latest_jobs_of_the_whole_fleet);
 	RUN(a_taker_is_neither_slow_nor_doubted);
 	RUN(one_stall_does_not_make_a_node_slow_but_two_do);
 	RUN(an_unfinished_lease_can_only_show_a_node_to_be_slower);

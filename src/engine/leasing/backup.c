@@ -38,6 +38,7 @@
 typedef struct Look
 {
 	const Taker	 *taker;
+	double		  handicap;
 	List		 *stragglers; /* of Watch */
 	LookoutLesson lesson;
 } Look;
@@ -59,7 +60,8 @@ backup_read_kind(Look *look, RowScan *scan, Watch watch)
 			earliest > taker->now ? earliest : lookout_due(policy, &usual, watch.cost, watch.assigned_at);
 
 		look->lesson.first_due = Min(look->lesson.first_due, due);
-		if (due <= taker->now && !scan->doomed && !bar_is_kin(taker->node, watch.node_key, watch.account))
+		if (lookout_due(policy, &usual, watch.cost * look->handicap, watch.assigned_at) <= taker->now &&
+			!scan->doomed && !bar_is_kin(taker->node, watch.node_key, watch.account))
 		{
 			look->stragglers =
 				lappend(look->stragglers, memcpy(palloc(sizeof(Watch)), &watch, sizeof(Watch)));
@@ -87,9 +89,9 @@ backup_pages_read(void)
 }
 
 static Look
-backup_look(const Taker *taker)
+backup_look(const Taker *taker, Slowness slowness)
 {
-	Look  look = {taker, NIL, {.first_due = CLOCK_NEVER}};
+	Look  look = {taker, straggler_handicap(slowness), NIL, {.first_due = CLOCK_NEVER}};
 	int64 pages_before = backup_pages_read();
 	Watch first = {.kind = -1};
 	bool  found;
@@ -116,13 +118,14 @@ backup_look(const Taker *taker)
 static List *
 backup_find_stragglers(const Taker *taker, const SeatRef *seat, TimestampTz *look_at)
 {
-	Look look;
+	Slowness slowness;
+	Look	 look;
 
-	*look_at = lookout_next(seat, &taker->queue->policy, taker->node->reputation, taker->now);
+	*look_at = lookout_next(seat, &taker->queue->policy, taker->node->reputation, taker->now, &slowness);
 	if (*look_at > taker->now)
 		return NIL;
 
-	look = backup_look(taker);
+	look = backup_look(taker, slowness);
 	if (!taker->explaining && !IsolationUsesXactSnapshot())
 		lookout_learn(taker->board, &taker->queue->policy, look.lesson, taker->now);
 	*look_at = look.lesson.first_due <= taker->now
