@@ -34,6 +34,19 @@ straggler_note_job(UsualTime *usual, double seconds, double cost, int64_t nodes)
 	usual->per_cost += (fmax(seconds, SHORTEST_JOB) / cost - usual->per_cost) / usual->jobs;
 }
 
+/*
+ * For a lease that was superseded or lost.  Without these the mean would be of the winners
+ * alone, and each backup would call for more.  A node that is stuck moves it only so far.
+ */
+void
+straggler_note_unfinished(UsualTime *usual, double seconds, double cost, int64_t nodes)
+{
+	double usual_seconds = cost * usual->per_cost;
+
+	if (usual->jobs > 0 && seconds > usual_seconds)
+		straggler_note_job(usual, fmin(seconds, exp2(MAX_DOUBLINGS) * usual_seconds), cost, nodes);
+}
+
 /* How long a job must have run to be a straggler.  Infinite if backups are off, or nothing is known. */
 double
 straggler_after(const Policy *policy, const UsualTime *usual, double cost)

@@ -24,6 +24,7 @@ typedef struct UsualTime
 typedef int16_t Slowness;
 
 extern void	  straggler_note_job(UsualTime *usual, double seconds, double cost, int64_t nodes);
+extern void	  straggler_note_unfinished(UsualTime *usual, double seconds, double cost, int64_t nodes);
 extern double straggler_after(const Policy *policy, const UsualTime *usual, double cost);
 
 extern Slowness straggler_time_node(Slowness slowness, const UsualTime *usual, double seconds, double cost,

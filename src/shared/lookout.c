@@ -122,12 +122,11 @@ lookout_note_watch(BoardId board_id, const Policy *policy, Run run)
 }
 
 static void
-lookout_time_project(Board *board, ProjectSeat *project, double seconds, double cost, TimestampTz now)
+lookout_time_project(Board *board, ProjectSeat *project, double seconds, double cost, int64 nodes)
 {
 	bool first = project->usual.jobs == 0;
 
-	straggler_note_job(&project->usual, seconds, cost,
-					   presence_online(&board->policy, &board->presence, clock_seconds(now)));
+	straggler_note_job(&project->usual, seconds, cost, nodes);
 	if (first || project->usual.per_cost < STALE_PART * project->highest_usual)
 	{
 		project->highest_usual = 0;
@@ -136,7 +135,7 @@ lookout_time_project(Board *board, ProjectSeat *project, double seconds, double 
 	project->highest_usual = Max(project->highest_usual, project->usual.per_cost);
 }
 
-/* Times the node, and the project too if the job was finished.  No rollback undoes that. */
+/* Times the project and the node.  No rollback undoes that. */
 void
 lookout_note_end(BoardId board_id, const SeatRef *seat, Run run, TimestampTz ended_at, bool finished)
 {
@@ -149,8 +148,12 @@ lookout_note_end(BoardId board_id, const SeatRef *seat, Run run, TimestampTz end
 		return;
 	if ((project = project_seat_open(board, run.project_key)) != LINE_NONE)
 	{
+		int64 nodes = presence_online(&board->policy, &board->presence, clock_seconds(ended_at));
+
 		if (finished)
-			lookout_time_project(board, &shared.project_seats[project], seconds, run.cost, ended_at);
+			lookout_time_project(board, &shared.project_seats[project], seconds, run.cost, nodes);
+		else
+			straggler_note_unfinished(&shared.project_seats[project].usual, seconds, run.cost, nodes);
 		context = seat_context(board, seat, ended_at);
 		if (context.id != LINE_NONE)
 			shared.members[context.id].slowness =

@@ -46,6 +46,17 @@ the_mean_follows_the_latest_jobs_of_the_whole_fleet(void)
 }
 
 static void
+an_unfinished_lease_raises_the_mean_only_a_little(void)
+{
+	UsualTime usual = {10, 63};
+
+	straggler_note_unfinished(&usual, 1, 1, 5);
+	CHECK_EQUAL(usual.per_cost, 10);
+	straggler_note_unfinished(&usual, 1e9, 1, 5);
+	CHECK_EQUAL(usual.per_cost, 10 + 30.0 / 64);
+}
+
+static void
 a_taker_is_neither_slow_nor_doubted(void)
 {
 	CHECK(straggler_may_take(0, 50));
@@ -78,6 +89,7 @@ straggler_tests(void)
 {
 	RUN(a_straggler_has_run_for_a_multiple_of_its_cost_times_the_mean);
 	RUN(the_mean_follows_the_latest_jobs_of_the_whole_fleet);
+	RUN(an_unfinished_lease_raises_the_mean_only_a_little);
 	RUN(a_taker_is_neither_slow_nor_doubted);
 	RUN(one_stall_does_not_make_a_node_slow_but_two_do);
 	RUN(an_unfinished_lease_can_only_show_a_node_to_be_slower);
