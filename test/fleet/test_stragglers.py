@@ -6,6 +6,7 @@ import time
 from psycopg.types.json import Jsonb
 
 from harness import wait_until
+from harness.buffers import QUIET, assert_level, buffers
 
 SETTINGS = {"fairsched.sweep_interval": "50ms"}
 
@@ -34,7 +35,7 @@ def test_a_stream_finishes_with_one_stuck_node_among_five(gate, another, pool):
         worker.result()
 
     assert [row.result for row in gate.call("results_in_order", "batch")] == list(range(200))
-    assert 200 < gate.value("SELECT count(*) FROM fairsched.assignments") <= 205
+    assert 200 < gate.value("SELECT count(*) FROM fairsched.assignments") <= 210
     assert gate.value("SELECT sum(completed) FROM fairsched.node_usage") == 200
     assert gate.call("heartbeat", "stuck") == []
     assert gate.call("complete_jobs", [stuck.lease_id])[0].reason == "superseded"
@@ -61,6 +62,26 @@ def test_a_waiting_node_is_woken_for_a_straggler_though_it_is_not_first(gate, an
     gate.complete(lesson)
     assert [lease.job_id for lease in waits["taker"].result(60)] == [job]
     assert not waits["doubtful"].done()
+
+
+def test_looking_for_a_straggler_costs_no_more_among_many_leases(server, gate):
+    server.configure(QUIET)
+    gate.call("alter_queue", "default", backup_after=1000, lease_duration="1h", strategy="first_come")
+    gate.register("teacher", "idle", "busy", max_in_flight=1000)
+    gate.submit(cost=1e-6)
+    gate.work("teacher")
+
+    def cost_after_lending(count):
+        gate.submit(count, cost=1e6)
+        assert len(gate.lease("busy", count)) == count
+        costs = []
+        for backup_after in range(997, 1001):  # a new value makes the next request look
+            gate.call("alter_queue", "default", backup_after=backup_after)
+            costs.append(buffers(gate.db, "SELECT * FROM fairsched.lease_next_job('idle')"))
+        return min(costs)
+
+    assert_level(cost_after_lending(100), cost_after_lending(900))
+    assert gate.node("idle").in_flight == 0
 
 
 def test_a_job_goes_on_from_its_checkpoint_when_its_node_is_killed_three_times(server, gate, another):

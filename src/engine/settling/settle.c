@@ -111,10 +111,11 @@ settle_lock(Settlement *settlement, SettleMode mode)
 static void
 settle_charge_project(const Queue *queue, const Lease *lease)
 {
-	SplitEnd end = lease->answered || lease->outcome == OUTCOME_FAILED						   ? SPLIT_DONE
-				   : lease->outcome == OUTCOME_EXPIRED || lease->outcome == OUTCOME_SUPERSEDED ? SPLIT_LOST
-				   : lease->outcome == OUTCOME_RELEASED ? SPLIT_RETURNED
-														: SPLIT_STOPPED;
+	bool	 in_vain = lease->outcome == OUTCOME_EXPIRED || lease->outcome == OUTCOME_SUPERSEDED;
+	SplitEnd end = lease->answered || lease->outcome == OUTCOME_FAILED ? SPLIT_DONE
+				   : in_vain										   ? SPLIT_LOST
+				   : lease->outcome == OUTCOME_RELEASED				   ? SPLIT_RETURNED
+																	   : SPLIT_STOPPED;
 
 	if (queue == NULL)
 		return;
