@@ -27,8 +27,12 @@ jobs_read_expiry(Arg arg)
 static const int64 *
 jobs_read_ids(Items items)
 {
-	int64 *job_ids = items.items != NULL ? palloc(items.count * sizeof(int64)) : NULL;
+	int64 *job_ids;
 
+	if (items.items == NULL)
+		return NULL;
+
+	job_ids = palloc(items.count * sizeof(int64));
 	for (int i = 0; i < items.count; i++)
 		job_ids[i] = DatumGetInt64(arg_required(items.items[i]).value);
 	return job_ids;

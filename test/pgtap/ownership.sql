@@ -82,7 +82,7 @@ SELECT is_empty('showing_secrets', 'nothing that an analyst reads has a payload,
 SELECT ok(report() !~ 'secret', 'nor has the report');
 SET ROLE admin;
 SELECT is_empty('showing_lease_ids', 'no relation shows a lease id, even to an admin');
-SELECT set_eq('showing_secrets', '{jobs}'::name[], 'an admin reads payloads');
+SELECT set_eq('showing_secrets', '{jobs, answers}'::name[], 'an admin reads payloads and answers');
 SET ROLE colleague;
 SELECT is(result, '"secret result"', 'and a member of the owner reads its results') FROM jobs WHERE job_id = :done;
 

@@ -209,6 +209,7 @@ backup_grant_from(Grant *grant, const IdleQueue *idle)
 			continue;
 		if (!backup_lock_node(grant, idle->queue))
 			return;
+		taker.now = grant->now;
 		if (!bar_is_kin(node, watch->node_key, watch->account) &&
 			backup_is_allowed(&taker, watch, &offer->job) && slots_take(offer->job.project_key, &offer->slot))
 		{

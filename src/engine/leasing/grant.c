@@ -136,7 +136,7 @@ grant_jobs(Grant *grant, Asking *asking, const Queue *queue, Visit *visit, JobSo
 			if ((obstacle = grant_obstacle(grant, queue)) != OBSTACLE_NONE)
 				return obstacle;
 		}
-		else if (source_take(source))
+		else if (source_take(source, grant->now))
 		{
 			visit_note_grant(visit, asker, offer->job.cost);
 			lend_job(&grant->lending, queue, offer,

@@ -12,6 +12,7 @@
 #include "utils/memutils.h"
 
 #include "engine/leasing/reader.h"
+#include "engine/limits.h"
 #include "engine/quorum.h"
 #include "store/store.h"
 
@@ -288,12 +289,16 @@ reader_count(Reader *reader, int64 needed)
  * with several copies is locked, or two nodes of one account could each take one.
  */
 bool
-reader_take(Reader *reader)
+reader_take(Reader *reader, TimestampTz now)
 {
 	Offer *offer = reader->offer;
 
 	Assert(offer != NULL && !reader->taker.explaining && node_is_locked(reader->taker.node));
 	reader_step(reader);
+
+	/* The request may have waited for the node's lock since the job was vetted. */
+	if (limits_has_expired(&offer->job, now))
+		return false;
 	if (job_has_several_copies(&offer->job))
 	{
 		store_refresh();

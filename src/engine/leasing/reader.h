@@ -70,7 +70,7 @@ extern void			 reader_check_count(Reader *reader);
 extern bool			 reader_has_any(Reader *reader);
 extern Offer		*reader_next(Reader *reader);
 extern int64		 reader_count(Reader *reader, int64 needed);
-extern bool			 reader_take(Reader *reader);
+extern bool			 reader_take(Reader *reader, TimestampTz now);
 extern BacklogLesson reader_lesson(const Reader *reader);
 extern bool			 reader_resume(Reader *reader, const BacklogHint *hint);
 extern void			 reader_close(Reader *reader);

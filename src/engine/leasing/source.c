@@ -296,7 +296,7 @@ source_count(JobSource *source, int64 needed)
 
 /* Claims the job that source_next() returned, unless a rival is first. */
 bool
-source_take(JobSource *source)
+source_take(JobSource *source, TimestampTz now)
 {
 	Offer *offer = source->reader->offer;
 
@@ -306,7 +306,7 @@ source_take(JobSource *source)
 		source_pass_over(source, true);
 		return false;
 	}
-	if (!reader_take(source->reader))
+	if (!reader_take(source->reader, now))
 	{
 		slot_give_back(offer->copy.project_key, offer->slot);
 		return false;

@@ -48,7 +48,7 @@ typedef struct JobSource
 extern void	  source_open(JobSource *source, Taker taker, BacklogCursor *cursor, int wanted);
 extern Offer *source_next(JobSource *source);
 extern int64  source_count(JobSource *source, int64 needed);
-extern bool	  source_take(JobSource *source);
+extern bool	  source_take(JobSource *source, TimestampTz now);
 extern void	  source_close(JobSource *source);
 
 #endif
