@@ -216,9 +216,14 @@ heartbeat_renew_locked(Beat *beat)
 	if (!beat->may_renew)
 		return false;
 	for (int i = 0; i < beat->count; i++)
-		saved += heartbeat_must_write(beat, &beat->extensions[i]) -
-				 (heartbeat_excess(beat, &beat->extensions[i]) != 0);
-	if (saved <= 0)
+	{
+		const Extension *extension = &beat->extensions[i];
+
+		/* A lease that was granted all of its max_runtime is worth one write, which spares later calls the lock. */
+		if (extension->until != extension->lease->deadline)
+			saved += heartbeat_must_write(beat, extension) - (heartbeat_excess(beat, extension) != 0);
+	}
+	if (saved < 0)
 		return false;
 
 	for (int i = 0; i < beat->count; i++)
