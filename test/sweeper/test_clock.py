@@ -72,6 +72,7 @@ def test_a_step_forward_costs_no_lease(server, db):
 def test_leases_from_before_a_step_back_keep_their_duration_and_no_more(server, db, connect, while_down):
     lend(db, "long", "10min", jobs=300)
     lend(db, "busy", "10min")
+    db.execute("SELECT fairsched.heartbeat('long')")
     if while_down:
         server.stop()
         set_clock(server, -2 * HOUR)

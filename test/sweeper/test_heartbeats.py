@@ -83,13 +83,16 @@ def test_naming_some_writes_those_or_the_others_and_extends_no_other(db, named, 
     assert rows_written(db, lambda: beat(db, "n")) == 0
 
 
-def test_a_lease_at_its_max_runtime_is_written_once_and_holds_back_no_other(db):
+@pytest.mark.parametrize("others", [0, 1, 5])
+def test_a_lease_at_its_max_runtime_is_written_once_and_holds_back_no_other(db, others):
     lend(db, "n", "1h", 5)
+    db.execute("SELECT fairsched.complete_job(lease_id) FROM fairsched.held_leases('n') WHERE job_id > %s",
+               [others])
     db.execute("SELECT fairsched.submit_job('0', 'n', lease_duration => '1h', max_runtime => '1h')")
     db.execute("SELECT fairsched.lease_next_job('n', 'n')")
     before = deadlines(db, "n")
     assert [rows_written(db, lambda: beat(db, "n")) for _ in range(3)] == [1, 0, 0]
-    assert later(before, deadlines(db, "n")) == [True] * 5 + [False]
+    assert later(before, deadlines(db, "n")) == [True] * others + [False]
 
 
 def test_a_lower_max_runtime_takes_no_promise_back_and_a_higher_one_lets_a_lease_go_on(db):
