@@ -42,15 +42,9 @@ def begin_wait(db, connect, pool):
     return begin_wait
 
 
-@pytest.mark.parametrize("from_index, event, expected", [
-    (0, COMPLETE, [(0, "completed")]),
-    (0, "SELECT fairsched.cancel_stream(%(stream)s)", [(0, "cancelled")]),
-    (1, "SELECT fairsched.close_stream(%(stream)s)", []),
-    (1, "SELECT fairsched.drop_stream(%(stream)s)", "42704"),
-], ids=["a result", "a cancellation", "the end", "a drop"])
-def test_a_commit_wakes_a_reader(gate, db, begin_wait, from_index, event, expected):
+def test_a_result_a_close_or_a_drop_wakes_a_reader(gate, db, begin_wait):
     """A reply before the safety net proves a wake-up.  A slow trial is repeated."""
-    def trial(stream):
+    def trial(stream, from_index, event, expected):
         db.execute(SUBMIT, [stream])
         start = time.monotonic()
         call = begin_wait(stream, from_index)
@@ -59,7 +53,13 @@ def test_a_commit_wakes_a_reader(gate, db, begin_wait, from_index, event, expect
         return time.monotonic() - start
 
     gate.register("node")
-    assert any(trial(f"stream {number}") < SAFETY_NET for number in range(20))
+    for name, case in {
+        "result": (0, COMPLETE, [(0, "completed")]),
+        "cancellation": (0, "SELECT fairsched.cancel_stream(%(stream)s)", [(0, "cancelled")]),
+        "close": (1, "SELECT fairsched.close_stream(%(stream)s)", []),
+        "drop": (1, "SELECT fairsched.drop_stream(%(stream)s)", "42704"),
+    }.items():
+        assert any(trial(f"{name} {number}", *case) < SAFETY_NET for number in range(20)), name
 
 
 def test_a_reader_holds_no_lock_and_can_be_cancelled(db, begin_wait):
@@ -74,17 +74,15 @@ def test_a_reader_holds_no_lock_and_can_be_cancelled(db, begin_wait):
     assert call.result(timeout=60) == [(0, "cancelled")]
 
 
-@pytest.mark.parametrize("before, wait", [
-    ("SELECT", "1ms"),
-    ("SET fairsched.max_wait = '1ms'", "10min"),
-    ("BEGIN ISOLATION LEVEL REPEATABLE READ", "10min"),
-    ("BEGIN; SELECT fairsched.submit_job('1')", "10min"),
-], ids=["wait", "max_wait", "an old snapshot", "a write"])
-def test_what_ends_a_wait_without_a_result(db, before, wait):
+def test_what_ends_a_wait_without_a_result(db):
     db.execute(SUBMIT, ["s"])
     db.execute("SET statement_timeout = '1min'")
-    db.execute(before)
-    assert results(db, "s", wait=wait) == []
+    assert results(db, "s", wait="1ms") == []
+    for begin in ("BEGIN; SET LOCAL fairsched.max_wait = '1ms'", "BEGIN ISOLATION LEVEL REPEATABLE READ",
+                  "BEGIN; SELECT fairsched.submit_job('1')"):
+        db.execute(begin)
+        assert results(db, "s") == [], begin
+        db.execute("ROLLBACK")
 
 
 def test_a_listener_hears_each_time_that_a_closed_stream_finishes(gate, db, connect):
