@@ -8,6 +8,7 @@
  * - The node's last renewal in shared memory, plus the lease's duration.
  * - If the row is older than the last outage, the end of that plus the duration or
  *   outage_grace.  No renewal that was lost in the outage can have promised more.
+ *   A grace that a node has been told of holds even if the setting is lowered.
  *
  * A renewal is for all of a node's leases.  One that must be left out, because it has
  * reached its max_runtime or was not named, is written with less than its duration
@@ -51,14 +52,27 @@ deadline_by_renewal(const Lease *lease, DeadlineFacts facts)
 }
 
 static TimestampTz
+deadline_of_grace(DeadlineFacts facts)
+{
+	TimestampTz promised = instance_promised_grace();
+
+	return Max(promised, facts.resumed_at + clock_from_ms(settings.outage_grace));
+}
+
+static TimestampTz
 deadline_by_outage(const Lease *lease, DeadlineFacts facts)
 {
 	TimestampTz now;
 
 	if (facts.resumed_at != 0)
-		return lease->renewed_at >= facts.resumed_at
-				   ? DT_NOBEGIN
-				   : facts.resumed_at + Max(lease->lease_duration, clock_from_ms(settings.outage_grace));
+	{
+		TimestampTz by_grace;
+
+		if (lease->renewed_at >= facts.resumed_at)
+			return DT_NOBEGIN;
+		by_grace = deadline_of_grace(facts);
+		return Max(by_grace, facts.resumed_at + lease->lease_duration);
+	}
 
 	/* On a standby, or before a restored database is used, any lease may have been renewed just now. */
 	now = GetCurrentTimestamp();
@@ -72,6 +86,15 @@ deadline_given(const Lease *lease, DeadlineFacts facts)
 	TimestampTz by_outage = deadline_by_outage(lease, facts);
 
 	return Max(lease->deadline, Max(by_renewal, by_outage));
+}
+
+/* As deadline_given(), for a deadline that the lease's node is about to be told. */
+TimestampTz
+deadline_promise(const Lease *lease, DeadlineFacts facts)
+{
+	if (facts.resumed_at != 0 && lease->renewed_at < facts.resumed_at)
+		instance_promise_grace(deadline_of_grace(facts));
+	return deadline_given(lease, facts);
 }
 
 TimestampTz

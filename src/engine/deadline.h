@@ -19,6 +19,7 @@ extern DeadlineFacts deadline_facts(const char *node_id, int32 node_key);
 extern DeadlineFacts deadline_fix(const Lease *lease);
 extern bool			 deadline_follows_renewals(const Lease *lease);
 extern TimestampTz	 deadline_given(const Lease *lease, DeadlineFacts facts);
+extern TimestampTz	 deadline_promise(const Lease *lease, DeadlineFacts facts);
 extern TimestampTz	 deadline_of(const Lease *lease);
 extern RenewalTimer	 deadline_timer(const Lease *lease, DeadlineFacts facts);
 extern bool			 deadline_write(Lease *lease, TimestampTz deadline, TimestampTz now);

@@ -83,6 +83,7 @@ instance_rewind_all(TimestampTz now)
 		Instance *instance = &shared.instances[i];
 
 		instance->since = Min(instance->since, now);
+		pg_atomic_write_u64(&instance->grace_until, 0);
 		if (instance->sweeps.idle_until != CLOCK_NEVER)
 			instance->sweeps.idle_until = now;
 		instance_reset_gaps(instance, false);
@@ -123,9 +124,11 @@ instance_create(Oid extension)
 		instance->uses = 0;
 		pg_atomic_init_u32(&instance->busy, 0);
 		pg_atomic_init_u32(&instance->interest, 0);
+		pg_atomic_init_u64(&instance->grace_until, 0);
 	}
 
 	pg_atomic_write_u32(&instance->interest, 0);
+	pg_atomic_write_u64(&instance->grace_until, 0);
 	instance->database = MyDatabaseId;
 	instance->extension = extension;
 	instance->since = instance_read_clock();
@@ -332,4 +335,24 @@ instance_last_resumed_at(void)
 		resumed_at = Max(shared.control->resumed_at, instance_slot(current)->since);
 	LWLockRelease(shared.registry_lock);
 	return resumed_at;
+}
+
+/* The latest end of an outage's grace that a node was told of, or 0. */
+TimestampTz
+instance_promised_grace(void)
+{
+	return instance_exists(current) ? (TimestampTz) pg_atomic_read_u64(&instance_slot(current)->grace_until)
+									: 0;
+}
+
+void
+instance_promise_grace(TimestampTz until)
+{
+	if (until <= instance_promised_grace())
+		return;
+
+	LWLockAcquire(shared.registry_lock, LW_EXCLUSIVE);
+	if (instance_exists(current) && until > instance_promised_grace())
+		pg_atomic_write_u64(&instance_slot(current)->grace_until, until);
+	LWLockRelease(shared.registry_lock);
 }

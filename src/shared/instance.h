@@ -40,5 +40,7 @@ extern bool	 instance_crowded(void);
 extern void		   instance_note_alive(void);
 extern TimestampTz instance_resumed_at(void);
 extern TimestampTz instance_last_resumed_at(void);
+extern TimestampTz instance_promised_grace(void);
+extern void		   instance_promise_grace(TimestampTz until);
 
 #endif

@@ -104,6 +104,18 @@ def test_a_lower_max_runtime_takes_no_promise_back_and_a_higher_one_lets_a_lease
     assert all(later(given, beat(db, "n")))
 
 
+@pytest.mark.parametrize("call", ["heartbeat", "held_leases"])
+def test_a_lower_outage_grace_takes_no_promise_back(server, db, call):
+    server.configure({"fairsched.outage_grace": "1d"})
+    lend(db, "n", "1h")
+    db.execute(AGE)
+    given = dict(db.execute(f"SELECT lease_id, deadline FROM fairsched.{call}('n')"))
+    assert min(given.values()) > value(db, "SELECT now() + '2h'")
+
+    server.configure({"fairsched.outage_grace": 0})
+    assert deadlines(db, "n") == given
+
+
 def test_a_rollback_to_a_savepoint_undoes_the_heartbeats_since(db):
     for node in "ab":
         lend(db, node, "1h")

@@ -260,7 +260,7 @@ heartbeat_answer(const Beat *beat)
 	{
 		const Extension *extension = &beat->extensions[i];
 
-		extension->lease->deadline = deadline_given(extension->lease, beat->facts);
+		extension->lease->deadline = deadline_promise(extension->lease, beat->facts);
 		if (!extension->named || extension->lease->deadline <= beat->now)
 			continue;
 
@@ -363,7 +363,7 @@ heartbeat_held(const char *node_id)
 		LeasedJob *leased = palloc(sizeof(LeasedJob));
 
 		leased->lease = *(Lease *) lfirst(cell);
-		leased->lease.deadline = deadline_given(&leased->lease, facts);
+		leased->lease.deadline = deadline_promise(&leased->lease, facts);
 
 		/* The node times its heartbeats by this, and none moves a deadline past max_runtime. */
 		leased->lease.lease_duration =
