@@ -237,6 +237,8 @@ class Worker(Client):
         queues = self.chance.sample(QUEUES, self.chance.randint(1, len(QUEUES)))
         if self.chance.random() < 0.2:
             queues.append(PASSING_QUEUE)
+        elif self.chance.random() < 0.2:
+            queues = [RACED_QUEUE]  # a backup is only for a request that finds nothing else
         return {"node": self.node, "max_jobs": self.chance.choice([1, 2, 10]), "queues": queues,
                 "wait": 0 if self.held else self.chance.choice([0, 100])}
 
@@ -367,6 +369,8 @@ class Admin(Client):
 
     def alter(self) -> None:
         self.call("alter", node=self.some_node(), capacity=self.chance.choice([0.5, 1, 4]))
+        for node in SLOTS:
+            self.call("trust", node=node)
 
     def remove(self) -> None:
         self.call("remove", node=self.some_node())

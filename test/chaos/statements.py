@@ -98,6 +98,7 @@ STATEMENTS = {
         SELECT fairsched.alter_project(%(project)s, %(share)s, max_running => %(max_running)s)""",
     "free_project": "SELECT fairsched.alter_project(%(project)s, reset => '{max_running}')",
     "alter": "SELECT FROM fairsched.alter_node(%(node)s, %(capacity)s)",
+    "trust": "SELECT FROM fairsched.alter_node(%(node)s, reputation => 80)",  # enough for backups
     "disable": "SELECT FROM fairsched.disable_node(%(node)s, revoke_leases => %(revoke)s)",
     "enable": "SELECT FROM fairsched.enable_node(%(node)s)",
     "remove": "SELECT FROM fairsched.remove_node(%(node)s)",
