@@ -123,6 +123,10 @@ class Submitter(Client):
 
     def run(self) -> None:
         self.submit_batch()
+
+        # Nothing changes this one, so that every drain has a job to leave.
+        self.insist("submit_keyed", payload=next(self.payloads), quorum=None,
+                    **self.options(None) | {"delay": NEVER_DUE})
         while not self.stage.calm.wait(self.chance.uniform(0, 0.01)):
             if self.stage.lull.is_set():
                 continue

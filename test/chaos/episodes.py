@@ -89,7 +89,10 @@ class Episodes:
              *(f"--table=fairsched.{table}" for table in tables)],
             env={**os.environ, **self.server.environment(self.database)}, text=True, timeout=600,
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        if repack.returncode != 0 or "WARNING" in repack.stdout:
+
+        # On a busy host, the short timeout that pg_repack sets for a lock can strike its next statement.
+        timed_itself_out = "query was: RESET statement_timeout" in repack.stdout
+        if (repack.returncode != 0 and not timed_itself_out) or "WARNING" in repack.stdout:
             call.error = repack.stdout
         else:
             call.rows = []
