@@ -20,7 +20,7 @@ CONDA_MAJORS = 16 17 18
 SANITIZE = -Og -fsanitize=address,undefined,float-cast-overflow -fsanitize-undefined-trap-on-error -fno-wrapv
 
 .PHONY: help setup psql test $(SUITES:%=test-%) test-installcheck test-all $(CONDA_MAJORS:%=test-pg%) \
-	test-cassert test-sanitize demo playground bench chaos
+	test-cassert test-sanitize demo demo-cluster playground bench chaos chaos-cluster
 
 help: ## list these targets
 	@printf '  make %-18s %s\n' '' 'build the extension' \
@@ -35,6 +35,10 @@ setup: ## install the Debian packages that all of these targets need
 demo: ## watch a fleet share real work, first unfairly and then fairly
 	@$(SETUP) server
 	@exec $(WITH_INSTALLATION) $(DEBIAN_PYTHON) test/demo/demo.py $(DEMO_ARGS)
+
+demo-cluster: ## share real work between two leaves, and kill one halfway
+	@$(SETUP) server cluster
+	@exec $(WITH_INSTALLATION) $(DEBIAN_PYTHON) test/demo/cluster_demo.py $(DEMO_ARGS)
 
 playground: ## compute pictures in your browser, through the gateway
 	@$(SETUP) server gateway
@@ -79,5 +83,9 @@ bench: ## measure against other queues; BENCH_ARGS=--help lists the options
 chaos: ## crash a loaded server 200 times, and check that nothing was lost
 	@$(SETUP) server
 	@exec $(WITH_INSTALLATION) $(DEBIAN_PYTHON) test/chaos/chaos.py --crashes 200 $(CHAOS_ARGS)
+
+chaos-cluster: ## kill a root and its leaves, and cut their links, 120 times
+	@$(SETUP) server cluster
+	@exec $(WITH_INSTALLATION) $(DEBIAN_PYTHON) test/chaos/cluster_chaos.py $(CHAOS_ARGS)
 
 include test/lint.mk test/package.mk

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -83,12 +84,40 @@ class Pool:
 
 
 class Database:
-    def __init__(self, conninfo: str, pool_size: int) -> None:
+    """One server, or else the root of a cluster and its leaves."""
+
+    def __init__(self, conninfo: str, pool_size: int, leaves: Mapping[str, str], seconds: float) -> None:
         self.home = Pool(conninfo, pool_size)  # has the schema "gateway"
+        self._leaves = {name: Pool(conninfo, pool_size) for name, conninfo in leaves.items()}
+        self._seconds = seconds
+        self._placed: dict[str, tuple[Pool, float]] = {}  # each account's server, and when to ask again
 
     async def pool_for(self, account: str) -> Pool:
         """The server that has this account's nodes.  Every call to fairsched for a node goes through here."""
-        return self.home
+        if not self._leaves:
+            return self.home
+        pool, stale_at = self._placed.get(account, (None, 0.0))
+        if pool is not None and time.monotonic() < stale_at:
+            return pool
+
+        # While the root is down, nodes go on with the leaf that they have.
+        if pool is not None:
+            self._placed[account] = (pool, time.monotonic() + self._seconds)
+        try:
+            pool = await self._ask_root(account)
+        except refusals.Refusal:
+            if pool is None:
+                raise
+        self._placed[account] = (pool, time.monotonic() + self._seconds)
+        return pool
+
+    async def _ask_root(self, account: str) -> Pool:
+        leaf = await self.home.value("SELECT fairsched_cluster.leaf_of(%s)", [account])
+        if leaf not in self._leaves:
+            refusals.log.warning('an account belongs on leaf "%s", for which there is no --leaf', leaf)
+            raise refusals.unavailable()
+        return self._leaves[leaf]
 
     async def close(self) -> None:
-        await self.home.close()
+        for pool in (self.home, *self._leaves.values()):
+            await pool.close()

@@ -51,7 +51,7 @@ async def serve(options: argparse.Namespace) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
 
-    database = Database(options.dbname, options.pool)
+    database = Database(options.dbname, options.pool, dict(options.leaf), options.token_cache)
     # A compressed body is not unpacked, since a small one can stand for gigabytes.
     runner = web.AppRunner(make_application(database, options), access_log=None, auto_decompress=False)
     await runner.setup()
@@ -87,6 +87,11 @@ def count(text: str) -> int:
     return int(positive(str(int(text))))
 
 
+def leaf(text: str) -> tuple[str, str]:
+    name, conninfo = text.split("=", 1)
+    return name, conninfo
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
 
@@ -95,6 +100,8 @@ def parse_options() -> argparse.Namespace:
                             metavar=metavar, help=f"{about} (default: {default:.10g})")
 
     parser.add_argument("-d", "--dbname", default="", help="a connection string (default: PGHOST and so on)")
+    parser.add_argument("--leaf", type=leaf, action="append", default=[], metavar="NAME=CONNINFO",
+                        help="a leaf of the root that --dbname names; repeat it for each")
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     parser.add_argument("--port", type=int, default=8080, help="0 takes a free one (default: %(default)s)")
     parser.add_argument("--proxy", type=ipaddress.ip_network, action="append", default=[], metavar="NETWORK",

@@ -140,16 +140,21 @@ AS $$
 $$;
 COMMENT ON FUNCTION gateway.take_over IS 'Records which program now has the token''s node';
 
+-- On the root of a cluster, the volunteers' usage is on the leaves.
 CREATE FUNCTION gateway.credit()
     RETURNS TABLE (account text, jobs bigint, cost float8, rank bigint)
-    LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT account, sum(completed)::bigint, sum(cost)::float8, rank() OVER (ORDER BY sum(cost) DESC)
-    FROM fairsched.node_usage JOIN gateway.accounts USING (account)
-    WHERE account NOT IN (SELECT account FROM fairsched.account_status WHERE disabled)
-    GROUP BY account
-    HAVING sum(completed) > 0
-    ORDER BY 4, 1
+BEGIN
+    RETURN QUERY EXECUTE format($query$
+        SELECT account, sum(completed)::bigint, sum(cost)::float8, rank() OVER (ORDER BY sum(cost) DESC)
+        FROM %s JOIN gateway.accounts USING (account)
+        WHERE account NOT IN (SELECT account FROM fairsched.account_status WHERE disabled)
+        GROUP BY account
+        HAVING sum(completed) > 0
+        ORDER BY 4, 1
+    $query$, COALESCE(to_regclass('fairsched_cluster.node_usage'), 'fairsched.node_usage'::regclass));
+END
 $$;
 COMMENT ON FUNCTION gateway.credit IS 'The completed work of the volunteers who are not disabled, most first';
 

@@ -75,7 +75,7 @@ BEGIN
             ELSIF attempt = 2 THEN
                 RAISE sqlclient_unable_to_establish_sqlconnection
                     USING MESSAGE = format('%s cannot be reached: %s', peer,
-                                           btrim(regexp_replace(SQLERRM, '^PL/Proxy function .*?: (\[.*?\] \w+: )?', ''),
+                                           btrim(regexp_replace(SQLERRM, '^PL/Proxy function [^:]*: (\[[^]]*\] \w+: )?', ''),
                                                  E' \n'));
             END IF;
         END;
