@@ -77,7 +77,7 @@ test-sanitize: ## run the server's suites under ASan and UBSan
 	@COPT='$(SANITIZE)' exec $(RUN_TESTS) $(filter-out policy,$(SUITES)) --only $(ONLY)
 
 bench: ## measure against other queues; BENCH_ARGS=--help lists the options
-	@$(SETUP) server gateway
+	@$(SETUP) server cluster gateway
 	@exec $(WITH_INSTALLATION) $(DEBIAN_PYTHON) test/bench/bench.py $(BENCH_ARGS)
 
 chaos: ## crash a loaded server 200 times, and check that nothing was lost

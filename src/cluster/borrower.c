@@ -19,6 +19,7 @@
 #include "engine/settling/expiry.h"
 #include "engine/settling/finish.h"
 #include "engine/settling/requeue.h"
+#include "shared/arrival.h"
 #include "shared/board.h"
 #include "store/deferred.h"
 #include "store/store.h"
@@ -201,6 +202,19 @@ SQL_FUNCTION(cluster_withdraw, v1)
 	verdicts_deliver(&verdicts);
 	call_end();
 	PG_RETURN_BOOL(withdrawn);
+}
+
+/* Nodes that ask every queue go only where there were jobs lately, and a leaf borrows only where nodes ask. */
+SQL_FUNCTION(cluster_enliven, v1)
+{
+	const char	*name = arg_required_name(ARG(0, "queue"));
+	const Queue *queue;
+
+	call_begin_writing("enliven()");
+	if ((queue = queue_find(name)) != NULL)
+		arrival_note_found(queues_board(queue));
+	call_end();
+	PG_RETURN_VOID();
 }
 
 SQL_FUNCTION(cluster_line, v1)

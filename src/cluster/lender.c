@@ -14,6 +14,7 @@
 #include "engine/dependencies/inputs.h"
 #include "engine/leasing/lend.h"
 #include "engine/leasing/request.h"
+#include "engine/leasing/rotation.h"
 #include "engine/nodes.h"
 #include "engine/settling/claim.h"
 #include "engine/settling/reply.h"
@@ -100,6 +101,24 @@ SQL_FUNCTION(cluster_lend_jobs, v1)
 		foreach(cell, leased)
 			lender_return_loan(fcinfo, &leaf, lfirst(cell), &queue->policy);
 		request.max_jobs -= list_length(leased);
+	}
+	call_end();
+	return rows_done(fcinfo);
+}
+
+SQL_FUNCTION(cluster_lively_queues, v1)
+{
+	List	 *queues;
+	ListCell *cell;
+
+	call_begin_writing("lively_queues()");
+	queues = rotation_list_lively(false, GetCurrentTimestamp());
+	foreach(cell, queues)
+	{
+		Datum name = CStringGetTextDatum(((const Queue *) lfirst(cell))->queue);
+		bool  isnull = false;
+
+		rows_add(fcinfo, &name, &isnull, 1);
 	}
 	call_end();
 	return rows_done(fcinfo);

@@ -26,6 +26,7 @@ import expiry
 import gateways
 import large_fleet
 import latency
+import leaves
 import long_stream
 import node_clients
 import projects
@@ -45,7 +46,7 @@ USUAL: list[Measure] = [
     expiry.expiry, dependencies.dependencies, long_stream.long_stream,
     batches.batches, stragglers.stragglers,
     companions.policy, companions.analytics,
-    gateways.gateway]
+    leaves.leaves, gateways.gateway]
 LONG: list[Measure] = [soak.soak, busy_fleet.heartbeat_wal, busy_fleet.whole_fleet]
 MEASURES: dict[str, Measure] = {measure.__name__: measure for measure in [*USUAL, *LONG]}
 

@@ -83,6 +83,14 @@ CREATE FUNCTION fairsched_cluster.disown(job_id bigint) RETURNS void
     AS 'MODULE_PATHNAME', 'fairsched_cluster_disown_v1' LANGUAGE C STRICT;
 COMMENT ON FUNCTION fairsched_cluster.disown IS 'Internal: takes back the credit for a result that the root refused';
 
+CREATE FUNCTION fairsched_cluster.lively_queues() RETURNS SETOF text
+    AS 'MODULE_PATHNAME', 'fairsched_cluster_lively_queues_v1' LANGUAGE C;
+COMMENT ON FUNCTION fairsched_cluster.lively_queues IS 'Internal: the root''s queues that have jobs, or lately had';
+
+CREATE FUNCTION fairsched_cluster.enliven(queue text) RETURNS void
+    AS 'MODULE_PATHNAME', 'fairsched_cluster_enliven_v1' LANGUAGE C;
+COMMENT ON FUNCTION fairsched_cluster.enliven IS 'Internal: has a leaf''s nodes that ask every queue ask this one too';
+
 CREATE FUNCTION fairsched_cluster.line(queue_key integer, OUT nodes bigint, OUT slots bigint, OUT weight float8)
     AS 'MODULE_PATHNAME', 'fairsched_cluster_line_v1' LANGUAGE C STRICT;
 COMMENT ON FUNCTION fairsched_cluster.line IS 'Internal: totals over the nodes in a queue''s line';

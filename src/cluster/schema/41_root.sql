@@ -93,6 +93,7 @@ BEGIN
     RETURN jsonb_build_object(
         'state', caller.state,
         'queues', fairsched_cluster.queue_definitions(),
+        'lively', ARRAY(SELECT fairsched_cluster.lively_queues()),
         'scarce', ARRAY(SELECT queue FROM fairsched_cluster.all_queues WHERE fairsched.line_length(queue_key) > 0),
         'projects', fairsched_cluster.projects_named(news -> 'projects'),
         'has_rejections', EXISTS (SELECT FROM fairsched_cluster.rejections WHERE leaf = caller.leaf));

@@ -29,6 +29,7 @@ BEGIN
 
     PERFORM fairsched_cluster.follow_queues(news -> 'queues');
     PERFORM fairsched_cluster.follow_projects(news -> 'projects');
+    PERFORM fairsched_cluster.enliven(queue) FROM jsonb_array_elements_text(news -> 'lively') queue;
     UPDATE fairsched_cluster.appetites SET scarce = NOT scarce WHERE scarce <> (news -> 'scarce' ? queue);
 
     IF (news ->> 'has_rejections')::boolean THEN

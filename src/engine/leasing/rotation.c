@@ -85,7 +85,7 @@ rotation_search(const List *known, const ArrivalSearch *search, bool dry_run, Ti
 }
 
 /* Of Queue, in the order of keys.  A serializable transaction must read every queue that it relies on. */
-static List *
+List *
 rotation_list_lively(bool dry_run, TimestampTz now)
 {
 	ArrivalSearch search;
