@@ -38,10 +38,10 @@
 
 typedef struct Step
 {
-	/* Takes the error of any failing step, and whether one failed since its own last run.  True: there is more. */
+	/* $1 is the error of any failing step, and $2 whether one has failed since this one's last run. */
 	const char *sql;
-	int			rounds; /* from one run to the next */
 	bool		is_long;
+	bool		sets_pace; /* the relay sleeps until this one is due */
 
 	TimestampTz ran_at;
 	Duration	took;
@@ -52,13 +52,13 @@ typedef struct Step
 } Step;
 
 static Step steps[] = {
-	{"SELECT fairsched_cluster.relay_check_in($1)", 10},
-	{"SELECT fairsched_cluster.relay_hand_back()", 1},
-	{"SELECT fairsched_cluster.relay_reconcile($2)", 10, true},
-	{"SELECT fairsched_cluster.relay_census()", 10, true},
-	{"SELECT fairsched_cluster.relay_borrow()", 1},
-	{"SELECT fairsched_cluster.relay_give_back()", 10, true},
-	{"SELECT fairsched_cluster.relay_checkpoints()", 100, true},
+	{"SELECT fairsched_cluster.relay_check_in($1)"},
+	{"SELECT fairsched_cluster.relay_hand_back()"},
+	{"SELECT fairsched_cluster.relay_reconcile($2)", .is_long = true},
+	{"SELECT fairsched_cluster.relay_census()", .is_long = true},
+	{"SELECT fairsched_cluster.relay_borrow()", .sets_pace = true},
+	{"SELECT fairsched_cluster.relay_give_back()", .is_long = true},
+	{"SELECT fairsched_cluster.relay_checkpoints()", .is_long = true},
 };
 
 extern PGDLLEXPORT void fairsched_relay_main(Datum argument);
@@ -102,31 +102,31 @@ relay_any_error(void)
 	return NULL;
 }
 
-/* NULL means that this database is no longer a leaf. */
-static bool
+/* Returns the rounds to wait.  NULL means that this database is no longer a leaf. */
+static int
 relay_execute(const Step *step)
 {
 	const char *error = relay_any_error();
 	Oid			types[] = {TEXTOID, BOOLOID};
 	Datum values[] = {error != NULL ? CStringGetTextDatum(error) : (Datum) 0, BoolGetDatum(step->in_doubt)};
 	bool  isnull;
-	bool  more;
+	int	  rounds;
 
 	SPI_connect();
 	if (SPI_execute_with_args(step->sql, lengthof(types), types, values, error != NULL ? "  " : "n ", false,
 							  1) != SPI_OK_SELECT)
 		elog(ERROR, "could not run \"%s\"", step->sql);
-	more = DatumGetBool(SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &isnull));
+	rounds = DatumGetInt32(SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &isnull));
 	SPI_finish();
 	if (isnull)
 		proc_exit(0);
-	return more;
+	return rounds;
 }
 
-static bool
+static int
 relay_transact(const Step *step)
 {
-	bool more;
+	int rounds;
 
 	SetCurrentStatementStartTimestamp();
 	StartTransactionCommand();
@@ -134,10 +134,10 @@ relay_transact(const Step *step)
 		proc_exit(0);
 	call_use_shared_memory();
 	PushActiveSnapshot(GetTransactionSnapshot());
-	more = relay_execute(step);
+	rounds = relay_execute(step);
 	PopActiveSnapshot();
 	CommitTransactionCommand();
-	return more;
+	return rounds;
 }
 
 static void
@@ -181,11 +181,11 @@ relay_run(Step *step)
 	pgstat_report_activity(STATE_RUNNING, step->sql);
 	PG_TRY();
 	{
-		bool	 more = relay_transact(step);
+		int		 rounds = relay_transact(step);
 		Duration took = GetCurrentTimestamp() - began_at;
 
-		step->pause = more ? 0 : step->rounds * clock_from_ms(settings.relay_interval);
-		if (step->is_long && !more)
+		step->pause = rounds * clock_from_ms(settings.relay_interval);
+		if (step->is_long && rounds > 0)
 			step->pause = Max(step->pause, LONG_STEP_PART * Min(took, step->took));
 		step->took = took;
 		step->in_doubt = false;
@@ -216,16 +216,17 @@ fairsched_relay_main(Datum argument)
 
 	while (settings.sweep_interval > 0)
 	{
-		bool more = false;
+		Duration sleep = CLOCK_NEVER;
 
 		for (int i = 0; i < (int) lengthof(steps); i++)
 		{
 			if (!clock_is_within(steps[i].ran_at, steps[i].pause))
 				relay_run(&steps[i]);
-			more |= steps[i].pause == 0;
+			if (steps[i].sets_pace || steps[i].pause == 0)
+				sleep = Min(sleep, steps[i].pause);
 		}
 		pgstat_report_stat(false);
 		pgstat_report_activity(STATE_IDLE, NULL);
-		process_sleep(more ? 0 : clock_from_ms(settings.relay_interval));
+		process_sleep(sleep);
 	}
 }

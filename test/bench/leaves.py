@@ -19,19 +19,26 @@ HELD = 100_000
 MAX_PART = 0.1  # of a direct job's processor time
 MIN_RATE_WHEN_FULL = 0.8
 MAX_COST_OF_POLLS = 1.25  # times that of a leaf with one idle node; the rest is noise
+CHILDRENS_FAULTS, CHILDRENS_TICKS = 8, slice(13, 15)  # fields of stat()
 SHARED_BUFFERS = {"shared_buffers": "1GB"}  # two servers run at once
 
 
+def stat(process: Path) -> list[str]:
+    """From the state on."""
+    return (process / "stat").read_text().rpartition(")")[2].split()
+
+
 def processor_seconds(server: Server) -> float:
-    """Of the postmaster and its children, living or not."""
-    postmaster = int((server.data_directory / "postmaster.pid").read_text().split()[0])
-    fields = Path(f"/proc/{postmaster}/stat").read_text().rpartition(")")[2].split()
-    seconds = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-    for child in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError):
-            if int((child / "stat").read_text().rpartition(")")[2].split()[1]) == postmaster:
-                seconds += int((child / "schedstat").read_text().split()[0]) / 1e9
-    return seconds
+    """Of the postmaster and its children.  One that it reaps meanwhile could be missed, so it then starts again."""
+    postmaster = Path("/proc", (server.data_directory / "postmaster.pid").read_text().split()[0])
+    while True:
+        before, living = stat(postmaster), 0
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if postmaster.name in (process.name, stat(process)[1]):
+                    living += int((process / "schedstat").read_text().split()[0])
+        if stat(postmaster)[CHILDRENS_FAULTS] == before[CHILDRENS_FAULTS]:
+            return living / 1e9 + sum(map(int, before[CHILDRENS_TICKS])) / os.sysconf("SC_CLK_TCK")
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,7 @@ COMMENT ON FUNCTION fairsched_cluster.check_in IS 'Internal: keeps all of a leaf
 
 /* A silent leaf is lent nothing, since watch() would take it back at once. */
 CREATE FUNCTION fairsched_cluster.lend(badge jsonb, wants jsonb) RETURNS SETOF fairsched_cluster.loan
-    LANGUAGE plpgsql SECURITY DEFINER
+    LANGUAGE plpgsql SECURITY DEFINER SET plan_cache_mode = force_generic_plan
 AS $$
 DECLARE
     caller CONSTANT fairsched_cluster.leaves := fairsched_cluster.caller(badge);

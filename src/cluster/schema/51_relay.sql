@@ -1,13 +1,13 @@
 /*
  * On a leaf: the steps of the relay that keep it in agreement with the root.  src/cluster/relay.c
- * runs each in a transaction of its own.  A step returns true to be run again at once.
+ * runs each in a transaction of its own.  A step returns the rounds to wait before its next run.
  *
  * The root's leases are the truth, and "borrowed" follows them.  A job leaves through the
  * outbox however it has finished here, and keeps its row until the root has answered for it.
  */
 
 /* NULL ends the relay. */
-CREATE FUNCTION fairsched_cluster.relay_check_in(error text) RETURNS boolean
+CREATE FUNCTION fairsched_cluster.relay_check_in(error text) RETURNS integer
     LANGUAGE plpgsql
 AS $$
 DECLARE
@@ -24,7 +24,7 @@ BEGIN
         RETURN NULL;
     ELSIF news ->> 'state' = 'removed' THEN
         PERFORM fairsched_cluster.unjoin();
-        RETURN true;
+        RETURN 0;
     END IF;
 
     PERFORM fairsched_cluster.follow_queues(news -> 'queues');
@@ -37,9 +37,9 @@ BEGIN
     ELSIF news ->> 'state' = 'draining' AND NOT EXISTS (SELECT FROM fairsched_cluster.borrowed) THEN
         PERFORM fairsched_cluster.hand_in_usage();
         PERFORM fairsched_cluster.unjoin();
-        RETURN true;
+        RETURN 0;
     END IF;
-    RETURN false;
+    RETURN 10;
 END
 $$;
 COMMENT ON FUNCTION fairsched_cluster.relay_check_in IS 'Internal: tells the root that this leaf is there, and takes the news';
@@ -68,7 +68,7 @@ COMMENT ON FUNCTION fairsched_cluster.tell_root IS 'Internal: sends reports and 
  * The root charges a project with the seconds that nodes spent here.  A job that retention has
  * deleted is released.  The tables go from empty to huge, so the plans are fixed.
  */
-CREATE FUNCTION fairsched_cluster.relay_hand_back() RETURNS boolean
+CREATE FUNCTION fairsched_cluster.relay_hand_back() RETURNS integer
     LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
 AS $$
 DECLARE
@@ -80,9 +80,10 @@ DECLARE
 BEGIN
     WITH named AS (
         SELECT o.address, o.job_id, r.*,
-               sum(pg_column_size(r.result)) OVER (ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) AS bytes_before
+               sum(r.bytes) OVER (ROWS UNBOUNDED PRECEDING) - COALESCE(r.bytes, 0) AS bytes_before
         FROM (SELECT ctid, job_id FROM fairsched_cluster.outbox LIMIT batch_size) o (address, job_id)
-        LEFT JOIN LATERAL (SELECT state, result, error FROM fairsched.job_results WHERE job_id = o.job_id LIMIT 1) r ON true
+        LEFT JOIN LATERAL (SELECT state, result, error, pg_column_size(result) AS bytes FROM fairsched.job_results
+                           WHERE job_id = o.job_id LIMIT 1) r ON true
     ), taken AS (
         DELETE FROM fairsched_cluster.outbox
         WHERE ctid = ANY (ARRAY(SELECT address FROM named WHERE COALESCE(bytes_before, 0) < batch_bytes))
@@ -121,14 +122,14 @@ BEGIN
         INSERT INTO fairsched_cluster.outbox SELECT unnest(busy);
     END IF;
     DELETE FROM fairsched_cluster.borrowed WHERE job_id = ANY (batch.job_ids) AND job_id NOT IN (SELECT unnest(busy));
-    RETURN batch.more IS TRUE AND cardinality(busy) = 0;
+    RETURN CASE WHEN batch.more AND cardinality(busy) = 0 THEN 0 ELSE 1 END;
 END
 $$;
 COMMENT ON FUNCTION fairsched_cluster.relay_hand_back IS
     'Internal: hands the root a batch of finished jobs, and takes back the credit for results that it refuses';
 
 /* In doubt, a lost loan and a cancellation could make the counts agree. */
-CREATE FUNCTION fairsched_cluster.relay_reconcile(in_doubt boolean) RETURNS boolean
+CREATE FUNCTION fairsched_cluster.relay_reconcile(in_doubt boolean) RETURNS integer
     LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan SET enable_nestloop = off
 AS $$
 DECLARE
@@ -142,7 +143,7 @@ BEGIN
     answer := fairsched_cluster.ask_root('leases', jsonb_build_object(
         'count', (SELECT count(*) FROM fairsched_cluster.borrowed HAVING NOT in_doubt)));
     IF answer IS NULL THEN
-        RETURN false;
+        RETURN 10;
     END IF;
 
     held := ARRAY(SELECT jsonb_array_elements_text(answer)::uuid);
@@ -159,10 +160,10 @@ BEGIN
                 INSERT INTO fairsched_cluster.outbox VALUES (job);
             END IF;
         EXCEPTION WHEN lock_not_available THEN
-            RETURN false;           -- a node's transaction has it, and the counts will still differ
+            RETURN 10;           -- a node's transaction has it, and the counts will still differ
         END;
     END LOOP;
-    RETURN COALESCE(cardinality(unknown), 0) + COALESCE(cardinality(gone), 0) = batch_size;
+    RETURN CASE WHEN COALESCE(cardinality(unknown), 0) + COALESCE(cardinality(gone), 0) = batch_size THEN 0 ELSE 10 END;
 END
 $$;
 COMMENT ON FUNCTION fairsched_cluster.relay_reconcile IS
@@ -180,8 +181,8 @@ BEGIN
            array_agg((lease_id, NULL, NULL, NULL, NULL, NULL, NULL, progress, checkpoint, account, mixed
                      )::fairsched_cluster.report) AS reports
     INTO batch
-    FROM (SELECT *, sum(pg_column_size(checkpoint))
-                        OVER (ORDER BY checkpoint_sent NULLS FIRST ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) AS bytes_before
+    FROM (SELECT *, sum(pg_column_size(checkpoint)) OVER (ORDER BY checkpoint_sent NULLS FIRST ROWS UNBOUNDED PRECEDING)
+                    - pg_column_size(checkpoint) AS bytes_before
           FROM (SELECT DISTINCT ON (job_id) *, xmin AS version FROM fairsched.checkpoints
                 WHERE assignment_id <> 0 AND (job_ids IS NULL OR job_id = ANY (job_ids))
                 ORDER BY job_id, checkpoint IS NULL, progress DESC NULLS LAST, assignment_id DESC) best
@@ -198,12 +199,12 @@ END
 $$;
 COMMENT ON FUNCTION fairsched_cluster.send_checkpoints IS 'Internal: sends the root progress that it has not heard of';
 
-CREATE FUNCTION fairsched_cluster.relay_checkpoints() RETURNS boolean
+CREATE FUNCTION fairsched_cluster.relay_checkpoints() RETURNS integer
     LANGUAGE plpgsql
 AS $$
 BEGIN
     PERFORM fairsched_cluster.send_checkpoints(NULL);
-    RETURN false;
+    RETURN 100;
 END
 $$;
 COMMENT ON FUNCTION fairsched_cluster.relay_checkpoints IS 'Internal: lets jobs go on from where they were if this leaf is lost';

@@ -14,7 +14,7 @@ SELECT q.queue, q.queue_key, q.quorum, a.shunned, a.stuck,
        GREATEST(line.slots, CASE WHEN a.stuck > 0
                                    OR COALESCE(q.strategy, current_setting('fairsched.strategy')) = 'first_come'
                                  THEN a.idle_slots END)
-           + GREATEST(floor(2 * a.flow)::bigint, CASE WHEN NOT a.scarce THEN LEAST((a.busy_slots + 15) / 16, 256) END, 0)
+           + GREATEST(floor(2.5 * a.flow)::bigint, CASE WHEN NOT a.scarce THEN LEAST((a.busy_slots + 15) / 16, 256) END, 0)
            AS target,
        GREATEST(line.weight, a.weight) AS weight,
        GREATEST(a.accounts, 1) AS accounts
@@ -24,7 +24,7 @@ CROSS JOIN fairsched_cluster.line(q.queue_key) line;
 COMMENT ON VIEW fairsched_cluster.stocks IS 'Internal: the ready copies that this leaf has at each queue, and should have';
 
 /* A node is present while it asks at least every max_hold, or holds a lease.  Accounts weigh as they do in the line. */
-CREATE FUNCTION fairsched_cluster.relay_census() RETURNS boolean
+CREATE FUNCTION fairsched_cluster.relay_census() RETURNS integer
     LANGUAGE plpgsql SET enable_nestloop = off
 AS $$
 BEGIN
@@ -57,7 +57,7 @@ BEGIN
     UPDATE fairsched_cluster.link SET extra_nodes = counted
     FROM (SELECT COALESCE(sum(nodes - 1), 0) FROM (SELECT count(*) FROM fairsched.nodes GROUP BY account) a (nodes)) n (counted)
     WHERE extra_nodes <> counted;
-    RETURN false;
+    RETURN 10;
 END
 $$;
 COMMENT ON FUNCTION fairsched_cluster.relay_census IS 'Internal: adds up the nodes that are present at each queue';
@@ -66,7 +66,7 @@ COMMENT ON FUNCTION fairsched_cluster.relay_census IS 'Internal: adds up the nod
  * If this transaction fails after the root has lent the jobs, relay_reconcile() releases them.
  * A rejection must be applied before its job comes back, which would erase the result.
  */
-CREATE FUNCTION fairsched_cluster.relay_borrow() RETURNS boolean
+CREATE FUNCTION fairsched_cluster.relay_borrow() RETURNS integer
     LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
 AS $$
 DECLARE
@@ -86,14 +86,14 @@ BEGIN
           FROM fairsched_cluster.stocks WHERE weight > 0 OFFSET 0) w
     WHERE wanted > 0;
     IF wants IS NULL THEN
-        RETURN false;
+        RETURN 1;
     END IF;
 
     PERFORM fairsched_cluster.begin_call('fairsched_root');
     loans := ARRAY(SELECT l FROM fairsched_cluster.proxy_lend(fairsched_cluster.badge(), wants) l);
     PERFORM fairsched_cluster.stop_alarm();
     IF cardinality(loans) = 0 THEN
-        RETURN false;
+        RETURN 1;
     END IF;
 
     SELECT jsonb_agg(job_id) FILTER (WHERE rejections > 0) AS rejected,
@@ -113,7 +113,9 @@ BEGIN
     ON CONFLICT (job_id) DO UPDATE
     SET (lease_id, borrowed_at, checkpoint_xid, checkpoint_sent) = (excluded.lease_id, excluded.borrowed_at, NULL, NULL);
     PERFORM fairsched_cluster.adopt(loans);
-    RETURN cardinality(loans) >= batch_size;
+
+    /* A call costs the root about as much as thirty jobs, so a busy leaf makes fewer and larger ones. */
+    RETURN CASE WHEN cardinality(loans) >= batch_size THEN 0 ELSE LEAST(1 + cardinality(loans) / 40, 5) END;
 END
 $$;
 COMMENT ON FUNCTION fairsched_cluster.relay_borrow IS 'Internal: asks the root for what each queue is short of';
@@ -123,7 +125,7 @@ COMMENT ON FUNCTION fairsched_cluster.relay_borrow IS 'Internal: asks the root f
  * the last in the order first.  Those of a quorum that has begun stay for offline_after, so that
  * the answers are not wasted, and count as stuck, as do those of a failing project.
  */
-CREATE FUNCTION fairsched_cluster.relay_give_back() RETURNS boolean
+CREATE FUNCTION fairsched_cluster.relay_give_back() RETURNS integer
     LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off
 AS $$
 DECLARE
@@ -155,7 +157,7 @@ BEGIN
         SET stuck = LEAST(sorted.stuck, 16 * (idle_slots + busy_slots)), shunned = sorted.shunned
         WHERE queue = stock.queue AND (stuck > 0 OR sorted.stuck > 0);
     END LOOP;
-    RETURN false;
+    RETURN 10;
 END
 $$;
 COMMENT ON FUNCTION fairsched_cluster.relay_give_back IS 'Internal: gives back the jobs that none of the nodes here takes';
