@@ -68,17 +68,17 @@ borrower_read_job(const WireRow *loan)
 	const Datum *values = loan->values;
 	Job			*job = palloc(sizeof(Job));
 
-	*job = (Job){.job_id = DatumGetInt64(values[LOAN_JOB_ID]),
+	*job = (Job){.job_id = wire_int64(loan, LOAN_JOB_ID),
 				 .queue = wire_text(loan, LOAN_QUEUE),
 				 .payload = values[LOAN_PAYLOAD],
 				 .cost = loan->nulls[LOAN_COST] ? 1 : DatumGetFloat8(values[LOAN_COST]),
 				 .owner = GetUserId(),
 				 .priority = DatumGetInt32(values[LOAN_PRIORITY]),
-				 .place = DatumGetInt64(values[LOAN_PLACE]),
-				 .submitted_at = DatumGetInt64(values[LOAN_SUBMITTED_AT]),
+				 .place = wire_int64(loan, LOAN_PLACE),
+				 .submitted_at = wire_int64(loan, LOAN_SUBMITTED_AT),
 				 .stream_index = -1,
 				 .root_stream = wire_text(loan, LOAN_STREAM),
-				 .root_stream_index = DatumGetInt64(values[LOAN_STREAM_INDEX]),
+				 .root_stream_index = wire_int64(loan, LOAN_STREAM_INDEX),
 				 .root_inputs = values[LOAN_INPUTS],
 				 .quorum = DatumGetInt32(values[LOAN_QUORUM]),
 				 .max_attempts = DatumGetInt32(values[LOAN_MAX_ATTEMPTS]),
@@ -86,9 +86,9 @@ borrower_read_job(const WireRow *loan)
 				 .failures = DatumGetInt32(values[LOAN_FAILURES]),
 				 .expiries = DatumGetInt32(values[LOAN_EXPIRIES]),
 				 .rejections = DatumGetInt32(values[LOAN_REJECTIONS]),
-				 .lease_duration = DatumGetInt64(values[LOAN_LEASE_DURATION]),
-				 .max_runtime = DatumGetInt64(values[LOAN_MAX_RUNTIME]),
-				 .expires_at = DatumGetInt64(values[LOAN_EXPIRES_AT])};
+				 .lease_duration = wire_int64(loan, LOAN_LEASE_DURATION),
+				 .max_runtime = wire_int64(loan, LOAN_MAX_RUNTIME),
+				 .expires_at = wire_int64(loan, LOAN_EXPIRES_AT)};
 	projects_join(job, projects_fetch_to_add(project_name(wire_text(loan, LOAN_PROJECT))));
 	return job;
 }

@@ -11,7 +11,6 @@
 #include "cluster/wire.h"
 
 StaticAssertDecl(LOAN_FIELDS <= WIRE_MAX_FIELDS, "a loan does not fit a WireRow");
-StaticAssertDecl(FLOAT8PASSBYVAL, "a 64-bit zero must be a Datum of zero");
 
 /* The row points into the composite. */
 void
@@ -31,6 +30,12 @@ Arg
 wire_arg(const WireRow *row, int field, const char *name)
 {
 	return (Arg){row->values[field], row->nulls[field], name};
+}
+
+int64
+wire_int64(const WireRow *row, int field)
+{
+	return row->nulls[field] ? 0 : DatumGetInt64(row->values[field]);
 }
 
 const char *

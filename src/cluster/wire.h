@@ -72,6 +72,7 @@ typedef enum SavedField
 
 extern void		   wire_deform(Datum composite, int fields, WireRow *row);
 extern Arg		   wire_arg(const WireRow *row, int field, const char *name);
+extern int64	   wire_int64(const WireRow *row, int field);
 extern const char *wire_text(const WireRow *row, int field);
 extern bool		   wire_checkpoint(const WireRow *row, int first, Checkpoint *checkpoint);
 extern void		   wire_set(WireRow *row, int field, Datum value);

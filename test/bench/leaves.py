@@ -15,6 +15,7 @@ from harness.cluster import Site, join, new_site
 from queues import BATCH, PAYLOAD, RESULT, SINGLE, Fairsched
 from rig import CLIENTS, NODES, ROLE, Options, RanDry, Rig, Run, require, value
 
+SUBMIT = "SELECT FROM fairsched.submit_jobs(array_fill(%s::jsonb, ARRAY[%s::integer]))"
 HELD = 100_000
 MAX_PART = 0.1  # of a direct job's processor time
 MIN_RATE_WHEN_FULL = 0.8
@@ -29,7 +30,7 @@ def stat(process: Path) -> list[str]:
 
 
 def processor_seconds(server: Server) -> float:
-    """Of the postmaster and its children.  One that it reaps meanwhile could be missed, so it then starts again."""
+    """Of the postmaster and its children.  It starts again if one is reaped meanwhile."""
     postmaster = Path("/proc", (server.data_directory / "postmaster.pid").read_text().split()[0])
     while True:
         before, living = stat(postmaster), 0
@@ -77,13 +78,13 @@ class Pair:
 
     def submit(self, jobs: int) -> None:
         for first in range(0, jobs, 10_000):
-            self.on_root.execute("SELECT FROM fairsched.submit_jobs(array_fill(%s::jsonb, ARRAY[%s::integer]))",
-                                 [PAYLOAD, min(10_000, jobs - first)])
+            self.on_root.execute(SUBMIT, [PAYLOAD, min(10_000, jobs - first)])
 
     def hold(self, nodes: list[str], each: int) -> None:
         """Have these nodes lease so many jobs each, and keep them."""
         self.submit(len(nodes) * each)
-        ask = """SELECT count(*) FROM fairsched.nodes, fairsched.lease_jobs(node_id, GREATEST(%s - in_flight, 1))
+        ask = """SELECT count(*)
+                 FROM fairsched.nodes, fairsched.lease_jobs(node_id, GREATEST(%s - in_flight, 1))
                  WHERE node_id = ANY (%s) AND in_flight < %s"""
         held = "SELECT sum(in_flight) FROM fairsched.nodes"
         wait_until(lambda: value(self.on_leaf, ask, each, nodes, each) >= 0
@@ -102,12 +103,13 @@ class Pair:
             db.execute("CHECKPOINT")
         used, started = processor_seconds(self.root.server), time.monotonic()
         self.pgbench("work", batch)
-        wait_until(lambda: not value(self.on_leaf, "SELECT count(*) FROM fairsched_cluster.outbox"), "the results")
+        unsent = "SELECT count(*) FROM fairsched_cluster.outbox"
+        wait_until(lambda: not value(self.on_leaf, unsent), "the results")
         seconds, used = time.monotonic() - started, processor_seconds(self.root.server) - used
 
         completed = "SELECT count(*) FROM fairsched.job_results WHERE state = 'completed' AND result = %s"
         jobs = value(self.on_root, completed, RESULT)
-        require(0 < jobs == value(self.on_leaf, completed, RESULT), "the root and the leaf count other results")
+        require(0 < jobs == value(self.on_leaf, completed, RESULT), "the root and the leaf disagree")
         if not value(self.on_root, "SELECT EXISTS (SELECT FROM fairsched.ready_jobs)"):
             raise RanDry("the root ran out of jobs")
         return Cost(jobs, seconds, used)
@@ -132,20 +134,22 @@ def through_leaf(root: Rig, leaf: Rig) -> Cost:
 def in_batches(root: Rig, leaf: Rig, held: int) -> Cost:
     with Pair.create(root, leaf, BATCH) as pair:
         holders = [f"holder-{number}" for number in range(100)]
-        pair.on_leaf.execute("SELECT fairsched.register_node(node, 1, 1000) FROM unnest(%s::text[]) node", [holders])
+        pair.on_leaf.execute("SELECT fairsched.register_node(node, 1, 1000) FROM unnest(%s::text[]) node",
+                             [holders])
         if held:
             pair.hold(holders, held // len(holders))
         return pair.work(BATCH, root.options.backlog(40_000, BATCH))
 
 
 def idle(root: Rig, leaf: Rig, busy: bool) -> Cost:
-    """Each node holds a job, and the root has no more.  One node waits for work, or else all poll and beat."""
+    """Each node holds a job, and there are no more.  One node waits for work, or else all poll and beat."""
     with Pair.create(root, leaf, CLIENTS) as pair:
         pair.hold([str(number) for number in range(NODES)], 1)
         used, started, calls = processor_seconds(root.server), time.monotonic(), 0
         if busy:
             calls = 2 * pair.pgbench("idle").transactions
-        while not calls or (not busy and time.monotonic() < started + root.options.seconds * (not root.options.quick)):
+        until = started if busy or root.options.quick else started + root.options.seconds
+        while not calls or time.monotonic() < until:
             pair.on_leaf.execute("SELECT FROM fairsched.lease_next_job('0', wait => '0.5s')")
             calls += 1
         return Cost(calls, time.monotonic() - started, processor_seconds(root.server) - used)
@@ -155,7 +159,8 @@ def leaves(options: Options) -> Iterator[Line]:
     """a root's processor time for the jobs, polls and heartbeats of a leaf's nodes"""
     settings = {} if options.quick else SHARED_BUFFERS
     with Rig.start(options, settings) as root, Rig.start(options, settings) as leaf:
-        costs = alternate(options.rounds, {"direct": partial(direct, root), "leaf": partial(through_leaf, root, leaf)})
+        costs = alternate(options.rounds, {"direct": partial(direct, root),
+                                           "leaf": partial(through_leaf, root, leaf)})
         ours, theirs = ([cost.micros_each for cost in costs[name]] for name in ("leaf", "direct"))
         parts = [mine / other for mine, other in zip(ours, theirs)]
         yield Line("single jobs, leased from the root", spread(theirs, "us of the root's time"))
@@ -168,7 +173,8 @@ def leaves(options: Options) -> Iterator[Line]:
 
         costs = alternate(options.rounds, {"quiet": partial(idle, root, leaf, False),
                                            "busy": partial(idle, root, leaf, True)})
-        quiet, busy = ([1000 * cost.root_seconds / cost.seconds for cost in costs[name]] for name in ("quiet", "busy"))
+        quiet, busy = ([1000 * cost.root_seconds / cost.seconds for cost in costs[name]]
+                       for name in ("quiet", "busy"))
         yield Line("one node waits at the leaf", spread(quiet, "ms of the root's time a second", 1))
         yield Line("all of them poll and beat", spread(busy, "ms of the root's time a second", 1),
                    f"at most {MAX_COST_OF_POLLS} times the first",

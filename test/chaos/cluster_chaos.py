@@ -125,13 +125,15 @@ class Run:
         self.root, *self.leaves = sites
         self.chance = random.Random(seed)
         self.submitter = Submitter(self.root, seed)
-        self.crews = [Crew(leaf, {f"{leaf.name}-{i}": 2 for i in range(4)}, self._work) for leaf in self.leaves]
+        self.crews = [Crew(leaf, {f"{leaf.name}-{i}": 2 for i in range(4)}, self._work)
+                      for leaf in self.leaves]
         self.blows: Counter[str] = Counter()
         self._luck = random.Random(seed)
         self._vanished: Crew | None = None
 
     def _work(self, _node: str, payload: int) -> Effort:
-        return Effort(self._luck.expovariate(20), payload ** 2, "bad luck" if self._luck.random() < 0.05 else None)
+        error = "bad luck" if self._luck.random() < 0.05 else None
+        return Effort(self._luck.expovariate(20), payload ** 2, error)
 
     def _keep_working(self, over: threading.Event) -> None:
         while not over.wait(0.01):
@@ -215,7 +217,8 @@ class Run:
 
     def problems(self) -> Iterator[str]:
         submitter = self.submitter
-        jobs = {job: rest for job, *rest in ask(self.root, "SELECT job_id, state, result, quorum FROM fairsched.jobs")}
+        jobs = {job: rest for job, *rest in ask(
+            self.root, "SELECT job_id, state, result, quorum FROM fairsched.jobs")}
         credits = Counter(job for leaf in self.leaves for job, in ask(
             leaf, "SELECT job_id FROM fairsched.assignments WHERE outcome = 'completed'"))
 
@@ -235,12 +238,13 @@ class Run:
         if usage != credits.total():
             yield f"node_usage has {usage} completions, and the logs have {credits.total()}"
         for site in (self.root, *self.leaves):
-            yield from (f"{site.name}: {row}" for row in ask(site, "SELECT * FROM fairsched.check_invariants()"))
+            for row in ask(site, "SELECT * FROM fairsched.check_invariants()"):
+                yield f"{site.name}: {row}"
             if "terminated by signal" in site.server.log():
                 yield f"a process of {site.name} crashed"
 
     def summary(self) -> str:
-        disowned = "SELECT count(*) FROM fairsched.assignments WHERE error = 'the root had taken the job back'"
+        disowned = "SELECT count(*) FROM fairsched.assignments WHERE error LIKE 'the root had taken%'"
         return (f"{len(self.submitter.acknowledged)} jobs and {len(self.submitter.streams)} streams; "
                 f"{sum(ask(leaf, disowned)[0][0] for leaf in self.leaves)} results came too late.  Blows: "
                 + ", ".join(f"{name} {count}" for name, count in sorted(self.blows.items())))

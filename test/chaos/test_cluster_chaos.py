@@ -15,4 +15,5 @@ def test_no_job_is_lost_or_credited_twice():
         ask(run.leaves[0], "UPDATE fairsched.ended_leases SET outcome = 'cancelled'"
                            " WHERE outcome = 'completed' RETURNING 1")
         found = "\n".join(run.problems())
-        assert all(words in found for words in ("lost or doubled", "in order", "is credited 0 times", "node_usage"))
+        for words in ("lost or doubled", "in order", "is credited 0 times", "node_usage"):
+            assert words in found

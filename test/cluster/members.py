@@ -50,7 +50,7 @@ class Member:
 
     def complete(self, leases, answer=lambda lease: lease.payload):
         ids, results = [lease.lease_id for lease in leases], [Jsonb(answer(lease)) for lease in leases]
-        assert all(reply.accepted for reply in self.call("complete_jobs", ids, results))
+        assert not ids or all(reply.accepted for reply in self.call("complete_jobs", ids, results))
 
     def job(self, job_id):
         (job,) = self.rows("SELECT * FROM fairsched.jobs WHERE job_id = %s", job_id)

@@ -44,7 +44,7 @@ def test_a_leaf_that_cannot_be_one_is_refused_and_changes_nothing(make, root, ea
     assert_refused(root, "add_leaf", "east", to_west, "42710", 'leaf "east" already exists')
     assert_refused(root, "add_leaf", "west", to_east, "42710", 'already leaf "east"')
     assert_refused(root, "add_leaf", "west", to_root, "55000", "is a root")
-    assert_refused(root, "add_leaf", "west", west.site.server.conninfo(), "55000", "does not have this version")
+    assert_refused(root, "add_leaf", "west", west.site.server.conninfo(), "55000", "does not have this")
     assert_refused(root, "alter_leaf", "west", to_west, "42704", "does not exist")
     assert_refused(root, "join_root", "west", to_west, "55000", "a root cannot be a leaf")
     assert_refused(east, "add_leaf", "west", to_west, "55000", "a leaf cannot have leaves")
@@ -63,14 +63,15 @@ def test_a_leaf_may_join_first_and_its_password_stays_in_the_user_mapping(make, 
     east = make("east")
     password = r"it's a \ secret"
     with east.site.server.connect() as db:
-        db.execute(psycopg.sql.SQL("CREATE ROLE keyed LOGIN IN ROLE fairsched_peer PASSWORD {}").format(password))
+        db.execute(f"CREATE ROLE keyed LOGIN IN ROLE fairsched_peer PASSWORD $${password}$$")
     rules = east.site.server.data_directory / "pg_hba.conf"
     rules.write_text(f"local all keyed scram-sha-256\n{rules.read_text()}")
     east.site.server.reload()
     jobs = root.submit()
 
     east.call("fairsched_cluster.join_root", "east", root.site.conninfo())
-    assert_refused(root, "add_leaf", "east", f"{east.site.conninfo('keyed')} password=hunter2", "08001", "password")
+    assert_refused(root, "add_leaf", "east", f"{east.site.conninfo('keyed')} password=hunter2",
+                   "08001", "password")
     root.call("fairsched_cluster.add_leaf", "east",
               psycopg.conninfo.make_conninfo(east.site.conninfo("keyed"), password=password))
     east.complete(east.lease("n"))

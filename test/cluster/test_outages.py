@@ -32,7 +32,7 @@ def test_a_lost_loan_is_released_and_a_lost_receipt_changes_nothing(root, east):
     assert (root.job(job).attempts, root.credit()) == (1, {"n": 1})
 
 
-def test_a_silent_leaf_loses_its_jobs_at_no_cost_and_only_the_result_that_stands_is_credited(root, east, west):
+def test_a_silent_leaf_loses_its_jobs_at_no_cost_and_only_results_that_stand_are_credited(root, east, west):
     done, running = root.submit(2, max_attempts=1)
     leases = {lease.job_id: lease for lease in east.lease("cut-off", 2)}
     east.site.link.cut()
@@ -104,7 +104,8 @@ def test_the_views_name_a_leaf_that_does_not_answer(root, east, west):
                           " FROM fairsched_cluster.node_usage GROUP BY leaf ORDER BY leaf")
         assert [(row.leaf, row.jobs) for row in usage] == [("east", 2), ("west", None)]
         assert usage[1].error.startswith('leaf "west" cannot be reached: connection to server')
-        assert root.rows("SELECT jobs, missing_leaves FROM fairsched_cluster.fairness_summary") == [(2, ["west"])]
+        (summary,) = root.rows("TABLE fairsched_cluster.fairness_summary")
+        assert (summary.jobs, summary.missing_leaves) == (2, ["west"])
 
         with pytest.raises(psycopg.OperationalError, match="cannot be reached") as raised:
             root.call("fairsched_cluster.remove_leaf", "west")

@@ -1,5 +1,6 @@
 """Jobs that are submitted to a root are done on its leaves as they would be on one server."""
 
+import contextlib
 from datetime import datetime, timedelta, timezone
 
 import psycopg
@@ -7,6 +8,7 @@ import pytest
 from psycopg.types.json import Jsonb
 
 from harness import wait_until
+from harness.crew import Crew, Effort
 
 
 def test_a_node_gets_the_job_as_it_was_submitted_and_the_submitter_its_result(root, east):
@@ -16,8 +18,8 @@ def test_a_node_gets_the_job_as_it_was_submitted_and_the_submitter_its_result(ro
     ids = root.submit(3, **options)
     keyed = [root.call("submit_job", Jsonb(None), "render", 5, idempotency_key="k")[0][0] for _ in range(2)]
 
-    wait_until(lambda: east.rows("SELECT 1 AS found FROM fairsched.queues WHERE queue = 'render'"), "the queue")
-    definition = "SELECT to_jsonb(q) - 'queue_key' FROM fairsched.queues q WHERE queue = 'render'"
+    definition = "SELECT to_jsonb(q) - 'queue_key' AS q FROM fairsched.queues q WHERE queue = 'render'"
+    wait_until(lambda: east.rows(definition), "the queue")
     assert east.value(definition) == root.value(definition)
     east.call("register_node", "n", labels=Jsonb({"gpu": True}))
     leases = sorted(east.lease("n", 4, "render"), key=lambda lease: lease.job_id)
@@ -186,3 +188,34 @@ def test_max_running_holds_over_all_leaves_and_a_paused_project_lends_nothing(ro
     east.call("drain_node", "e")
     assert [lease.job_id for lease in west.lease("w")] == [other]
     assert root.problems() == []
+
+
+def test_the_roots_own_nodes_go_on_beside_a_leaf_which_takes_over_a_quorum_that_they_left(root, east):
+    root.call("alter_queue", "default", max_hold="100ms", strategy="first_come")
+    (job,) = root.submit(quorum=2)
+    root.complete(root.lease("old"))
+
+    def both_have_answered():
+        for node in ("a", "b"):
+            east.call("register_node", node)
+            east.complete(east.call("lease_next_job", node))
+        return root.job(job).state == "completed"
+
+    wait_until(both_have_answered, "the quorum")
+    root.call("disable_node", "leaf:east")
+    root.submit()
+    root.complete(root.lease("old"))
+    assert root.credit() == {"old": 1, "a": 1, "b": 1}
+    assert root.problems() == east.problems() == []
+
+
+def test_a_project_that_fails_on_a_leaf_does_not_keep_the_others_from_it(root, east):
+    root.call("create_project", "broken", 100)
+    root.call("submit_jobs", [Jsonb("bad")] * 3000, project="broken", max_attempts=1)
+    crew = Crew(east.site, dict.fromkeys("abcd", 4),
+                lambda _, x: Effort(0, error="no" if x == "bad" else None))
+    with contextlib.closing(crew):
+        wait_until(lambda: crew.step() or east.rows("TABLE fairsched.failing_projects"), "a failing project")
+        root.submit(100)
+        wait_until(lambda: crew.step() or crew.jobs.total() == 100, "the good jobs to be done")
+    assert root.value("SELECT count(*) FROM fairsched.ready_jobs") > 1000

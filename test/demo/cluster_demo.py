@@ -16,7 +16,7 @@ from harness.crew import Crew, Effort
 NODES = {"east": 12, "west": 4}
 JOBS_PER_SECOND = 60
 GIVE_UP_AFTER = 120
-SETTINGS = {"fairsched.leaf_timeout": "2s", "fairsched.sweep_interval": "200ms", "fairsched.outage_grace": "0"}
+SETTINGS = {"fairsched.leaf_timeout": "2s", "fairsched.sweep_interval": "200ms"}
 
 
 def count_primes(_node: str, payload: Any) -> Effort:
@@ -38,7 +38,8 @@ def work(db: Connection, crews: list[Crew], blocks: range) -> None:
     """Submit these more slowly than the nodes can work, and return once the last is submitted."""
     started = time.monotonic()
     for number, block in enumerate(blocks):
-        db.execute("SELECT fairsched.submit_job(%s, stream => 'primes')", [Jsonb({"start": block * primes.BLOCK})])
+        db.execute("SELECT fairsched.submit_job(%s, stream => 'primes')",
+                   [Jsonb({"start": block * primes.BLOCK})])
         while True:
             for crew in crews:
                 crew.step()
@@ -85,20 +86,21 @@ def main() -> int:
         work(db, crews, range(jobs // 2, jobs))
         results = collect(db, crews, jobs)
         show(db, "SELECT leaf, state, answered, nodes, borrowed FROM fairsched_cluster.leaf_status")
-        [(again,)] = db.execute("SELECT count(*) FROM fairsched.assignments WHERE error = 'its leaf fell silent'")
-        print(f"The root took {again} jobs back from west, and east did them.  Starting west again.", flush=True)
+        [(again,)] = db.execute("SELECT count(*) FROM fairsched.assignments WHERE error LIKE '%silent'")
+        print(f"The root took {again} jobs back from west, for east.  Starting west again.", flush=True)
 
         leaves[1].server.start()
         with leaves[1].connect() as west:
-            wait_until(lambda: not west.execute("SELECT FROM fairsched_cluster.borrowed").rowcount, "its relay")
-        show(db, "SELECT leaf, sum(completed) AS completed FROM fairsched_cluster.node_usage GROUP BY 1 ORDER BY 1")
+            wait_until(lambda: not west.execute("TABLE fairsched_cluster.borrowed").rowcount, "its relay")
+        show(db, "SELECT leaf, sum(completed) AS completed FROM fairsched_cluster.node_usage"
+                 " GROUP BY 1 ORDER BY 1")
         [(credited,)] = db.execute("SELECT sum(completed) FROM fairsched_cluster.node_usage")
 
     if results != primes.count_serially(jobs) or credited != jobs:
         print(f"WRONG: {len(results)} results of {jobs}, and {credited} credited.", file=sys.stderr)
         return 1
-    print(f"There are {sum(results):,} primes below {jobs * primes.BLOCK:,}.  All {jobs} results came in order, "
-          "agree with a serial count, and are credited once.")
+    print(f"There are {sum(results):,} primes below {jobs * primes.BLOCK:,}.\n"
+          f"All {jobs} results came in order, agree with a serial count, and are credited once.")
     return 0
 
 

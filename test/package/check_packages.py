@@ -47,6 +47,8 @@ def assert_leases_a_job(installation):
         db.execute("ALTER EXTENSION fairsched UPDATE")
         db.execute("DROP EXTENSION fairsched")
         db.execute("CREATE EXTENSION fairsched")
+        versions = "SELECT version FROM pg_available_extension_versions WHERE name = 'fairsched_cluster'"
+        assert db.execute(versions).fetchall() == [(VERSION,)]
         db.execute("SELECT fairsched.register_node('node')")
         db.execute("SELECT fairsched.submit_job('42')")
         [(lease_id, payload)] = db.execute("SELECT lease_id, payload FROM fairsched.lease_next_job('node')")
