@@ -87,8 +87,12 @@ class Pair:
                  FROM fairsched.nodes, fairsched.lease_jobs(node_id, GREATEST(%s - in_flight, 1))
                  WHERE node_id = ANY (%s) AND in_flight < %s"""
         held = "SELECT sum(in_flight) FROM fairsched.nodes"
-        wait_until(lambda: value(self.on_leaf, ask, each, nodes, each) >= 0
-                   and value(self.on_leaf, held) == len(nodes) * each, "the leaf to fill", timeout=600)
+
+        def is_full() -> bool:
+            self.on_leaf.execute(ask, [each, nodes, each])
+            return bool(value(self.on_leaf, held) == len(nodes) * each)
+
+        wait_until(is_full, "the leaf to fill", timeout=600)
 
     def pgbench(self, script: str, batch: int = 1) -> Run:
         variables = {"nodes": NODES, "batch": batch, "result": RESULT}

@@ -19,7 +19,7 @@ import psycopg
 from psycopg.types.json import Jsonb
 
 from harness import Connection, wait_until
-from harness.cluster import Site, start_cluster
+from harness.cluster import Link, Site, start_cluster
 from harness.crew import Crew, Effort
 from harness.processes import exit_on_signals
 
@@ -52,6 +52,11 @@ def ask(site: Site, query: str) -> list[tuple[Any, ...]]:
         return rows(db, query)
 
 
+def link_of(leaf: Site) -> Link:
+    assert leaf.link is not None
+    return leaf.link
+
+
 class Submitter:
     """Sends each thing until it is acknowledged, and reads its streams in order meanwhile."""
 
@@ -59,7 +64,7 @@ class Submitter:
         self.acknowledged: dict[int, int] = {}  # payloads, by job
         self.may_be_cancelled: set[int] = set()
         self.streams: dict[str, list[int]] = {}  # payloads
-        self.results: dict[str, list[tuple[int, str, Any]]] = {}  # as they were read
+        self.results: dict[str, list[tuple[Any, ...]]] = {}  # as they were read
         self._root = root
         self._db: Connection | None = None
         self._chance = random.Random(seed)
@@ -164,14 +169,13 @@ class Run:
         leaf.server.start()
 
     def cut_link_for_long(self, leaf: Site) -> None:
-        assert leaf.link is not None
-        leaf.link.cut()
+        link_of(leaf).cut()
         self._until_given_up(leaf)
-        leaf.link.mend()
+        link_of(leaf).mend()
 
     def lose_replies(self, leaf: Site) -> None:
-        assert (link := leaf.link) is not None
         for query, reply in ((b"take_back", b""), (b"lend", b"default")):
+            link = link_of(leaf)
             lost = link.replies_lost
             link.lose_reply(query, reply)
             wait_until(lambda: link.replies_lost > lost, "a reply to be lost")

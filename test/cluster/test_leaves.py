@@ -151,6 +151,7 @@ def test_a_removed_leaf_finishes_its_jobs_and_leaves_its_usage_on_the_root(make,
     east.site.link.lose_reply(b'"usage": []')
     east.complete(leases[1:])
     wait_until(lambda: not east.value("SELECT joined FROM fairsched_cluster.link"), "the leaf to leave")
+    assert east.site.link.replies_lost == 1
     assert [root.job(job).state for job in (first, second, third)] == ["completed", "completed", "ready"]
     assert root.rows("SELECT leaf FROM fairsched_cluster.leaf_status") == [("west",)]
     assert leaf_of(root, "ann") == "west"
@@ -162,8 +163,9 @@ def test_a_removed_leaf_finishes_its_jobs_and_leaves_its_usage_on_the_root(make,
 
 
 def test_a_restored_leaf_cannot_act_until_it_is_put_in_the_place_of_the_original(make, root, east):
-    (job,) = root.submit()
+    (job,) = root.submit(lease_duration="1h")
     leases = east.lease("n")
+    east.call("fairsched_cluster.join_root", "east", root.site.conninfo())
     dump = subprocess.check_output(["pg_dump", east.site.conninfo("postgres")])
     copy = make("copy", "east")
     copy.db.execute("DROP EXTENSION fairsched, plproxy CASCADE; DROP SCHEMA fairsched, fairsched_cluster")
@@ -173,7 +175,6 @@ def test_a_restored_leaf_cannot_act_until_it_is_put_in_the_place_of_the_original
 
     copy.complete(leases, lambda _: "from the copy")
     root.call("fairsched_cluster.alter_leaf", "east", copy.site.conninfo())
-    copy.call("fairsched_cluster.join_root", "east", root.site.conninfo())
     root.until_state("completed", job)
     assert root.job(job).result == "from the copy"
     assert_refused(east, "join_root", "east", root.site.conninfo(), "42710", 'another server is leaf "east"')

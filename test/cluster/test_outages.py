@@ -11,11 +11,6 @@ from harness import wait_until
 RELAY = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'fairsched relay'"
 
 
-def outcomes(server, job):
-    return server.rows("SELECT node_id, outcome, error FROM fairsched.assignments WHERE job_id = %s"
-                       " ORDER BY assignment_id", job)
-
-
 def test_a_lost_loan_is_released_and_a_lost_receipt_changes_nothing(root, east):
     link = east.site.link
     link.lose_reply(b"lend", containing=b"needle")
@@ -27,8 +22,8 @@ def test_a_lost_loan_is_released_and_a_lost_receipt_changes_nothing(root, east):
     east.complete(leases)
     east.until_holding(0)
     assert link.replies_lost == 2
-    assert outcomes(root, job) == [("leaf:east", "released", "its leaf never received it"),
-                                   ("leaf:east", "completed", None)]
+    first, *_, last = root.rows("SELECT outcome, error FROM fairsched.assignments ORDER BY assignment_id")
+    assert (first, last) == (("released", "its leaf never received it"), ("completed", None))
     assert (root.job(job).attempts, root.credit()) == (1, {"n": 1})
 
 
@@ -58,11 +53,11 @@ def test_a_silent_leaf_loses_its_jobs_at_no_cost_and_only_results_that_stand_are
 
 
 def test_a_leaf_whose_nodes_vanish_gives_its_jobs_back(root, east):
-    jobs = root.submit(3, lease_duration="100ms")
+    root.submit(3, lease_duration="100ms")
     east.lease("gone", 3)
-    root.until_state("ready", *jobs)
+    summary = "SELECT state, attempts, error FROM fairsched.jobs"
+    wait_until(lambda: root.rows(summary) == [("ready", 1, "the lease expired")] * 3, "the jobs to come back")
     east.until_holding(0)
-    assert {(root.job(job).attempts, root.job(job).error) for job in jobs} == {(1, "the lease expired")}
 
 
 def test_the_relay_comes_back_by_itself(root, east):

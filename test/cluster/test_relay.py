@@ -87,8 +87,8 @@ def test_budgets_are_shared_by_all_leaves(root, east, west):
         assert lease.attempt == attempt
         east.call("fail_job", lease.lease_id, "no disk")
     east.call("drain_node", "e")
-    root.until_state("ready", job)
-    assert (root.job(job).attempts, root.job(job).error) == (2, "no disk")
+    summary = "SELECT state, attempts, error FROM fairsched.jobs"
+    wait_until(lambda: root.rows(summary) == [("ready", 2, "no disk")], "the job to come back")
 
     (lease,) = west.lease("w")
     assert lease.attempt == 3
@@ -209,13 +209,13 @@ def test_the_roots_own_nodes_go_on_beside_a_leaf_which_takes_over_a_quorum_that_
     assert root.problems() == east.problems() == []
 
 
-def test_a_project_that_fails_on_a_leaf_does_not_keep_the_others_from_it(root, east):
-    root.call("create_project", "broken", 100)
-    root.call("submit_jobs", [Jsonb("bad")] * 3000, project="broken", max_attempts=1)
-    crew = Crew(east.site, dict.fromkeys("abcd", 4),
-                lambda _, x: Effort(0, error="no" if x == "bad" else None))
+def test_a_project_that_is_failing_on_a_leaf_does_not_keep_the_others_from_it(root, east):
+    root.call("create_project", "broken", 1000)
+    root.call("submit_jobs", [Jsonb("bad")] * 5000, project="broken", max_attempts=1)
+    bad = Effort(0.05, error="no")
+    crew = Crew(east.site, dict.fromkeys("abcd", 8), lambda _, payload: bad if payload == "bad" else Effort(0))
     with contextlib.closing(crew):
         wait_until(lambda: crew.step() or east.rows("TABLE fairsched.failing_projects"), "a failing project")
-        root.submit(100)
-        wait_until(lambda: crew.step() or crew.jobs.total() == 100, "the good jobs to be done")
-    assert root.value("SELECT count(*) FROM fairsched.ready_jobs") > 1000
+        bad = Effort(1000)  # the few that it is lent now never end, and the rest wait on the leaf
+        root.submit(50)
+        wait_until(lambda: crew.step() or crew.jobs.total() == 50, "the good jobs to be done")

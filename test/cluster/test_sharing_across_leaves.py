@@ -36,6 +36,7 @@ def test_scarce_jobs_are_shared_evenly_among_the_nodes_of_unequal_leaves(root, e
             wait_until(lambda: step().total() == submitted, "the jobs to be done")
         jobs = step()
 
+    print(f"Jain's index: {jain(jobs.values()):.4f}")
     assert len(jobs) == 40
     assert jain(jobs.values()) >= 0.98
     (summary,) = root.rows("SELECT * FROM fairsched_cluster.fairness_summary")
@@ -71,4 +72,5 @@ def test_projects_share_the_time_of_all_nodes(root, east, west):
         running = "SELECT count(*) FROM fairsched.open_leases"
         wait_until(lambda: step(ask=False) and not east.value(running) + west.value(running), "the last jobs")
 
+    print(seconds())
     assert seconds()["quick"] / seconds().total() == pytest.approx(0.75, abs=0.05)

@@ -78,24 +78,25 @@ class Link:
                 self._ends.discard(caller)
 
     def _pass_on(self, caller: socket.socket, callee: socket.socket) -> None:
-        held: bytes | None = None  # the reply so far, while it may be the one to lose
+        holding, held = False, b""  # a reply is held back while it may be the one to lose
         while True:
             for source in select.select([caller, callee], [], [])[0]:
                 if not (data := source.recv(1 << 16)):
                     return
                 doomed = self._doomed
                 if source is caller:
+                    holding |= doomed is not None and doomed[0] in data
                     callee.sendall(data)
-                    held = b"" if doomed and doomed[0] in data else held
-                elif held is None:
-                    caller.sendall(data)
-                elif (held := held + data).endswith(READY_FOR_QUERY):
-                    if doomed and doomed[1] in held:
-                        self._doomed = None
-                        self.replies_lost += 1
-                        return
-                    caller.sendall(held)
-                    held = None
+                    continue
+                held += data
+                if holding and not held.endswith(READY_FOR_QUERY):
+                    continue
+                if holding and doomed is not None and doomed[1] in held:
+                    self._doomed = None
+                    self.replies_lost += 1
+                    return
+                caller.sendall(held)
+                holding, held = False, b""
 
 
 @dataclass

@@ -56,7 +56,8 @@ CREATE TABLE fairsched_cluster.rejections (
     PRIMARY KEY (leaf, job_id, rejections)
 );
 
-CALL fairsched_cluster.describe('TABLE', 'rejections', 'Internal: rejected results that their leaves have yet to act on',
+CALL fairsched_cluster.describe('TABLE', 'rejections',
+    'Internal: rejected results that their leaves have yet to act on',
     'leaf', 'The leaf',
     'job_id', 'The job',
     'rejections', 'The job''s rejections, this one included',

@@ -59,7 +59,8 @@ CREATE FUNCTION fairsched_cluster.lend_jobs(
         node_id text, queue text, wanted integer, weight float8, accounts integer, shunned text[])
     RETURNS SETOF fairsched_cluster.loan
     AS 'MODULE_PATHNAME', 'fairsched_cluster_lend_jobs_v1' LANGUAGE C;
-COMMENT ON FUNCTION fairsched_cluster.lend_jobs IS 'Internal: lends a leaf the jobs of a queue that it is its turn to have';
+COMMENT ON FUNCTION fairsched_cluster.lend_jobs IS
+    'Internal: lends a leaf the jobs of a queue that it is its turn to have';
 
 CREATE FUNCTION fairsched_cluster.take_results(node_id text, lease_ids uuid[], results jsonb[], seconds float8[])
     RETURNS SETOF fairsched_cluster.refusal

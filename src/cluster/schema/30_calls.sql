@@ -28,7 +28,7 @@ CREATE FUNCTION fairsched_cluster.stop_alarm() RETURNS boolean
     AS 'MODULE_PATHNAME', 'fairsched_cluster_stop_alarm_v1' LANGUAGE C;
 COMMENT ON FUNCTION fairsched_cluster.stop_alarm IS 'Internal: true if the alarm has rung';
 
-/* The alarm is for a server that does not connect.  A query must time out first, since to cancel it would connect again. */
+/* The alarm is for a server that does not connect.  A query must time out first: to cancel it is to connect again. */
 CREATE FUNCTION fairsched_cluster.begin_call(server text) RETURNS void
     LANGUAGE plpgsql
 AS $$
@@ -75,7 +75,8 @@ BEGIN
             ELSIF attempt = 2 THEN
                 RAISE sqlclient_unable_to_establish_sqlconnection
                     USING MESSAGE = format('%s cannot be reached: %s', peer,
-                                           btrim(regexp_replace(SQLERRM, '^PL/Proxy function [^:]*: (\[[^]]*\] \w+: )?', ''),
+                                           btrim(regexp_replace(SQLERRM,
+                                                          '^PL/Proxy function [^:]*: (\[[^]]*\] \w+: )?', ''),
                                                  E' \n'));
             END IF;
         END;

@@ -12,7 +12,8 @@ COMMENT ON FUNCTION fairsched_cluster.server_of IS 'Internal: the foreign server
 CREATE FUNCTION fairsched_cluster.ask_leaf(leaf text, question text, arguments jsonb DEFAULT '{}') RETURNS SETOF jsonb
     LANGUAGE sql
 BEGIN ATOMIC
-    SELECT * FROM fairsched_cluster.ask(fairsched_cluster.server_of(leaf), format('leaf "%s"', leaf), question, arguments);
+    SELECT * FROM fairsched_cluster.ask(fairsched_cluster.server_of(leaf), format('leaf "%s"', leaf),
+                                        question, arguments);
 END;
 COMMENT ON FUNCTION fairsched_cluster.ask_leaf IS 'Internal: puts a question to a leaf';
 
@@ -60,7 +61,8 @@ BEGIN
     RETURN hello;
 END
 $$;
-COMMENT ON FUNCTION fairsched_cluster.meet_leaf IS 'Internal: connects to a server, and checks that it can be this leaf';
+COMMENT ON FUNCTION fairsched_cluster.meet_leaf IS
+    'Internal: connects to a server, and checks that it can be this leaf';
 
 CREATE FUNCTION fairsched_cluster.add_leaf(leaf text, conninfo text) RETURNS void
     LANGUAGE plpgsql

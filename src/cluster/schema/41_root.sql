@@ -81,7 +81,8 @@ BEGIN
     IF caller.state = 'removed' THEN
         RETURN '{"state": "removed"}';
     ELSIF caller.login IS NULL THEN
-        UPDATE fairsched_cluster.leaves SET login = session_user WHERE leaf = caller.leaf AND identity = caller.identity;
+        UPDATE fairsched_cluster.leaves SET login = session_user
+        WHERE leaf = caller.leaf AND identity = caller.identity;
     END IF;
 
     PERFORM set_config('synchronous_commit', 'off', true);
@@ -99,7 +100,8 @@ BEGIN
         'has_rejections', EXISTS (SELECT FROM fairsched_cluster.rejections WHERE leaf = caller.leaf));
 END
 $$;
-COMMENT ON FUNCTION fairsched_cluster.check_in IS 'Internal: keeps all of a leaf''s leases alive, and tells it the news';
+COMMENT ON FUNCTION fairsched_cluster.check_in IS
+    'Internal: keeps all of a leaf''s leases alive, and tells it the news';
 
 /* A silent leaf is lent nothing, since watch() would take it back at once. */
 CREATE FUNCTION fairsched_cluster.lend(badge jsonb, wants jsonb) RETURNS SETOF fairsched_cluster.loan
@@ -108,13 +110,16 @@ AS $$
 DECLARE
     caller CONSTANT fairsched_cluster.leaves := fairsched_cluster.caller(badge);
 BEGIN
+    PERFORM FROM fairsched_cluster.check_ins WHERE leaf = caller.leaf AND heard_at >= fairsched_cluster.silent_since();
+    IF NOT FOUND OR caller.state <> 'active' THEN
+        RETURN;
+    END IF;
+
     RETURN QUERY
     SELECT l.*
     FROM jsonb_to_recordset(wants) w (queue text, wanted integer, weight float8, accounts integer, shunned text[]),
-         fairsched_cluster.lend_jobs(fairsched_cluster.node_of(caller.leaf), w.queue, wanted, weight, accounts, shunned) l
-    WHERE caller.state = 'active'
-      AND EXISTS (SELECT FROM fairsched_cluster.check_ins
-                  WHERE leaf = caller.leaf AND heard_at >= fairsched_cluster.silent_since());
+         fairsched_cluster.lend_jobs(fairsched_cluster.node_of(caller.leaf),
+                                     w.queue, wanted, weight, accounts, shunned) l;
 END
 $$;
 COMMENT ON FUNCTION fairsched_cluster.lend IS 'Internal: lends a leaf jobs from the queues at which it wants some';
@@ -154,7 +159,8 @@ BEGIN
     RETURN to_jsonb(ARRAY(SELECT lease_id FROM fairsched.open_leases WHERE node_key = node.node_key));
 END
 $$;
-COMMENT ON FUNCTION fairsched_cluster.leases_unless IS 'Internal: a leaf''s leases, or NULL if it has counted them right';
+COMMENT ON FUNCTION fairsched_cluster.leases_unless IS
+    'Internal: a leaf''s leases, or NULL if it has counted them right';
 
 CREATE FUNCTION fairsched_cluster.note_rejection() RETURNS trigger
     LANGUAGE plpgsql SECURITY DEFINER
@@ -213,7 +219,8 @@ BEGIN
     RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION fairsched_cluster.take_leave IS 'Internal: keeps a drained leaf''s usage, and then removes the leaf';
+COMMENT ON FUNCTION fairsched_cluster.take_leave IS
+    'Internal: keeps a drained leaf''s usage, and then removes the leaf';
 
 CREATE FUNCTION fairsched_cluster.start_relay() RETURNS void
     AS 'MODULE_PATHNAME', 'fairsched_cluster_start_relay_v1' LANGUAGE C;
@@ -231,7 +238,8 @@ DECLARE
     reports fairsched_cluster.report[];
     taken   bigint := 0;
 BEGIN
-    PERFORM fairsched_cluster.start_relay() FROM fairsched_cluster.link WHERE joined;
+    PERFORM fairsched_cluster.start_relay()
+    FROM fairsched_cluster.link, pg_foreign_server WHERE joined AND srvname = 'fairsched_root';
 
     FOR silent IN
         SELECT node_id, node_key

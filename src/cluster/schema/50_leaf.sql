@@ -50,11 +50,27 @@ END
 $$;
 COMMENT ON FUNCTION fairsched_cluster.note_finished IS 'Internal: puts a job that has finished in the outbox';
 
+/* The trigger is not in this script, so that a root does not pay for it.  A dump does not keep it. */
+CREATE FUNCTION fairsched_cluster.open_outbox() RETURNS void
+    LANGUAGE plpgsql
+AS $$
+BEGIN
+    PERFORM FROM pg_trigger WHERE tgrelid = 'fairsched.job_results'::regclass AND tgname = 'cluster_outbox';
+    IF NOT FOUND THEN
+        CREATE TRIGGER cluster_outbox AFTER INSERT ON fairsched.job_results
+            FOR EACH ROW EXECUTE FUNCTION fairsched_cluster.note_finished();
+        ALTER TRIGGER cluster_outbox ON fairsched.job_results DEPENDS ON EXTENSION fairsched_cluster;
+        INSERT INTO fairsched_cluster.outbox
+        SELECT job_id FROM fairsched_cluster.borrowed JOIN fairsched.job_results USING (job_id);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION fairsched_cluster.open_outbox IS 'Internal: sees that jobs which finish here reach the outbox';
+
 CREATE FUNCTION fairsched_cluster.wake_sweeper() RETURNS void
     AS 'MODULE_PATHNAME', 'fairsched_cluster_wake_sweeper_v1' LANGUAGE C;
 COMMENT ON FUNCTION fairsched_cluster.wake_sweeper IS 'Internal: has a sweeper come, which starts the relay';
 
-/* The trigger is made here so that a root does not pay for it. */
 CREATE FUNCTION fairsched_cluster.join_root(leaf text, conninfo text) RETURNS void
     LANGUAGE plpgsql
 AS $$
@@ -86,23 +102,14 @@ BEGIN
             USING HINT = 'It is lent jobs once fairsched_cluster.add_leaf() has been called there.';
     END IF;
 
-    IF NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = 'fairsched.job_results'::regclass AND tgname = 'cluster_outbox')
-    THEN
-        CREATE TRIGGER cluster_outbox AFTER INSERT ON fairsched.job_results
-            FOR EACH ROW EXECUTE FUNCTION fairsched_cluster.note_finished();
-        ALTER TRIGGER cluster_outbox ON fairsched.job_results DEPENDS ON EXTENSION fairsched_cluster;
-
-        /* A dump does not keep the trigger. */
-        INSERT INTO fairsched_cluster.outbox
-        SELECT job_id FROM fairsched_cluster.borrowed JOIN fairsched.job_results USING (job_id);
-    END IF;
+    PERFORM fairsched_cluster.open_outbox();
     PERFORM fairsched_cluster.wake_sweeper();
 END
 $$;
 COMMENT ON FUNCTION fairsched_cluster.join_root IS
     'On a leaf: has it borrow jobs from a root from now on. Call it again to change the root''s address';
 
-/* The server stays a leaf without a root, and so takes no jobs of its own, whose ids those that it borrowed may have. */
+/* It still takes no submissions, since their ids could be those of jobs that it has borrowed. */
 CREATE FUNCTION fairsched_cluster.unjoin() RETURNS void
     LANGUAGE plpgsql
 AS $$
@@ -171,7 +178,8 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION fairsched_cluster.follow_projects IS 'Internal: gives projects the shares that they have on the root';
+COMMENT ON FUNCTION fairsched_cluster.follow_projects IS
+    'Internal: gives projects the shares that they have on the root';
 
 /*
  * The root is told to forget only those that an earlier transaction has applied, so none is
@@ -203,7 +211,8 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION fairsched_cluster.follow_rejections IS 'Internal: holds the root''s rejections against the nodes here';
+COMMENT ON FUNCTION fairsched_cluster.follow_rejections IS
+    'Internal: holds the root''s rejections against the nodes here';
 
 CREATE FUNCTION fairsched_cluster.hand_in_usage() RETURNS void
     LANGUAGE plpgsql SET IntervalStyle = postgres
@@ -222,4 +231,5 @@ BEGIN
     PERFORM fairsched_cluster.ask_root('leave', jsonb_build_object('first', is_first, 'usage', '[]'::jsonb));
 END
 $$;
-COMMENT ON FUNCTION fairsched_cluster.hand_in_usage IS 'Internal: sends a drained leaf''s usage to the root, which removes it';
+COMMENT ON FUNCTION fairsched_cluster.hand_in_usage IS
+    'Internal: sends a drained leaf''s usage to the root, which removes it';

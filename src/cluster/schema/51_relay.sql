@@ -18,7 +18,8 @@ BEGIN
                'projects', ARRAY(SELECT 'default'
                                  UNION
                                  SELECT project FROM fairsched.projects
-                                 WHERE project_key = ANY (ARRAY(SELECT DISTINCT project_key FROM fairsched.ready_jobs)))))
+                                 WHERE project_key = ANY (ARRAY(SELECT DISTINCT project_key
+                                                                FROM fairsched.ready_jobs)))))
     INTO news FROM fairsched_cluster.link WHERE joined;
     IF NOT FOUND THEN
         RETURN NULL;
@@ -27,6 +28,7 @@ BEGIN
         RETURN 0;
     END IF;
 
+    PERFORM fairsched_cluster.open_outbox();
     PERFORM fairsched_cluster.follow_queues(news -> 'queues');
     PERFORM fairsched_cluster.follow_projects(news -> 'projects');
     PERFORM fairsched_cluster.enliven(queue) FROM jsonb_array_elements_text(news -> 'lively') queue;
@@ -42,7 +44,8 @@ BEGIN
     RETURN 10;
 END
 $$;
-COMMENT ON FUNCTION fairsched_cluster.relay_check_in IS 'Internal: tells the root that this leaf is there, and takes the news';
+COMMENT ON FUNCTION fairsched_cluster.relay_check_in IS
+    'Internal: tells the root that this leaf is there, and takes the news';
 
 CREATE FUNCTION fairsched_cluster.tell_root(
         reports fairsched_cluster.report[], lease_ids uuid[] DEFAULT NULL, results jsonb[] DEFAULT NULL,
@@ -94,7 +97,8 @@ BEGIN
                (SELECT COALESCE(sum(date_part('epoch', ended_at - assigned_at)), 0) FROM fairsched.ended_leases
                 WHERE job_id = n.job_id AND ended_at >= b.borrowed_at AND (answered OR outcome = 'failed')) AS seconds
         FROM named n
-        CROSS JOIN LATERAL (SELECT lease_id, borrowed_at FROM fairsched_cluster.borrowed WHERE job_id = n.job_id LIMIT 1) b
+        CROSS JOIN LATERAL (SELECT lease_id, borrowed_at FROM fairsched_cluster.borrowed
+                            WHERE job_id = n.job_id LIMIT 1) b
         LEFT JOIN LATERAL (SELECT queue, attempts, failures, expiries, error FROM fairsched.job_records
                            WHERE job_id = n.job_id LIMIT 1) j ON true
         WHERE COALESCE(bytes_before, 0) < batch_bytes AND (n.state IS NOT NULL OR j.queue IS NULL)
@@ -147,7 +151,8 @@ BEGIN
     END IF;
 
     held := ARRAY(SELECT jsonb_array_elements_text(answer)::uuid);
-    SELECT array_agg(fairsched_cluster.release_of(lease_id, 'its leaf never received it')) FILTER (WHERE job_id IS NULL),
+    SELECT array_agg(fairsched_cluster.release_of(lease_id, 'its leaf never received it'))
+               FILTER (WHERE job_id IS NULL),
            array_agg(job_id) FILTER (WHERE job_id IS NOT NULL)
     INTO unknown, gone
     FROM (SELECT lease_id, job_id FROM unnest(held) h (lease_id) FULL JOIN fairsched_cluster.borrowed USING (lease_id)
@@ -207,7 +212,8 @@ BEGIN
     RETURN 100;
 END
 $$;
-COMMENT ON FUNCTION fairsched_cluster.relay_checkpoints IS 'Internal: lets jobs go on from where they were if this leaf is lost';
+COMMENT ON FUNCTION fairsched_cluster.relay_checkpoints IS
+    'Internal: lets jobs go on from where they were if this leaf is lost';
 
 /* Cancelling a job here deletes its checkpoint, so that goes first.  The outbox does the rest. */
 CREATE FUNCTION fairsched_cluster.send_back(job_ids bigint[]) RETURNS void

@@ -14,14 +14,16 @@ SELECT q.queue, q.queue_key, q.quorum, a.shunned, a.stuck,
        GREATEST(line.slots, CASE WHEN a.stuck > 0
                                    OR COALESCE(q.strategy, current_setting('fairsched.strategy')) = 'first_come'
                                  THEN a.idle_slots END)
-           + GREATEST(floor(2.5 * a.flow)::bigint, CASE WHEN NOT a.scarce THEN LEAST((a.busy_slots + 15) / 16, 256) END, 0)
+           + GREATEST(floor(2.5 * a.flow)::bigint,
+                      CASE WHEN NOT a.scarce THEN LEAST((a.busy_slots + 15) / 16, 256) END, 0)
            AS target,
        GREATEST(line.weight, a.weight) AS weight,
        GREATEST(a.accounts, 1) AS accounts
 FROM fairsched_cluster.all_queues q
 LEFT JOIN fairsched_cluster.appetites a USING (queue)
 CROSS JOIN fairsched_cluster.line(q.queue_key) line;
-COMMENT ON VIEW fairsched_cluster.stocks IS 'Internal: the ready copies that this leaf has at each queue, and should have';
+COMMENT ON VIEW fairsched_cluster.stocks IS
+    'Internal: the ready copies that this leaf has at each queue, and should have';
 
 /* A node is present while it asks at least every max_hold, or holds a lease.  Accounts weigh as they do in the line. */
 CREATE FUNCTION fairsched_cluster.relay_census() RETURNS integer
@@ -32,14 +34,17 @@ BEGIN
         SELECT p.queue, sum(n.in_flight) AS busy_slots, sum(GREATEST(n.max_in_flight - n.in_flight, 0)) AS idle_slots,
                LEAST(sum(fairsched.node_weight(n.capacity, n.reputation))
                          ^ COALESCE(q.account_power, current_setting('fairsched.account_power')::float8),
-                     COALESCE(max(n.account_max_weight), NULLIF(current_setting('fairsched.max_account_weight')::float8, 0)))
+                     COALESCE(max(n.account_max_weight),
+                              NULLIF(current_setting('fairsched.max_account_weight')::float8, 0)))
                    AS weight
         FROM fairsched.unsaved_presence() p
         JOIN fairsched.nodes n USING (node_key)
         JOIN fairsched_cluster.all_queues q USING (queue)
         WHERE (n.in_flight > 0
-               OR p.last_at > now() - GREATEST(COALESCE(q.max_hold, current_setting('fairsched.max_hold')::interval), '2s'))
-          AND fairsched.node_health(n.disabled OR n.account_disabled, n.approved, COALESCE(n.quarantined_until, '-infinity'),
+               OR p.last_at > now()
+                              - GREATEST(COALESCE(q.max_hold, current_setting('fairsched.max_hold')::interval), '2s'))
+          AND fairsched.node_health(n.disabled OR n.account_disabled, n.approved,
+                                    COALESCE(n.quarantined_until, '-infinity'),
                                     n.on_probation, n.draining, n.healthy) IN ('healthy', 'probation')
         GROUP BY p.queue, q.account_power, n.account
     )
@@ -55,7 +60,8 @@ BEGIN
     DELETE FROM fairsched_cluster.appetites WHERE queue NOT IN (SELECT queue FROM fairsched_cluster.all_queues);
 
     UPDATE fairsched_cluster.link SET extra_nodes = counted
-    FROM (SELECT COALESCE(sum(nodes - 1), 0) FROM (SELECT count(*) FROM fairsched.nodes GROUP BY account) a (nodes)) n (counted)
+    FROM (SELECT COALESCE(sum(nodes - 1), 0)
+          FROM (SELECT count(*) FROM fairsched.nodes GROUP BY account) a (nodes)) n (counted)
     WHERE extra_nodes <> counted;
     RETURN 10;
 END
@@ -81,7 +87,8 @@ BEGIN
 
     SELECT jsonb_agg(w) INTO wants
     FROM (SELECT queue, weight, accounts, shunned,
-                 LEAST(ceil((target - GREATEST(ready - COALESCE(stuck, 0), 0))::float8 / COALESCE(quorum, 1)), 1e9)::integer
+                 LEAST(ceil((target - GREATEST(ready - COALESCE(stuck, 0), 0))::float8
+                            / COALESCE(quorum, 1)), 1e9)::integer
                      AS wanted
           FROM fairsched_cluster.stocks WHERE weight > 0 OFFSET 0) w
     WHERE wanted > 0;
@@ -98,7 +105,8 @@ BEGIN
 
     SELECT jsonb_agg(job_id) FILTER (WHERE rejections > 0) AS rejected,
            jsonb_agg(DISTINCT project)
-               FILTER (WHERE project IS NOT NULL AND NOT EXISTS (SELECT FROM fairsched.projects p WHERE p.project = l.project))
+               FILTER (WHERE project IS NOT NULL
+                         AND NOT EXISTS (SELECT FROM fairsched.projects p WHERE p.project = l.project))
                AS new_projects
     INTO met FROM unnest(loans) l;
     IF met.new_projects IS NOT NULL THEN
@@ -111,7 +119,8 @@ BEGIN
 
     INSERT INTO fairsched_cluster.borrowed SELECT job_id, lease_id, now() FROM unnest(loans)
     ON CONFLICT (job_id) DO UPDATE
-    SET (lease_id, borrowed_at, checkpoint_xid, checkpoint_sent) = (excluded.lease_id, excluded.borrowed_at, NULL, NULL);
+    SET (lease_id, borrowed_at, checkpoint_xid, checkpoint_sent)
+            = (excluded.lease_id, excluded.borrowed_at, NULL, NULL);
     PERFORM fairsched_cluster.adopt(loans);
 
     /* A call costs the root about as much as thirty jobs, so a busy leaf makes fewer and larger ones. */
@@ -122,8 +131,9 @@ COMMENT ON FUNCTION fairsched_cluster.relay_borrow IS 'Internal: asks the root f
 
 /*
  * A copy is stale once it has been ready for twenty rounds.  Stale ones beyond the target go back,
- * the last in the order first.  Those of a quorum that has begun stay for offline_after, so that
- * the answers are not wasted, and count as stuck, as do those of a failing project.
+ * the last in the order first.  Those of a quorum that has begun stay for offline_after, while other
+ * accounts are present, so that the answers are not wasted.  They count as stuck, as do those of a
+ * failing project.
  */
 CREATE FUNCTION fairsched_cluster.relay_give_back() RETURNS integer
     LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off
@@ -136,7 +146,9 @@ DECLARE
 BEGIN
     FOR stock IN SELECT * FROM fairsched_cluster.stocks WHERE ready > 0 OR stuck > 0 LOOP
         SELECT array_agg(job_id ORDER BY place DESC) FILTER (WHERE ready_at < stale AND NOT begun) AS spare,
-               array_agg(job_id) FILTER (WHERE ready_at < abandoned) AS unwanted,
+               array_agg(job_id) FILTER (WHERE ready_at < abandoned
+                                                 OR (ready_at < stale AND begun AND stock.accounts < 2))
+                   AS unwanted,
                count(*) FILTER (WHERE (ready_at < stale AND begun) OR failing.project IS NOT NULL) AS stuck,
                count(*) FILTER (WHERE ready_at < stale AND begun) AS kept,
                COALESCE(array_agg(DISTINCT failing.project) FILTER (WHERE failing.project IS NOT NULL), '{}') AS shunned
@@ -160,4 +172,5 @@ BEGIN
     RETURN 10;
 END
 $$;
-COMMENT ON FUNCTION fairsched_cluster.relay_give_back IS 'Internal: gives back the jobs that none of the nodes here takes';
+COMMENT ON FUNCTION fairsched_cluster.relay_give_back IS
+    'Internal: gives back the jobs that none of the nodes here takes';

@@ -114,7 +114,8 @@ COMMENT ON FUNCTION fairsched_cluster.judge IS 'Internal: the findings on a node
  * by weight and time present, up to what each could have taken.  policy/due.c explains the
  * level.  A leaf's shortfall goes to its nodes by their room, and its excess by their dues.
  */
-CREATE FUNCTION fairsched_cluster.share_again(leaves text[], shares fairsched.node_share[]) RETURNS fairsched.node_share[]
+CREATE FUNCTION fairsched_cluster.share_again(leaves text[], shares fairsched.node_share[])
+    RETURNS fairsched.node_share[]
     LANGUAGE sql STABLE SET enable_nestloop = off
 AS $$
     WITH nodes AS (
@@ -127,7 +128,8 @@ AS $$
                sum(could_take - due) AS room
         FROM nodes GROUP BY queue, leaf
     ), levels AS (
-        SELECT *, (sum(could_take) OVER emptiest - sum(could_take - work) OVER whole) / sum(claim) OVER emptiest AS level
+        SELECT *, (sum(could_take) OVER emptiest - sum(could_take - work) OVER whole)
+                      / sum(claim) OVER emptiest AS level
         FROM by_leaf WHERE claim > 0
         WINDOW whole AS (PARTITION BY queue), emptiest AS (whole ORDER BY could_take / claim DESC)
     ), leaf_dues AS (
@@ -137,7 +139,8 @@ AS $$
     ), again AS (
         SELECT n.original, n.queue, n.leaf, n.party, n.pooled, n.jobs, n.work,
                sum(n.work) OVER whole AS all_work, sum(n.work) OVER whole / NULLIF(sum(n.jobs) OVER whole, 0) AS turn,
-               COALESCE(CASE WHEN d.due > l.work THEN n.due + (d.due - l.work) * (n.could_take - n.due) / NULLIF(l.room, 0)
+               COALESCE(CASE WHEN d.due > l.work
+                                 THEN n.due + (d.due - l.work) * (n.could_take - n.due) / NULLIF(l.room, 0)
                              ELSE n.due * d.due / NULLIF(l.work, 0)
                         END, n.due) AS due,
                COALESCE(d.due_by_weight * COALESCE(n.due_by_weight / NULLIF(l.work, 0), n.claim / NULLIF(l.claim, 0)),
@@ -187,7 +190,8 @@ CALL fairsched_cluster.describe('VIEW', 'fairness_summary',
     'How fairly each queue shared its work among the nodes of all leaves in the last hour',
     'missing_leaves', 'The leaves that did not answer, whose nodes are left out');
 
-GRANT EXECUTE ON FUNCTION fairsched_cluster.leaf_statuses, fairsched_cluster.usage_between, fairsched_cluster.fairness_between
+GRANT EXECUTE ON FUNCTION fairsched_cluster.leaf_statuses, fairsched_cluster.usage_between,
+    fairsched_cluster.fairness_between
     TO fairsched_analyst;
 GRANT SELECT ON fairsched_cluster.leaf_status, fairsched_cluster.node_usage, fairsched_cluster.fairness_summary,
     fairsched_cluster.placements
