@@ -28,7 +28,7 @@ SETTINGS = {
     "shared_buffers": "16MB",
     "fairsched.max_nodes": 1000,
     "fairsched.relay_interval": "20ms",
-    "fairsched.sweep_interval": "50ms",
+    "fairsched.sweep_interval": "200ms",
     "fairsched.lease_duration": "1s",
     "fairsched.outage_grace": "100ms",
     "fairsched.max_hold": "200ms",

@@ -8,7 +8,7 @@ from harness import Server
 from harness.cluster import Link, join, new_site
 from members import Member
 
-SETTINGS = {"fairsched.relay_interval": "20ms", "fairsched.sweep_interval": "50ms",
+SETTINGS = {"fairsched.relay_interval": "20ms", "fairsched.sweep_interval": "200ms",
             "fairsched.retry_backoff": "0", "shared_buffers": "16MB", "fairsched.max_nodes": 1000}
 
 
