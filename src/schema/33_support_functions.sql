@@ -36,9 +36,6 @@ CREATE FUNCTION fairsched.lease_deadline(
 COMMENT ON FUNCTION fairsched.lease_deadline IS
     'Internal: when an open lease expires, from these columns of its row and its node''s heartbeats';
 
-/* Whoever may read all data may read "assignments". */
-GRANT EXECUTE ON FUNCTION fairsched.lease_deadline TO fairsched_analyst, pg_read_all_data;
-
 CREATE FUNCTION fairsched.line_length(queue_key integer)
     RETURNS bigint
     AS 'MODULE_PATHNAME', 'fairsched_line_length_v1' LANGUAGE C STRICT;

@@ -21,3 +21,6 @@ BEGIN
     END LOOP;
 END
 $$;
+
+/* The one exception.  A view calls a function with its reader's rights, and SELECT must be enough for "assignments". */
+GRANT EXECUTE ON FUNCTION fairsched.lease_deadline TO PUBLIC;

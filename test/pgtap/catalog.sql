@@ -31,8 +31,8 @@ SELECT is_empty($$SELECT o.identity
                   FROM pg_depend d JOIN pg_extension e ON e.oid = refobjid, pg_identify_object(classid, objid, 0) o
                   WHERE extname = 'fairsched' AND deptype = 'e' AND o.schema <> 'fairsched'$$,
                 'everything is in schema fairsched');
-SELECT is_empty($$SELECT function FROM functions WHERE has_function_privilege('public', oid, 'EXECUTE')$$,
-                'no function is for PUBLIC');
+SELECT results_eq($$SELECT oid FROM functions WHERE has_function_privilege('public', oid, 'EXECUTE')$$,
+                  ARRAY['fairsched.lease_deadline'::regproc::oid], 'only one function is for PUBLIC');
 SELECT is_empty($$SELECT relation FROM relations, aclexplode(relacl) WHERE grantee = 0$$, 'no relation is for PUBLIC');
 SELECT ok(NOT has_schema_privilege('public', 'fairsched', 'USAGE, CREATE'), 'nor is the schema');
 SELECT is_empty($$SELECT function FROM functions

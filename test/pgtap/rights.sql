@@ -25,7 +25,7 @@ FROM (VALUES
                   nodes, queues, projects, jobs, assignments, events, node_status, queue_status, stream_status, sweeper_status,
                   account_status, node_usage, node_distribution, tier_distribution, account_distribution, fairness_summary,
                   fairness_history, node_weight, acts_for, decayed, last_sweep_at, line_length, node_health,
-                  node_last_seen, lease_deadline,
+                  node_last_seen,
                   start_of, unsaved_presence, project_status, project_usage, project_distribution,
                   projects_between, all_project_shares, own_project_shares}'),
     ('admin', '{create_queue, alter_queue, pause_queue, resume_queue, drop_queue, alter_node, disable_node,
@@ -51,7 +51,7 @@ SELECT is_empty($$SELECT name FROM objects WHERE description NOT LIKE 'Internal:
 CREATE TEMP TABLE allowed AS
 SELECT role, name FROM roles, objects WHERE outcome_of(statement, role) <> '42501';
 SELECT set_eq(format('SELECT name FROM allowed WHERE role = %L', role),
-              format($$SELECT name FROM grants WHERE %L IN (role, 'fairsched_admin')$$, role),
+              format($$SELECT name FROM grants WHERE %L IN (role, 'fairsched_admin') UNION SELECT 'lease_deadline'$$, role),
               role || ' can use what it should, and nothing else')
 FROM roles;
 
@@ -73,5 +73,10 @@ RESET ROLE;
 SELECT complete_job(lease_id) FROM lease_next_job('n');
 SELECT is(outcome_of(statement, role), 'ok', format('%s reads %s', role, name))
 FROM grants JOIN objects USING (name) WHERE statement LIKE 'TABLE %';
+
+SELECT FROM submit_job('0'), lease_next_job('n');
+GRANT SELECT ON assignments TO outsider;
+SELECT is(outcome_of('SELECT deadline FROM fairsched.assignments', 'outsider'), 'ok',
+          'SELECT is enough to read the deadline of an open lease');
 
 \ir finish.psql

@@ -32,12 +32,11 @@ typedef enum Passing
 /* Must stay in place while it is open. */
 typedef struct Reader
 {
-	int32 project_key;
-
 	/* What it has found out. */
 	int64 passed;	  /* copies that the node may not have */
-	Bar	  bar;		  /* to the first of them that is more than BAR_HOLDS_A_COPY, if any */
-	int64 barred_job; /* likewise */
+	int64 barred_job; /* the first of them whose bar is more than BAR_HOLDS_A_COPY, if any */
+	Bar	  bar;		  /* likewise */
+	int32 project_key;
 
 	/* Private. */
 	BacklogLesson	   lesson;
@@ -45,21 +44,21 @@ typedef struct Reader
 	const BacklogHint *hint;
 	uint32			   version; /* of the hint that it was opened with */
 	bool			   resumed;
-	ReadyScan		   scan;
 	bool			   exhausted;
+	ReadyScan		   scan;
 	int64			   seen;		/* rows, even those that others are taking */
 	int				   first_ahead; /* in the ring below */
 	int				   count_ahead;
 	Offer			  *offer; /* for the first, once it has been vetted */
-	int				   taken;
 	int64			   count; /* of the jobs that were ready for anyone, as in the hint */
 	bool			   counted_all;
+	int				   taken;
 
 	Passing	 passing;
 	int		 passes_left; /* in this stage */
 	int		 expired;	  /* jobs that were passed for that reason */
-	int64	 last_passed; /* job */
 	bool	 jumped;
+	int64	 last_passed; /* job */
 	Bookmark bookmark;
 
 	Copy ahead[READER_COUNT_EXACTLY]; /* a ring of the copies that are read but not yet taken or passed */
