@@ -9,6 +9,7 @@
 #define LIMIT_MESSAGE_BYTES		65536 /* an error or a reason */
 #define LIMIT_LABELS_BYTES		8192
 #define LIMIT_BATCH_ITEMS		100000
+#define LIMIT_INPUT_DEPTH		500 /* of the arrays and objects of one result */
 #define LIMIT_QUORUM			100
 #define LIMIT_REQUEST_QUEUES	10000
 #define LIMIT_WAIT_QUEUES		16

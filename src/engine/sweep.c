@@ -48,6 +48,25 @@
 /* A snapshot is old once this many transactions have begun since. */
 #define OLD_SNAPSHOT_AGE 32
 
+/* Clears the mark, so that after a batch that fails the walk begins afresh. */
+static Walk
+sweep_resume_walk(IndexPosition *mark, int64 before)
+{
+	Walk walk = {*mark, before, VERDICT_BATCH};
+
+	*mark = (IndexPosition){0};
+	return walk;
+}
+
+/* Returns true if there is more. */
+static bool
+sweep_mark_walk(IndexPosition *mark, const Walk *walk)
+{
+	if (walk->more)
+		*mark = walk->after;
+	return walk->more;
+}
+
 static bool
 sweep_reclaim(Sweep *sweep)
 {
@@ -81,11 +100,10 @@ sweep_check_deadlines(Sweep *sweep)
 static bool
 sweep_cancel_expired(Sweep *sweep)
 {
-	Walk walk = {sweep->expiries_after, GetCurrentTimestamp(), VERDICT_BATCH};
+	Walk walk = sweep_resume_walk(&sweep->marks.walks.expiries, GetCurrentTimestamp());
 
 	expiry_cancel_batch(&walk);
-	sweep->expiries_after = walk.after;
-	return walk.more;
+	return sweep_mark_walk(&sweep->marks.walks.expiries, &walk);
 }
 
 static bool
@@ -97,11 +115,10 @@ sweep_promote(Sweep *sweep)
 static bool
 sweep_decide_jobs(Sweep *sweep)
 {
-	Walk walk = {sweep->endings_after, PG_INT64_MAX, VERDICT_BATCH};
+	Walk walk = sweep_resume_walk(&sweep->marks.walks.endings, PG_INT64_MAX);
 
 	race_decide_deferred(deferred_walk_endings(&walk));
-	sweep->endings_after = walk.after;
-	return walk.more;
+	return sweep_mark_walk(&sweep->marks.walks.endings, &walk);
 }
 
 /* Time in which the server was down does not count. */
@@ -109,15 +126,14 @@ static bool
 sweep_abandon_checks(Sweep *sweep)
 {
 	TimestampTz now = GetCurrentTimestamp();
-	Walk		walk = {sweep->answers_after, now - clock_from_ms(settings.offline_after), VERDICT_BATCH};
-	List	   *answers;
-	ListCell   *cell;
+	Walk  walk = sweep_resume_walk(&sweep->marks.walks.answers, now - clock_from_ms(settings.offline_after));
+	List *answers;
+	ListCell *cell;
 
 	if (walk.before < instance_resumed_at())
 		return false;
 
 	answers = answer_walk_spot_checked(&walk);
-	sweep->answers_after = walk.after;
 	foreach(cell, answers)
 	{
 		const Answer *answer = lfirst(cell);
@@ -127,7 +143,7 @@ sweep_abandon_checks(Sweep *sweep)
 			requeue_abandon_check(&job, now);
 		store_refresh();
 	}
-	return walk.more;
+	return sweep_mark_walk(&sweep->marks.walks.answers, &walk);
 }
 
 static bool
@@ -139,17 +155,16 @@ sweep_finish_streams(Sweep *sweep)
 static bool
 sweep_move_dependants(Sweep *sweep)
 {
-	return steps_run_batch(&sweep->steps);
+	return steps_run_batch(&sweep->steps, &sweep->marks.walks);
 }
 
 static bool
 sweep_deliver_verdicts(Sweep *sweep)
 {
-	Walk walk = {sweep->verdicts_after, PG_INT64_MAX, VERDICT_BATCH};
+	Walk walk = sweep_resume_walk(&sweep->marks.walks.verdicts, PG_INT64_MAX);
 
 	verdicts_deliver_deferred(deferred_walk_verdicts(&walk));
-	sweep->verdicts_after = walk.after;
-	return walk.more;
+	return sweep_mark_walk(&sweep->marks.walks.verdicts, &walk);
 }
 
 static bool
@@ -295,6 +310,7 @@ void
 sweep_begin(Sweep *sweep)
 {
 	sweep->marks = instance_sweep_marks();
+	sweep->steps.steps_after = sweep->marks.walks.steps;
 	sweep->log_cutoff = sweep_cutoff(settings.retention);
 	sweep->usage_cutoff = sweep_cutoff(settings.usage_retention);
 }
@@ -385,6 +401,8 @@ sweep_all(void)
 	sweep_begin(sweep);
 	retention_hurry(&sweep->marks);
 	sweep->marks.closing = (ClosingRound){0};
+	sweep->marks.walks = (WalkMarks){0};
+	sweep->steps = (StepsPass){0};
 	for (int i = 0; i < SWEEP_CHORES; i++)
 	{
 		/* A round would read every version of every node, only to add to the totals. */

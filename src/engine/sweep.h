@@ -12,18 +12,14 @@
 /* One pass.  Begins as all zeros, but for what the worker carries over from an unfinished one. */
 typedef struct Sweep
 {
-	Reclaim		  reclaim;
-	Reclaim		  silent;
-	SweepRound	  round;
-	SweepMarks	  marks;
-	StepsPass	  steps;
-	IndexPosition expiries_after;
-	IndexPosition endings_after;
-	IndexPosition answers_after;
-	IndexPosition verdicts_after;
-	TimestampTz	  log_cutoff;
-	TimestampTz	  usage_cutoff;
-	bool		  totals_rest;
+	Reclaim		reclaim;
+	Reclaim		silent;
+	SweepRound	round;
+	SweepMarks	marks;
+	StepsPass	steps;
+	TimestampTz log_cutoff;
+	TimestampTz usage_cutoff;
+	bool		totals_rest;
 } Sweep;
 
 typedef struct Chore

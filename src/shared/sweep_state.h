@@ -61,6 +61,20 @@ typedef struct ClosingRound
 	Duration	  rest;
 } ClosingRound;
 
+/*
+ * Where the walks go on that a pass had no time to finish.  If each pass began
+ * them afresh, enough rows that have to stay would hide those behind them.
+ */
+typedef struct WalkMarks
+{
+	IndexPosition expiries;
+	IndexPosition endings;
+	IndexPosition answers;
+	IndexPosition verdicts;
+	IndexPosition awaited_streams;
+	IndexPosition steps;
+} WalkMarks;
+
 /* Kept by the worker and sweep() alike.  The last to write wins, even if it then rolls back. */
 typedef struct SweepMarks
 {
@@ -69,6 +83,7 @@ typedef struct SweepMarks
 	TransactionId  added_up_before; /* the next transaction id when the totals were last up to date */
 	DeadlineCheck  deadlines;
 	ClosingRound   closing;
+	WalkMarks	   walks;
 } SweepMarks;
 
 /* What one sweeper of a database leaves for the launcher and for the next. */

@@ -1,11 +1,9 @@
 """Answers, heartbeats and streams cost what their work needs, in buffers and in memory."""
 
-import re
-from pathlib import Path
-
 import pytest
 
 from harness.buffers import QUIET, assert_level, assert_linear, buffers, old_snapshot
+from harness.memory import megabytes_used
 
 # Few shared buffers, so that the peak of a backend's resident memory is mostly its own.
 SETTINGS = {**QUIET, "fairsched.strategy": "first_come", "fairsched.lease_duration": "10min", "jit": "off",
@@ -28,20 +26,6 @@ def work(db, node, count):
 def warm_buffers(db, statement, parameters=None):
     buffers(db, statement, parameters)
     return buffers(db, statement, parameters)
-
-
-def megabytes_used(connect, statement, parameters=None):
-    """How far the statement raises the peak of a new backend's resident memory."""
-    db = connect()
-    status = Path(f"/proc/{db.info.backend_pid}/status")
-
-    def peak():
-        return int(re.search(r"VmHWM:\s*(\d+) kB", status.read_text())[1]) / 1024
-
-    db.execute("SELECT fairsched.cancel_job(fairsched.submit_job('0'))")
-    before = peak()
-    db.execute(statement, parameters)
-    return peak() - before
 
 
 @pytest.mark.parametrize("stored_by", ["this version", "0.1.0"])
