@@ -43,10 +43,10 @@ typedef struct Step
 	bool		is_long;
 	bool		sets_pace; /* the relay sleeps until this one is due */
 
+	bool		in_doubt;
 	TimestampTz ran_at;
 	Duration	took;
 	Duration	pause;
-	bool		in_doubt;
 	char	   *error; /* NULL unless its last run failed */
 	TimestampTz logged_at;
 } Step;

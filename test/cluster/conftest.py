@@ -1,4 +1,4 @@
-"""Three servers for each file, and on them new databases for each test."""
+"""New databases for each test: on three servers if the file sets THREE_SERVERS, and otherwise on one."""
 
 import contextlib
 
@@ -9,13 +9,16 @@ from harness.cluster import Link, join, new_site
 from members import Member
 
 SETTINGS = {"fairsched.relay_interval": "20ms", "fairsched.sweep_interval": "200ms",
-            "fairsched.retry_backoff": "0", "shared_buffers": "16MB", "fairsched.max_nodes": 1000}
+            "fairsched.retry_backoff": "0", "shared_buffers": "16MB", "fairsched.max_nodes": 1000,
+            "max_worker_processes": 16}
 
 
 @pytest.fixture(scope="module")
-def servers():
+def servers(request):
     with contextlib.ExitStack() as stack:
-        yield {name: stack.enter_context(Server(SETTINGS)) for name in ("root", "east", "west")}
+        count = 3 if getattr(request.module, "THREE_SERVERS", False) else 1
+        started = [stack.enter_context(Server(SETTINGS)) for _ in range(count)]
+        yield dict(zip(("root", "east", "west"), started * 3))
 
 
 @pytest.fixture
@@ -24,7 +27,6 @@ def make(servers):
     def remove(site):
         print(f"-- {site.name}\n{site.server.log()[-3000:]}")  # pytest shows it if the test failed
         site.server.drop_database(site.database)
-        site.server.reset_configuration()
 
     with contextlib.ExitStack() as stack:
         def make(name, server=None):

@@ -10,6 +10,7 @@ from psycopg.types.json import Jsonb
 
 from harness import wait_until
 from harness.cluster import PEER, join
+from harness.gateway import ROLE, Gateway
 from members import Member
 
 TRACES = """SELECT (SELECT count(*) FROM pg_foreign_server) + (SELECT count(*) FROM pg_user_mapping)
@@ -178,3 +179,31 @@ def test_a_restored_leaf_cannot_act_until_it_is_put_in_the_place_of_the_original
     root.until_state("completed", job)
     assert root.job(job).result == "from the copy"
     assert_refused(east, "join_root", "east", root.site.conninfo(), "42710", 'another server is leaf "east"')
+
+
+def test_the_gateway_routes_accounts_and_moves_them_when_their_leaf_is_removed(root, east, west):
+    options = ["--token-cache", "0.05", "--refresh", "0.01", "--rate", "1000"]
+    for leaf in (east, west):
+        options += ["--leaf", f"{leaf.site.name}={leaf.site.conninfo(ROLE)}"]
+
+    with Gateway(root.site.server, root.site.database, *options) as gateway:
+        def do_a_job(token):
+            (job,) = root.submit()
+            (lease,) = wait_until(lambda: gateway.call("lease", token, wait=0.2).json["leases"], "a job")
+            assert gateway.call("complete", token, lease_id=lease["lease_id"], result=1).status == 200
+            root.until_state("completed", job)
+            gateway.call("drain", token)
+
+        ada, bob = (gateway.sign_up(account, node="pc") for account in ("ada", "bob"))
+        for token in (ada, bob):
+            assert gateway.call("register", token).status == 200
+            do_a_job(token)
+        assert [leaf.rows("SELECT node_id FROM fairsched.nodes") for leaf in (east, west)] == [
+            [("ada/pc",)], [("bob/pc",)]]
+
+        root.call("fairsched_cluster.remove_leaf", "east")
+        wait_until(lambda: gateway.call("lease", ada).status == 404, "the account to move")
+        assert gateway.call("register", ada).status == 200
+        do_a_job(ada)
+        assert west.value("SELECT count(*) FROM fairsched.nodes") == 2
+        assert gateway.call("credit", ada).json["jobs"] == 2

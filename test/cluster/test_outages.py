@@ -8,6 +8,7 @@ import pytest
 
 from harness import wait_until
 
+THREE_SERVERS = True
 RELAY = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'fairsched relay'"
 
 

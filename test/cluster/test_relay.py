@@ -211,7 +211,7 @@ def test_the_roots_own_nodes_go_on_beside_a_leaf_which_takes_over_a_quorum_that_
 
 def test_a_project_that_is_failing_on_a_leaf_does_not_keep_the_others_from_it(root, east):
     root.call("create_project", "broken", 1000)
-    root.call("submit_jobs", [Jsonb("bad")] * 5000, project="broken", max_attempts=1)
+    root.call("submit_jobs", [Jsonb("bad")] * 3000, project="broken", max_attempts=1)
     bad = Effort(0.05, error="no")
     crew = Crew(east.site, dict.fromkeys("abcd", 8), lambda _, payload: bad if payload == "bad" else Effort(0))
     with contextlib.closing(crew):

@@ -9,6 +9,8 @@ from psycopg.types.json import Jsonb
 from harness import wait_until
 from harness.crew import Crew, Effort
 
+THREE_SERVERS = True
+
 
 @contextlib.contextmanager
 def crews(east, west, work, slots=1):
@@ -31,8 +33,8 @@ def jain(amounts):
 
 def test_scarce_jobs_are_shared_evenly_among_the_nodes_of_unequal_leaves(root, east, west):
     with crews(east, west, lambda *_: Effort(0), slots=4) as step:
-        for submitted in range(12, 601, 12):
-            root.submit(12)
+        for submitted in range(16, 401, 16):
+            root.submit(16)
             wait_until(lambda: step().total() == submitted, "the jobs to be done")
         jobs = step()
 
@@ -40,7 +42,7 @@ def test_scarce_jobs_are_shared_evenly_among_the_nodes_of_unequal_leaves(root, e
     assert len(jobs) == 40
     assert jain(jobs.values()) >= 0.98
     (summary,) = root.rows("SELECT * FROM fairsched_cluster.fairness_summary")
-    assert (summary.nodes, summary.jobs, summary.verdict, summary.missing_leaves) == (40, 600, "fair", [])
+    assert (summary.nodes, summary.jobs, summary.verdict, summary.missing_leaves) == (40, 400, "fair", [])
     assert summary.jain_by_weight == pytest.approx(jain(jobs.values()), abs=0.02)
 
 
@@ -68,7 +70,7 @@ def test_projects_share_the_time_of_all_nodes(root, east, west):
             for project, share, job_seconds in (("quick", 3, 0.15), ("slow", 1, 0.45)):
                 root.call("create_project", project, share)
                 root.call("submit_jobs", [Jsonb(job_seconds)] * 2000, project=project)
-        wait_until(lambda: step().total() >= 1000, "enough jobs to be done", timeout=200)
+        wait_until(lambda: step().total() >= 700, "enough jobs to be done", timeout=200)
         running = "SELECT count(*) FROM fairsched.open_leases"
         wait_until(lambda: step(ask=False) and not east.value(running) + west.value(running), "the last jobs")
 

@@ -116,18 +116,16 @@ class Site:
 
 
 def new_site(name: str, server: Server) -> Site:
-    """A new database with both extensions."""
+    """A new database with both extensions.  It is copied, which is quicker, and so needs a new identity."""
+    site = Site(name, server, f"{name}_{next(_numbers)}")
     with server.connect() as db:
-        is_first = not db.execute("SELECT FROM pg_database WHERE datname = %s", [TEMPLATE]).rowcount
-        if is_first:
-            server.create_database(TEMPLATE, extensions=("fairsched", "plproxy"))
-        site = Site(name, server, f"{name}_{next(_numbers)}")
+        if not db.execute("SELECT FROM pg_database WHERE datname = %s", [TEMPLATE]).rowcount:
+            server.create_database(TEMPLATE, extensions=("fairsched", "plproxy", "fairsched_cluster"))
+            server.create_role(PEER, "fairsched_peer")
         db.execute(sql.SQL("CREATE DATABASE {} TEMPLATE {} STRATEGY file_copy").format(
             sql.Identifier(site.database), sql.Identifier(TEMPLATE)))
     with site.connect() as db:
-        db.execute("CREATE EXTENSION fairsched_cluster")
-    if is_first:
-        server.create_role(PEER, "fairsched_peer")
+        db.execute("UPDATE fairsched_cluster.this_server SET identity = gen_random_uuid()")
     return site
 
 
