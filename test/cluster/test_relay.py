@@ -213,7 +213,8 @@ def test_a_project_that_is_failing_on_a_leaf_does_not_keep_the_others_from_it(ro
     root.call("create_project", "broken", 1000)
     root.call("submit_jobs", [Jsonb("bad")] * 3000, project="broken", max_attempts=1)
     bad = Effort(0.05, error="no")
-    crew = Crew(east.site, dict.fromkeys("abcd", 8), lambda _, payload: bad if payload == "bad" else Effort(0))
+    crew = Crew(east.site, dict.fromkeys("abcd", 8),
+                lambda _, payload: bad if payload == "bad" else Effort(0))
     with contextlib.closing(crew):
         wait_until(lambda: crew.step() or east.rows("TABLE fairsched.failing_projects"), "a failing project")
         bad = Effort(1000)  # the few that it is lent now never end, and the rest wait on the leaf
