@@ -2,13 +2,17 @@
  * deadline.c
  *     When a lease may be reclaimed, which its row does not always say.
  *
- * It is the latest of three times:
+ * It is the latest of these times:
  *
  * - The deadline in the row.
  * - The node's last renewal in shared memory, plus the lease's duration.
- * - If the row is older than the last outage, the end of that plus the duration or
- *   outage_grace.  No renewal that was lost in the outage can have promised more.
- *   A grace that a node has been told of holds even if the setting is lowered.
+ * - If the row is older than shared memory, the start of that plus the duration.  No
+ *   renewal that was lost can have promised more.
+ * - If the row is older than the last outage, the end of that plus outage_grace.  A grace
+ *   that a node has been told of holds even if the setting is lowered.
+ *
+ * A pause loses no renewal, so it adds no more than the time that the server has stood
+ * still.  With a whole duration for each, frequent pauses would keep a long lease for ever.
  *
  * A renewal is for all of a node's leases.  One that must be left out, because it has
  * reached its max_runtime or was not named, is written with less than its duration
@@ -25,7 +29,7 @@
 DeadlineFacts
 deadline_facts(const char *node_id, int32 node_key)
 {
-	return (DeadlineFacts){instance_last_resumed_at(), roster_read_renewal(node_id, node_key).renewed_at};
+	return (DeadlineFacts){instance_outages(), roster_read_renewal(node_id, node_key).renewed_at};
 }
 
 /* For a lease whose row the caller has just locked.  No heartbeat can now promise more than these facts allow. */
@@ -34,7 +38,8 @@ deadline_fix(const Lease *lease)
 {
 	TimestampTz renewed_at = roster_mark_renewal(lease->node_id, lease->node_key).renewed_at;
 
-	return (DeadlineFacts){instance_resumed_at(), renewed_at};
+	instance_note_alive();
+	return (DeadlineFacts){instance_outages(), renewed_at};
 }
 
 bool
@@ -56,43 +61,45 @@ deadline_of_grace(DeadlineFacts facts)
 {
 	TimestampTz promised = instance_promised_grace();
 
-	return Max(promised, facts.resumed_at + clock_from_ms(settings.outage_grace));
+	return Max(promised, facts.outages.resumed_at + clock_from_ms(settings.outage_grace));
 }
 
+/* For a lease that is older than the last outage, and would otherwise last until then. */
 static TimestampTz
-deadline_by_outage(const Lease *lease, DeadlineFacts facts)
+deadline_after_outage(const Lease *lease, DeadlineFacts facts, TimestampTz deadline)
 {
-	TimestampTz now;
+	Outages		outages = facts.outages;
+	TimestampTz afresh = outages.resumed_at + lease->lease_duration;
+	TimestampTz by_grace = deadline_of_grace(facts);
 
-	if (facts.resumed_at != 0)
-	{
-		TimestampTz by_grace;
-
-		if (lease->renewed_at >= facts.resumed_at)
-			return DT_NOBEGIN;
-		by_grace = deadline_of_grace(facts);
-		return Max(by_grace, facts.resumed_at + lease->lease_duration);
-	}
-
-	/* On a standby, or before a restored database is used, any lease may have been renewed just now. */
-	now = GetCurrentTimestamp();
-	return lease->deadline > now ? DT_NOBEGIN : now + lease->lease_duration;
+	if (lease->renewed_at < outages.lost_at)
+		deadline = Max(deadline, outages.lost_at + lease->lease_duration);
+	if (deadline < afresh)
+		deadline = Min(afresh, deadline + outages.paused_for);
+	return Max(deadline, by_grace);
 }
 
 TimestampTz
 deadline_given(const Lease *lease, DeadlineFacts facts)
 {
 	TimestampTz by_renewal = deadline_by_renewal(lease, facts);
-	TimestampTz by_outage = deadline_by_outage(lease, facts);
+	TimestampTz deadline = Max(lease->deadline, by_renewal);
+	TimestampTz now;
 
-	return Max(lease->deadline, Max(by_renewal, by_outage));
+	if (facts.outages.resumed_at != 0)
+		return lease->renewed_at < facts.outages.resumed_at ? deadline_after_outage(lease, facts, deadline)
+															: deadline;
+
+	/* On a standby, or before a restored database is used, any lease may have been renewed just now. */
+	now = GetCurrentTimestamp();
+	return deadline > now ? deadline : now + lease->lease_duration;
 }
 
 /* As deadline_given(), for a deadline that the lease's node is about to be told. */
 TimestampTz
 deadline_promise(const Lease *lease, DeadlineFacts facts)
 {
-	if (facts.resumed_at != 0 && lease->renewed_at < facts.resumed_at)
+	if (facts.outages.resumed_at != 0 && lease->renewed_at < facts.outages.resumed_at)
 		instance_promise_grace(deadline_of_grace(facts));
 	return deadline_given(lease, facts);
 }

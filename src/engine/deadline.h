@@ -5,13 +5,14 @@
 #ifndef FAIRSCHED_DEADLINE_H
 #define FAIRSCHED_DEADLINE_H
 
+#include "shared/instance.h"
 #include "shared/renewal.h"
 #include "store/lease.h"
 
 /* What shared memory adds to the rows of one node's leases. */
 typedef struct DeadlineFacts
 {
-	TimestampTz resumed_at; /* the end of the last outage; 0 if this server is not in charge of the leases */
+	Outages		outages;
 	TimestampTz renewed_at; /* 0 for never */
 } DeadlineFacts;
 

@@ -79,10 +79,7 @@ reclaim_confirm(Lease *lease, TimestampTz now)
 
 	/* Without a timer the row must say when.  A walk finds its place among equal deadlines by stepping through them. */
 	if (roster_read_renewal(lease->node_id, lease->node_key).index == 0)
-	{
-		lease->deadline = deadline + lease->assignment_id % 1000;
-		lease_update(lease);
-	}
+		deadline_write(lease, deadline + lease->assignment_id % 1000, GetCurrentTimestamp());
 	return false;
 }
 

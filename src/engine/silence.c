@@ -44,7 +44,7 @@ silence_sees_all(const NodeRow *node, const List *leases)
 static List *
 silence_visit(const RenewalAlarm *alarm)
 {
-	DeadlineFacts facts = {instance_last_resumed_at(), alarm->renewed_at};
+	DeadlineFacts facts = {instance_outages(), alarm->renewed_at};
 	TimestampTz	  now = GetCurrentTimestamp();
 	uint32		  rewrites = store_rewrites_met();
 	RenewalTimer  timer = RENEWAL_NO_TIMER;

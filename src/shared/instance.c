@@ -91,6 +91,13 @@ instance_rewind_all(TimestampTz now)
 	renewal_rewind();
 }
 
+static void
+instance_pause_all(Duration pause)
+{
+	for (int i = 0; i < shared.control->instances_ever_used; i++)
+		shared.instances[i].paused_for += pause;
+}
+
 /*
  * Whoever runs first after a pause, the launcher or a sweeper, notices it here.
  * A step of the clock forward looks the same, and a step back is treated alike.
@@ -103,7 +110,10 @@ instance_read_clock(void)
 
 	Assert(LWLockHeldByMeInMode(shared.registry_lock, LW_EXCLUSIVE));
 	if (control->alive_at != 0 && (now < control->alive_at || now - control->alive_at > OUTAGE_SILENCE))
+	{
 		control->resumed_at = now;
+		instance_pause_all(Max(now - control->alive_at, 0));
+	}
 	if (now < control->alive_at)
 		instance_rewind_all(now);
 	control->alive_at = now;
@@ -132,6 +142,7 @@ instance_create(Oid extension)
 	instance->database = MyDatabaseId;
 	instance->extension = extension;
 	instance->since = instance_read_clock();
+	instance->paused_for = 0;
 	instance->sweeps = (SweepRecord){.round_ended_at = instance->since};
 	instance->marks = (SweepMarks){0};
 	instance_reset_gaps(instance, first_use);
@@ -321,20 +332,22 @@ TimestampTz
 instance_resumed_at(void)
 {
 	instance_note_alive();
-	return instance_last_resumed_at();
+	return instance_outages().resumed_at;
 }
 
-/* Cheaper, but it may not know yet of a pause that has just ended.  0 if there is no instance. */
-TimestampTz
-instance_last_resumed_at(void)
+/* It may not know yet of a pause that has just ended. */
+Outages
+instance_outages(void)
 {
-	TimestampTz resumed_at = 0;
+	const Instance *instance = instance_slot(current);
+	Outages			outages = {0};
 
 	LWLockAcquire(shared.registry_lock, LW_SHARED);
 	if (instance_exists(current))
-		resumed_at = Max(shared.control->resumed_at, instance_slot(current)->since);
+		outages = (Outages){Max(shared.control->resumed_at, instance->since), instance->since,
+							instance->paused_for};
 	LWLockRelease(shared.registry_lock);
-	return resumed_at;
+	return outages;
 }
 
 /* The latest end of an outage's grace that a node was told of, or 0. */

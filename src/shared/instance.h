@@ -11,6 +11,14 @@
 #include "shared/ids.h"
 #include "shared/sweep_state.h"
 
+/* What has interrupted the service of one database.  All zeros if this server is not in charge of it. */
+typedef struct Outages
+{
+	TimestampTz resumed_at; /* the end of the last one */
+	TimestampTz lost_at;	/* the end of the last that lost shared memory, which a pause does not */
+	Duration	paused_for; /* in all, since then */
+} Outages;
+
 typedef struct InstanceStatus
 {
 	Oid			database;
@@ -39,7 +47,7 @@ extern bool	 instance_crowded(void);
 /* Outages. */
 extern void		   instance_note_alive(void);
 extern TimestampTz instance_resumed_at(void);
-extern TimestampTz instance_last_resumed_at(void);
+extern Outages	   instance_outages(void);
 extern TimestampTz instance_promised_grace(void);
 extern void		   instance_promise_grace(TimestampTz until);
 

@@ -55,6 +55,7 @@ typedef struct Instance
 	Oid				 database;
 	Oid				 extension;
 	TimestampTz		 since;
+	Duration		 paused_for;  /* in all, since then */
 	pg_atomic_uint32 busy;		  /* its tables have changed since the sweeper last looked */
 	pg_atomic_uint32 interest;	  /* see interest.c */
 	pg_atomic_uint64 grace_until; /* the latest end of an outage's grace that a node was told of */

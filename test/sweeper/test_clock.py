@@ -68,6 +68,16 @@ def test_a_step_forward_costs_no_lease(server, db):
     assert time_left(db, "a") > timedelta(minutes=50)
 
 
+def test_a_pause_adds_its_own_length_to_a_lease_and_not_the_whole_duration(server, db):
+    """Or the long lease of a node that has died would last for as long as pauses keep coming."""
+    lend(db, "dead", "1h")
+    db.execute("UPDATE fairsched.open_leases SET lease_duration = '7d'")  # as if its last hour had come
+    await_pass(db)
+    step(server, db, 2 * HOUR)
+    await_pass(db)
+    assert timedelta(minutes=50) < time_left(db, "dead") < timedelta(minutes=90)
+
+
 @pytest.mark.parametrize("while_down", [False, True])
 def test_leases_from_before_a_step_back_keep_their_duration_and_no_more(server, db, connect, while_down):
     lend(db, "long", "10min", jobs=300)

@@ -121,7 +121,7 @@ heartbeat_look(const Heartbeat *heartbeat, const NodeRow *node)
 	}
 
 	beat.taken = found.taken;
-	beat.facts = (DeadlineFacts){instance_last_resumed_at(), beat.renewal.renewed_at};
+	beat.facts = (DeadlineFacts){instance_outages(), beat.renewal.renewed_at};
 	beat.now = GetCurrentTimestamp();
 	beat.extensions = palloc(list_length(found.rows) * sizeof(Extension));
 	foreach(cell, found.rows)
@@ -149,7 +149,7 @@ heartbeat_due(const Extension *extension, DeadlineFacts facts)
 static Duration
 heartbeat_excess(const Beat *beat, const Extension *extension)
 {
-	DeadlineFacts renewed = {beat->facts.resumed_at, Max(beat->facts.renewed_at, beat->now)};
+	DeadlineFacts renewed = {beat->facts.outages, Max(beat->facts.renewed_at, beat->now)};
 
 	return deadline_given(extension->lease, renewed) - heartbeat_due(extension, beat->facts);
 }
@@ -158,7 +158,7 @@ heartbeat_excess(const Beat *beat, const Extension *extension)
 static bool
 heartbeat_must_write(const Beat *beat, const Extension *extension)
 {
-	return extension->until > deadline_given(extension->lease, (DeadlineFacts){beat->facts.resumed_at});
+	return extension->until > deadline_given(extension->lease, (DeadlineFacts){beat->facts.outages});
 }
 
 /* Does nothing if another transaction has the lease, as when its job is being cancelled. */

@@ -22,7 +22,7 @@
 static bool
 prepare_write_renewal(OwnRenewal renewal)
 {
-	DeadlineFacts facts = {instance_last_resumed_at(), renewal.after};
+	DeadlineFacts facts = {instance_outages(), renewal.after};
 	NodeRow		  node;
 	bool		  written = true;
 	ListCell	 *cell;
