@@ -182,6 +182,28 @@ store_see_latest(void)
 	locked_since_snapshot = false;
 }
 
+/*
+ * As store_see_latest(), but it shows none of this call's changes since the last
+ * refresh, and so starts no new command.  A row that one command writes and another
+ * deletes takes a combo command id, which is memory until the transaction ends.
+ * Pass what it returns to store_end_glance().
+ */
+Snapshot
+store_begin_glance(void)
+{
+	Snapshot before = snapshot;
+
+	snapshot = RegisterSnapshot(GetLatestSnapshot());
+	return before;
+}
+
+void
+store_end_glance(Snapshot before)
+{
+	UnregisterSnapshot(snapshot);
+	snapshot = before;
+}
+
 void
 store_note_row_lock(void)
 {

@@ -38,6 +38,8 @@ extern Snapshot	   store_snapshot(void);
 extern uint32	   store_rewrites_met(void);
 extern void		   store_refresh(void);
 extern void		   store_see_latest(void);
+extern Snapshot	   store_begin_glance(void);
+extern void		   store_end_glance(Snapshot before);
 extern void		   store_note_row_lock(void);
 extern bool		   store_is_fresh(void);
 extern bool		   store_attempt(bool (*attempt)(void *), void *argument);
