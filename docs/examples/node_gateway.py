@@ -34,6 +34,10 @@ class TooManyRequests(Outage):
     """The call was not made."""
 
 
+class Conflict(LinkError):
+    """A name is taken, or another program has this node."""
+
+
 class Json(str):
     """Text that is JSON already."""
 
@@ -72,6 +76,8 @@ def failure_of(reply: urllib.error.HTTPError) -> Exception:
         seconds = reply.headers.get("Retry-After", "")
         kind = TooManyRequests if reply.code == 429 else Outage
         return kind(message, int(seconds) if seconds.isdecimal() else 0)
+    if reply.code == 409:
+        return Conflict(message)
     return BadValue(message) if reply.code in (400, 413) else LinkError(message)
 
 
@@ -113,6 +119,9 @@ class GatewayLink:
                 print(json.loads(reply["token"]), file=file)
             except Outage as error:
                 raise LinkError(f"cannot sign up: {error}") from error
+            except Conflict as error:
+                raise LinkError(f"cannot sign up: {error}\nIf the account is yours, get this machine a token "
+                                f'with the gateway\'s "token" call, and put it in {path}.') from error
             finally:
                 if file.tell() == 0:
                     path.unlink()

@@ -39,6 +39,20 @@ READ = """
            json_build_object('index', stream_index, 'state', state, 'result', result, 'error', error)::text
     FROM fairsched.await_results(%s, %s, %s, wait => '1s')"""
 
+FIRST_DIFFERENCE = """
+    SELECT min(stream_index - %(first)s)
+    FROM fairsched.jobs
+    WHERE stream = %(stream)s AND stream_index >= %(first)s AND stream_index < %(end)s
+      AND payload <> (%(payloads)s::text[]::jsonb[])[stream_index - %(first)s + 1]"""
+
+
+class OtherInput(Exception):
+    """Going on would print another run's results as this one's, and then delete them."""
+
+    def __init__(self, stream: str, difference: str) -> None:
+        super().__init__(f'stream "{stream}" was made from other input: {difference}')
+        self.add_note("Choose another name, or delete that stream with fairsched.drop_stream().")
+
 
 class Submitter:
     """Its counters move only after a reply, and every call may be repeated, so no lost reply matters."""
@@ -54,6 +68,7 @@ class Submitter:
         self.opened = False
         self.closed = False
         self.unsent: list[Line] = []
+        self.inherited = 0  # jobs that an earlier run submitted
         self.submitted = 0
         self.printed = 0
         self.trimmed = 0
@@ -87,8 +102,8 @@ class Submitter:
             found = db.execute("SELECT FROM fairsched.stream_status WHERE stream = %s", [self.stream])
             self.is_new = found.rowcount == 0
         self.submit(db, [])
-        [(trimmed,)] = db.execute("SELECT first_index FROM fairsched.stream_status WHERE stream = %s",
-                                  [self.stream])
+        [(trimmed, self.inherited)] = db.execute(
+            "SELECT first_index, submitted FROM fairsched.stream_status WHERE stream = %s", [self.stream])
         self.lines = itertools.islice(self.lines, trimmed, None)
         self.submitted = self.printed = self.trimmed = trimmed
         self.opened = True
@@ -98,6 +113,8 @@ class Submitter:
             self.unsent = self.unsent or list(itertools.islice(self.lines, self.options.batch))
             if self.unsent:
                 self.send(db, len(self.unsent))
+            elif self.submitted < self.inherited:
+                raise OtherInput(self.stream, f"it has {self.inherited} jobs, and this input has fewer")
             else:
                 db.execute("SELECT fairsched.close_stream(%s)", [self.stream])
                 self.closed = True
@@ -105,6 +122,7 @@ class Submitter:
     def send(self, db: Connection, count: int) -> None:
         """Submit the first unsent lines.  If the server refuses one, find which by halving."""
         try:
+            self.compare(db, self.unsent[:count])
             self.submit(db, self.unsent[:count])
         except psycopg.Error as error:
             if not reconnect.refuses_value(error):
@@ -116,6 +134,16 @@ class Submitter:
         else:
             self.submitted += count
             del self.unsent[:count]
+
+    def compare(self, db: Connection, lines: list[Line]) -> None:
+        """The server takes any line for a repeat of the job at its index, so check that it is one."""
+        if self.submitted >= self.inherited:
+            return
+        [(offset,)] = db.execute(FIRST_DIFFERENCE, {
+            "stream": self.stream, "first": self.submitted, "end": self.submitted + len(lines),
+            "payloads": [line.text for line in lines]})
+        if offset is not None:
+            raise OtherInput(self.stream, f"line {lines[offset].number} differs")
 
     def submit(self, db: Connection, lines: list[Line]) -> None:
         db.execute(SUBMIT, [[line.text for line in lines], self.options.queue, self.options.project,
@@ -180,7 +208,7 @@ def main() -> int:
             reconnect.run(options.dbname, submitter.serve)
     except psycopg.Error as error:
         sys.exit(f"submitter.py: {reconnect.describe(error)}")
-    except (BadLine, OSError, UnicodeError) as error:
+    except (BadLine, OtherInput, OSError, UnicodeError) as error:
         sys.exit("\n".join([f"submitter.py: {error}", *getattr(error, "__notes__", [])]))
     except KeyboardInterrupt:
         sys.exit("submitter.py: interrupted; run it again with the same stream and input, to go on")

@@ -118,6 +118,7 @@ def test_a_volunteer_signs_up_and_outlasts_an_outage(server, gateway, busy_node,
                   "--account", "ada", "cat")
     assert again.wait(timeout=60) == 1
     assert "Traceback" not in again.err.read_text() and not (tmp_path / "other").exists()
+    assert "If the account is yours" in again.err.read_text()
 
 
 def test_at_a_gateway_a_clone_replaces_the_first(server, gateway, busy_node, start, sql, tmp_path):

@@ -58,6 +58,22 @@ def test_a_run_that_has_printed_results_goes_on_once_the_line_is_mended(start, s
     assert [row["result"] for row in printed(first) + printed(second)] == [1] * 35 + [3, 2]
 
 
+@pytest.mark.parametrize("data, words", [(b"1\n\n2\n7\n4\n", "line 4 differs"), (b"1\n2\n", "it has 3 jobs")])
+def test_a_stream_of_other_input_is_neither_printed_nor_changed(start, sql, data, words):
+    sql("SELECT set_config('role', 'submitter', false)")
+    sql("SELECT fairsched.submit_jobs('{1,2,3}', stream => 's')")
+    sql("SELECT set_config('role', 'none', false)")
+    sql("SELECT fairsched.register_node('manual')")
+    sql("SELECT fairsched.complete_job(lease_id, payload) FROM fairsched.lease_jobs('manual', 3)")
+    start("node", "a", "cat")
+
+    submitter = start("submitter", "s", "--batch", 2, data=data)
+    assert submitter.wait(timeout=60) == 1
+    assert words in submitter.err.read_text()
+    assert printed(submitter) == []
+    assert sql("SELECT first_index, submitted, closed FROM fairsched.stream_status") == [(0, 3, False)]
+
+
 def test_jobs_join_the_project_and_a_terminal_shows_their_progress(start, sql):
     sql("SELECT fairsched.create_project('climate'), fairsched.register_node('manual')")
     screen, terminal = pty.openpty()
