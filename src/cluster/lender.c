@@ -13,6 +13,7 @@
 #include "cluster/wire.h"
 #include "engine/dependencies/inputs.h"
 #include "engine/leasing/lend.h"
+#include "engine/leasing/printed.h"
 #include "engine/leasing/request.h"
 #include "engine/leasing/rotation.h"
 #include "engine/nodes.h"
@@ -24,13 +25,40 @@
 #define LOAN_BATCH		 2000
 #define LOAN_BATCH_BYTES (16 * 1024 * 1024)
 
+/* Otherwise it would stay first in its queue, and spoil every answer to every leaf. */
+static void
+lender_fail_too_large(const Lease *lease)
+{
+	Reply reply = {lease->lease_id, .error = "its payload or inputs are too large to pass between servers"};
+	Job	  job;
+
+	if (job_find(lease->job_id, &job) && job_lock(&job, LockWaitSkip))
+	{
+		job.claims = CLAIM_UPHELD;
+		job_update(&job);
+		store_refresh();
+	}
+	reply_end_for_leaf(lease->node_key, &reply, 1, OUTCOME_FAILED);
+	store_refresh();
+}
+
 /* Whatever the job leaves to its queue or to the settings is fixed here, so that every leaf treats it alike. */
 static void
 lender_return_loan(FunctionCallInfo fcinfo, const LeafAsk *leaf, const LeasedJob *leased,
 				   const Policy *policy)
 {
-	const Job *job = leased->job;
-	WireRow	   row;
+	const Job  *job = leased->job;
+	Datum		inputs = leaf->has_inputs ? inputs_of_job(job->job_id) : (Datum) 0;
+	Checkpoint *saved = checkpoint_of_lease(&leased->lease);
+	WireRow		row;
+
+	if (leaf->has_too_large && printed_size(job->payload) + printed_size(inputs) > PRINTED_MAX_BYTES)
+	{
+		lender_fail_too_large(&leased->lease);
+		return;
+	}
+	if (leaf->has_too_large && saved != NULL && printed_size(saved->checkpoint) > PRINTED_MAX_BYTES)
+		saved = NULL;
 
 	wire_set(&row, LOAN_LEASE_ID, UUIDPGetDatum(&leased->lease.lease_id));
 	wire_set(&row, LOAN_JOB_ID, Int64GetDatum(job->job_id));
@@ -54,8 +82,8 @@ lender_return_loan(FunctionCallInfo fcinfo, const LeafAsk *leaf, const LeasedJob
 			 Int64GetDatum(job->lease_duration ? job->lease_duration : clock_micros(policy->lease_duration)));
 	wire_set(&row, LOAN_MAX_RUNTIME, Int64GetDatum(job->max_runtime));
 	wire_set(&row, LOAN_EXPIRES_AT, Int64GetDatum(job->expires_at));
-	wire_set(&row, LOAN_INPUTS, leaf->has_inputs ? inputs_of_job(job->job_id) : (Datum) 0);
-	wire_set_checkpoint(&row, LOAN_SAVED, checkpoint_of_lease(&leased->lease));
+	wire_set(&row, LOAN_INPUTS, inputs);
+	wire_set_checkpoint(&row, LOAN_SAVED, saved);
 	rows_add(fcinfo, row.values, row.nulls, LOAN_FIELDS);
 }
 

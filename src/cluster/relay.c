@@ -33,6 +33,9 @@
 /* After a failure, a step waits for this many rounds. */
 #define RETRY_ROUNDS 10
 
+/* DROP DATABASE waits five seconds for the relay to notice it. */
+#define LONGEST_SLEEP USECS_PER_SEC
+
 /* An error that keeps coming is logged this often. */
 #define LOG_EVERY USECS_PER_MINUTE
 
@@ -199,6 +202,19 @@ relay_run(Step *step)
 	step->ran_at = GetCurrentTimestamp();
 }
 
+static void
+relay_sleep(Duration duration)
+{
+	process_sleep(Min(duration, LONGEST_SLEEP));
+	if (duration <= LONGEST_SLEEP)
+		return;
+
+	StartTransactionCommand();
+	if (process_is_in_the_way(MyDatabaseId))
+		proc_exit(0);
+	CommitTransactionCommand();
+}
+
 void
 fairsched_relay_main(Datum argument)
 {
@@ -227,6 +243,6 @@ fairsched_relay_main(Datum argument)
 		}
 		pgstat_report_stat(false);
 		pgstat_report_activity(STATE_IDLE, NULL);
-		process_sleep(sleep);
+		relay_sleep(sleep);
 	}
 }

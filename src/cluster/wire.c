@@ -9,6 +9,7 @@
 #include "utils/typcache.h"
 
 #include "cluster/wire.h"
+#include "engine/leasing/printed.h"
 
 StaticAssertDecl(LOAN_FIELDS <= WIRE_MAX_FIELDS, "a loan does not fit a WireRow");
 
@@ -84,4 +85,13 @@ wire_set_checkpoint(WireRow *row, int first, const Checkpoint *checkpoint)
 	wire_set(row, first + SAVED_CHECKPOINT, checkpoint->checkpoint);
 	wire_set_text(row, first + SAVED_BY, checkpoint->account);
 	wire_set(row, first + SAVED_MIXED, BoolGetDatum(checkpoint->mixed));
+}
+
+SQL_FUNCTION(cluster_printed_size, v1)
+{
+	int64 size = printed_size(PG_ARGISNULL(0) ? (Datum) 0 : PG_GETARG_DATUM(0));
+
+	if (size > PRINTED_MAX_BYTES)
+		PG_RETURN_NULL();
+	PG_RETURN_INT64(size);
 }

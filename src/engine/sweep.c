@@ -219,13 +219,15 @@ sweep_retire_usage(Sweep *sweep)
 static bool
 sweep_forget_leases(Sweep *sweep)
 {
-	return retention_forget(RETAINED_LEASES, &sweep->marks, sweep->log_cutoff);
+	return !cluster_has_unsent(sweep->log_cutoff) &&
+		   retention_forget(RETAINED_LEASES, &sweep->marks, sweep->log_cutoff);
 }
 
 static bool
 sweep_forget_jobs(Sweep *sweep)
 {
-	return retention_forget(RETAINED_JOBS, &sweep->marks, sweep->log_cutoff);
+	return !cluster_has_unsent(sweep->log_cutoff) &&
+		   retention_forget(RETAINED_JOBS, &sweep->marks, sweep->log_cutoff);
 }
 
 static bool

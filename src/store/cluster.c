@@ -27,6 +27,16 @@ cluster_is_leaf(void)
 	return OidIsValid(get_foreign_server_oid("fairsched_root", true));
 }
 
+/* True on a leaf whose root has yet to hear of a job that finished before then. */
+bool
+cluster_has_unsent(TimestampTz finished_before)
+{
+	static Statement look = {"SELECT fairsched_cluster.has_unsent($1)"};
+	Argument		 argument = {TimestampTzGetDatum(finished_before), TIMESTAMPTZOID};
+
+	return cluster_is_leaf() && cluster_is_installed() && statement_run(&look, &argument, 1) > 0;
+}
+
 /* Starts a leaf's relay, and takes a batch of jobs back from a root's silent leaves.  Returns true if it took any. */
 bool
 cluster_watch(TimestampTz resumed_at)

@@ -9,6 +9,7 @@
 
 extern bool cluster_is_installed(void);
 extern bool cluster_is_leaf(void);
+extern bool cluster_has_unsent(TimestampTz finished_before);
 extern bool cluster_watch(TimestampTz resumed_at);
 
 #endif

@@ -55,6 +55,11 @@ CREATE FUNCTION fairsched_cluster.release_of(lease_id uuid, why text) RETURNS fa
     RETURN (lease_id, 'released', NULL, NULL, NULL, NULL, why, NULL, NULL, NULL, NULL)::fairsched_cluster.report;
 COMMENT ON FUNCTION fairsched_cluster.release_of IS 'Internal: the report that gives a job back and says nothing of it';
 
+CREATE FUNCTION fairsched_cluster.printed_size(document jsonb) RETURNS bigint
+    AS 'MODULE_PATHNAME', 'fairsched_cluster_printed_size_v1' LANGUAGE C IMMUTABLE;
+COMMENT ON FUNCTION fairsched_cluster.printed_size IS
+    'Internal: the bytes that it takes to send a value: 0 for NULL, and NULL if it cannot be sent';
+
 CREATE FUNCTION fairsched_cluster.lend_jobs(
         node_id text, queue text, wanted integer, weight float8, accounts integer, shunned text[])
     RETURNS SETOF fairsched_cluster.loan

@@ -64,8 +64,9 @@ $$;
 COMMENT ON FUNCTION fairsched_cluster.meet_leaf IS
     'Internal: connects to a server, and checks that it can be this leaf';
 
+/* Whatever takes a conninfo keeps its statement, and so the password, out of the log of an error. */
 CREATE FUNCTION fairsched_cluster.add_leaf(leaf text, conninfo text) RETURNS void
-    LANGUAGE plpgsql
+    LANGUAGE plpgsql SET log_min_error_statement = panic
 AS $$
 DECLARE
     node  CONSTANT text := fairsched_cluster.node_of(leaf);
@@ -93,7 +94,7 @@ $$;
 COMMENT ON FUNCTION fairsched_cluster.add_leaf IS 'On the root: lets another server borrow jobs for its own nodes';
 
 CREATE FUNCTION fairsched_cluster.alter_leaf(leaf text, conninfo text) RETURNS void
-    LANGUAGE plpgsql
+    LANGUAGE plpgsql SET log_min_error_statement = panic
 AS $$
 DECLARE
     hello jsonb;

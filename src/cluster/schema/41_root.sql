@@ -198,7 +198,10 @@ $$;
 COMMENT ON FUNCTION fairsched_cluster.rejections_for IS
     'Internal: forgets the rejections that a leaf is done with, and lists others, perhaps only of some jobs';
 
-/* A drained leaf sends its usage in parts, and begins again if one fails.  The last part is empty. */
+/*
+ * A drained leaf sends its usage in parts, and begins again if one fails.  Each says how many rows
+ * went before it.  The last is empty, and fails if an earlier one came twice or late.
+ */
 CREATE FUNCTION fairsched_cluster.take_leave(caller fairsched_cluster.leaves, part jsonb) RETURNS jsonb
     LANGUAGE plpgsql
 AS $$
@@ -208,12 +211,18 @@ BEGIN
         RETURN NULL;
     END IF;
 
-    IF (part ->> 'first')::boolean THEN
+    IF (part ->> 'sent')::bigint = 0 THEN
         DELETE FROM fairsched_cluster.former_usage WHERE identity = caller.identity;
     END IF;
     INSERT INTO fairsched_cluster.former_usage
     SELECT caller.leaf, caller.identity, * FROM jsonb_populate_recordset(NULL::fairsched.node_usage, part -> 'usage');
     IF part -> 'usage' = '[]' THEN
+        IF (part ->> 'sent')::bigint
+            <> (SELECT count(*) FROM fairsched_cluster.former_usage WHERE identity = caller.identity)
+        THEN
+            RAISE serialization_failure USING MESSAGE = 'a part of the usage did not arrive exactly once',
+                HINT = 'The relay will send all of it again.';
+        END IF;
         PERFORM fairsched_cluster.retire(caller.leaf);
     END IF;
     RETURN NULL;

@@ -67,12 +67,26 @@ END
 $$;
 COMMENT ON FUNCTION fairsched_cluster.open_outbox IS 'Internal: sees that jobs which finish here reach the outbox';
 
+CREATE FUNCTION fairsched_cluster.has_unsent(finished_before timestamptz) RETURNS bigint
+    LANGUAGE plpgsql STABLE
+AS $$
+BEGIN
+    PERFORM FROM fairsched_cluster.outbox o
+    WHERE (SELECT finished_at <= finished_before FROM fairsched.job_results WHERE job_id = o.job_id)
+      AND EXISTS (SELECT FROM fairsched_cluster.borrowed WHERE job_id = o.job_id OFFSET 0)
+    LIMIT 1;
+    RETURN FOUND::integer;
+END
+$$;
+COMMENT ON FUNCTION fairsched_cluster.has_unsent IS
+    'Internal: 1 if retention must wait, because the root has yet to hear of a job that finished so long ago';
+
 CREATE FUNCTION fairsched_cluster.wake_sweeper() RETURNS void
     AS 'MODULE_PATHNAME', 'fairsched_cluster_wake_sweeper_v1' LANGUAGE C;
 COMMENT ON FUNCTION fairsched_cluster.wake_sweeper IS 'Internal: has a sweeper come, which starts the relay';
 
 CREATE FUNCTION fairsched_cluster.join_root(leaf text, conninfo text) RETURNS void
-    LANGUAGE plpgsql
+    LANGUAGE plpgsql SET log_min_error_statement = panic
 AS $$
 DECLARE
     earlier fairsched_cluster.link;
@@ -109,12 +123,16 @@ $$;
 COMMENT ON FUNCTION fairsched_cluster.join_root IS
     'On a leaf: has it borrow jobs from a root from now on. Call it again to change the root''s address';
 
-/* It still takes no submissions, since their ids could be those of jobs that it has borrowed. */
+/*
+ * The root lends again whatever it has not heard of, so that earns no credit here.  The server
+ * still takes no submissions, since their ids could be those of jobs that it has borrowed.
+ */
 CREATE FUNCTION fairsched_cluster.unjoin() RETURNS void
     LANGUAGE plpgsql
 AS $$
 BEGIN
     PERFORM fairsched.cancel_job(job_id) FROM fairsched_cluster.borrowed;
+    PERFORM fairsched_cluster.disown(job_id) FROM fairsched_cluster.borrowed;
     DELETE FROM fairsched_cluster.borrowed;
     DELETE FROM fairsched_cluster.outbox;
     UPDATE fairsched_cluster.link SET joined = false;
@@ -218,17 +236,17 @@ CREATE FUNCTION fairsched_cluster.hand_in_usage() RETURNS void
     LANGUAGE plpgsql SET IntervalStyle = postgres
 AS $$
 DECLARE
-    part     jsonb;
-    is_first boolean := true;
+    part jsonb;
+    sent bigint := 0;
 BEGIN
     FOR part IN SELECT jsonb_agg(usage)
                 FROM (SELECT u, row_number() OVER () / 5000 FROM fairsched.node_usage u) numbered (usage, number)
                 GROUP BY number
     LOOP
-        PERFORM fairsched_cluster.ask_root('leave', jsonb_build_object('first', is_first, 'usage', part));
-        is_first := false;
+        PERFORM fairsched_cluster.ask_root('leave', jsonb_build_object('sent', sent, 'usage', part));
+        sent := sent + jsonb_array_length(part);
     END LOOP;
-    PERFORM fairsched_cluster.ask_root('leave', jsonb_build_object('first', is_first, 'usage', '[]'::jsonb));
+    PERFORM fairsched_cluster.ask_root('leave', jsonb_build_object('sent', sent, 'usage', '[]'::jsonb));
 END
 $$;
 COMMENT ON FUNCTION fairsched_cluster.hand_in_usage IS

@@ -68,8 +68,8 @@ $$;
 COMMENT ON FUNCTION fairsched_cluster.tell_root IS 'Internal: sends reports and results, if there are any';
 
 /*
- * The root charges a project with the seconds that nodes spent here.  A job that retention has
- * deleted is released.  The tables go from empty to huge, so the plans are fixed.
+ * The root charges a project with the seconds that nodes spent here.  A job that is gone is released,
+ * and one whose result cannot be sent has failed.  The tables go from empty to huge, so the plans are fixed.
  */
 CREATE FUNCTION fairsched_cluster.relay_hand_back() RETURNS integer
     LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
@@ -77,6 +77,7 @@ AS $$
 DECLARE
     batch_size  CONSTANT integer := 2000;
     batch_bytes CONSTANT integer := 1024 * 1024;     -- as stored, and so perhaps compressed
+    text_bytes  CONSTANT integer := 16 * 1024 * 1024;
     batch    record;
     refusals fairsched_cluster.refusal[];
     busy     bigint[] := '{}';
@@ -87,27 +88,41 @@ BEGIN
         FROM (SELECT ctid, job_id FROM fairsched_cluster.outbox LIMIT batch_size) o (address, job_id)
         LEFT JOIN LATERAL (SELECT state, result, error, pg_column_size(result) AS bytes FROM fairsched.job_results
                            WHERE job_id = o.job_id LIMIT 1) r ON true
+    ), measured AS MATERIALIZED (
+        SELECT *, fairsched_cluster.printed_size(result) AS printed FROM named
+        WHERE COALESCE(bytes_before, 0) < batch_bytes
+    ), chosen AS (
+        SELECT * FROM (SELECT *, sum(printed) OVER (ROWS UNBOUNDED PRECEDING) - printed AS printed_before
+                       FROM measured) m
+        WHERE COALESCE(printed_before, 0) < text_bytes
     ), taken AS (
-        DELETE FROM fairsched_cluster.outbox
-        WHERE ctid = ANY (ARRAY(SELECT address FROM named WHERE COALESCE(bytes_before, 0) < batch_bytes))
+        DELETE FROM fairsched_cluster.outbox WHERE ctid = ANY (ARRAY(SELECT address FROM chosen))
     ), finished AS (
         SELECT DISTINCT ON (n.job_id) n.job_id, b.lease_id, n.result, j.queue, j.attempts, j.failures, j.expiries,
-               CASE WHEN n.state IN ('completed', 'failed') THEN n.state ELSE 'released' END AS outcome,
-               CASE WHEN n.state = 'failed' THEN n.error ELSE j.error END AS error,
+               n.printed IS NULL AS too_large,
+               CASE WHEN n.printed IS NULL THEN 'failed'
+                    WHEN n.state IN ('completed', 'failed') THEN n.state
+                    ELSE 'released'
+               END AS outcome,
+               CASE WHEN n.printed IS NULL THEN 'its result is too large to pass between servers'
+                    WHEN n.state = 'failed' THEN n.error
+                    ELSE j.error
+               END AS error,
                (SELECT COALESCE(sum(date_part('epoch', ended_at - assigned_at)), 0) FROM fairsched.ended_leases
                 WHERE job_id = n.job_id AND ended_at >= b.borrowed_at AND (answered OR outcome = 'failed')) AS seconds
-        FROM named n
+        FROM chosen n
         CROSS JOIN LATERAL (SELECT lease_id, borrowed_at FROM fairsched_cluster.borrowed
                             WHERE job_id = n.job_id LIMIT 1) b
         LEFT JOIN LATERAL (SELECT queue, attempts, failures, expiries, error FROM fairsched.job_records
                            WHERE job_id = n.job_id LIMIT 1) j ON true
-        WHERE COALESCE(bytes_before, 0) < batch_bytes AND (n.state IS NOT NULL OR j.queue IS NULL)
+        WHERE n.state IS NOT NULL OR j.queue IS NULL
     ), counted AS (
         UPDATE fairsched_cluster.appetites a SET finished = finished + f.jobs
         FROM (SELECT queue, count(*) AS jobs FROM finished WHERE outcome <> 'released' GROUP BY queue) f
         WHERE a.queue = f.queue
     )
-    SELECT (SELECT count(*) = batch_size OR max(bytes_before) >= batch_bytes FROM named) AS more,
+    SELECT (SELECT count(*) = batch_size OR count(*) > (SELECT count(*) FROM chosen) FROM named) AS more,
+           array_agg(job_id) FILTER (WHERE too_large) AS too_large,
            array_agg(job_id) AS job_ids, array_agg(lease_id) AS all_lease_ids,
            array_agg((lease_id, NULLIF(outcome, 'completed'), seconds, attempts, failures, expiries, error,
                       NULL, NULL, NULL, NULL)::fairsched_cluster.report)
@@ -125,6 +140,7 @@ BEGIN
         WHERE lease_id IN (SELECT r.lease_id FROM unnest(refusals) r GROUP BY r.lease_id HAVING NOT bool_or(r.busy));
         INSERT INTO fairsched_cluster.outbox SELECT unnest(busy);
     END IF;
+    PERFORM fairsched_cluster.disown(job_id) FROM unnest(batch.too_large) job_id WHERE job_id <> ALL (busy);
     DELETE FROM fairsched_cluster.borrowed WHERE job_id = ANY (batch.job_ids) AND job_id NOT IN (SELECT unnest(busy));
     RETURN CASE WHEN batch.more AND cardinality(busy) = 0 THEN 0 ELSE 1 END;
 END
@@ -174,7 +190,7 @@ $$;
 COMMENT ON FUNCTION fairsched_cluster.relay_reconcile IS
     'Internal: cancels the jobs that the root has taken back, and releases those that never arrived';
 
-/* Sends those of some jobs, or else the ones that have waited longest. */
+/* Sends those of some jobs, or else the ones that have waited longest.  One that cannot be sent is passed over. */
 CREATE FUNCTION fairsched_cluster.send_checkpoints(job_ids bigint[]) RETURNS void
     LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan
 AS $$
@@ -182,19 +198,25 @@ DECLARE
     batch    record;
     refusals fairsched_cluster.refusal[];
 BEGIN
+    WITH unsent AS (
+        SELECT *, sum(pg_column_size(checkpoint)) OVER (ORDER BY checkpoint_sent NULLS FIRST ROWS UNBOUNDED PRECEDING)
+                  - pg_column_size(checkpoint) AS bytes_before
+        FROM (SELECT DISTINCT ON (job_id) *, xmin AS version FROM fairsched.checkpoints
+              WHERE assignment_id <> 0 AND (job_ids IS NULL OR job_id = ANY (job_ids))
+              ORDER BY job_id, checkpoint IS NULL, progress DESC NULLS LAST, assignment_id DESC) best
+        JOIN fairsched_cluster.borrowed USING (job_id)
+        WHERE NOT COALESCE(checkpoint_xid = version, false)
+        ORDER BY checkpoint_sent NULLS FIRST LIMIT 5000
+    ), measured AS MATERIALIZED (
+        SELECT *, fairsched_cluster.printed_size(checkpoint) AS printed FROM unsent
+        WHERE COALESCE(bytes_before, 0) < 4 * 1024 * 1024
+    )
     SELECT array_agg(job_id) AS job_ids, array_agg(lease_id) AS lease_ids, array_agg(version) AS versions,
            array_agg((lease_id, NULL, NULL, NULL, NULL, NULL, NULL, progress, checkpoint, account, mixed
-                     )::fairsched_cluster.report) AS reports
+                     )::fairsched_cluster.report) FILTER (WHERE printed IS NOT NULL) AS reports
     INTO batch
-    FROM (SELECT *, sum(pg_column_size(checkpoint)) OVER (ORDER BY checkpoint_sent NULLS FIRST ROWS UNBOUNDED PRECEDING)
-                    - pg_column_size(checkpoint) AS bytes_before
-          FROM (SELECT DISTINCT ON (job_id) *, xmin AS version FROM fairsched.checkpoints
-                WHERE assignment_id <> 0 AND (job_ids IS NULL OR job_id = ANY (job_ids))
-                ORDER BY job_id, checkpoint IS NULL, progress DESC NULLS LAST, assignment_id DESC) best
-          JOIN fairsched_cluster.borrowed USING (job_id)
-          WHERE NOT COALESCE(checkpoint_xid = version, false)
-          ORDER BY checkpoint_sent NULLS FIRST LIMIT 5000) unsent
-    WHERE COALESCE(bytes_before, 0) < 4 * 1024 * 1024;
+    FROM (SELECT *, sum(printed) OVER (ROWS UNBOUNDED PRECEDING) - printed AS printed_before FROM measured) m
+    WHERE COALESCE(printed_before, 0) < 16 * 1024 * 1024;
 
     refusals := fairsched_cluster.tell_root(batch.reports);
     UPDATE fairsched_cluster.borrowed b SET checkpoint_xid = sent.version, checkpoint_sent = clock_timestamp()

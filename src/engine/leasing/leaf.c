@@ -8,14 +8,14 @@
  */
 #include "postgres.h"
 
-#include "access/detoast.h"
-
 #include "bounds.h"
 #include "engine/copies.h"
 #include "engine/dependencies/inputs.h"
 #include "engine/leasing/leaf.h"
+#include "engine/leasing/printed.h"
 #include "engine/quorum.h"
 #include "engine/settling/votes.h"
+#include "store/checkpoint.h"
 #include "store/deferred.h"
 #include "store/store.h"
 
@@ -60,19 +60,31 @@ leaf_may_have(const LeafAsk *leaf, const Queue *queue, const Job *job, Duration 
 		   (held_long || answer_list(job->job_id) == NIL);
 }
 
+/* It will be handed one of the checkpoints at most. */
+static void
+leaf_count_bytes(LeafAsk *leaf, const Job *job)
+{
+	Datum	  inputs = inputs_of_job(job->job_id);
+	List	 *saved = job->copies > job->quorum ? checkpoint_list_of_job(job->job_id) : NIL;
+	int64	  bytes = printed_size(job->payload) + printed_size(inputs);
+	ListCell *cell;
+
+	foreach(cell, saved)
+		bytes += printed_size(((const Checkpoint *) lfirst(cell))->checkpoint);
+	leaf->bytes_left -= bytes;
+	leaf->has_inputs |= inputs != (Datum) 0;
+	leaf->has_too_large |= bytes > PRINTED_MAX_BYTES;
+}
+
 /* For a lease that is yet to be stored, on a copy that has been claimed. */
 void
 leaf_take(LeafAsk *leaf, const Queue *queue, const Job *job, Lease *lease)
 {
-	Datum inputs = inputs_of_job(job->job_id);
-
 	lease->lease_duration = clock_micros(LIMIT_LEASE_SECONDS);
 	lease->deadline = lease->assigned_at + lease->lease_duration;
 	lease->in_quorum = lease->may_race = false;
 	leaf->wanted--;
-	leaf->bytes_left -=
-		(int64) (toast_raw_datum_size(job->payload) + (inputs ? toast_raw_datum_size(inputs) : 0));
-	leaf->has_inputs |= inputs != (Datum) 0;
+	leaf_count_bytes(leaf, job);
 
 	if (job_needs_agreement(job))
 	{

@@ -21,7 +21,8 @@ typedef struct LeafAsk
 	int32 wanted;
 	int64 bytes_left;
 
-	bool has_inputs; /* some job that it has been lent does */
+	bool has_inputs;	/* some job that it has been lent does */
+	bool has_too_large; /* one of them may be too large to send */
 } LeafAsk;
 
 extern void leaf_describe(const LeafAsk *leaf, TurnAsker *asker);

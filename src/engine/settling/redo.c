@@ -16,6 +16,7 @@
 #include "engine/settling/expiry.h"
 #include "engine/settling/redo.h"
 #include "engine/settling/verdicts.h"
+#include "store/cluster.h"
 #include "store/dispute.h"
 #include "store/event.h"
 #include "store/store.h"
@@ -112,6 +113,10 @@ redo_retry(int64 job_id)
 {
 	Job job;
 
+	/* The root has the job back, and would never hear of the result. */
+	if (cluster_is_leaf())
+		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+						errmsg("jobs cannot be retried on a leaf"), errhint("Retry them on its root.")));
 	if (!redo_find_and_take_result(job_id, false, &job))
 		return false;
 	redo_start_afresh(&job);
