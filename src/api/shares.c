@@ -12,11 +12,20 @@
 #include "utils/typcache.h"
 
 #include "api/api.h"
+#include "api/shares.h"
+#include "engine/analytics/excerpt.h"
 #include "engine/analytics/fairness.h"
 #include "engine/analytics/project_claims.h"
 
 #define PERIOD_COLUMNS 5
 #define SHARE_COLUMNS  19
+
+typedef struct ShareArray
+{
+	ShareSource	  source;
+	ArrayType	 *array;
+	ArrayIterator iterator; /* NULL between passes */
+} ShareArray;
 
 /* None of its columns may be NULL. */
 static void
@@ -47,7 +56,6 @@ shares_read_period(Arg arg)
 					DatumGetTimestampTz(values[2]), DatumGetTimestampTz(values[3]), DatumGetBool(values[4])};
 }
 
-/* Only what the summary needs. */
 static NodeShare
 shares_read_row(Arg arg)
 {
@@ -56,19 +64,53 @@ shares_read_row(Arg arg)
 	shares_deform(arg_required(arg).value, values, SHARE_COLUMNS);
 	return (NodeShare){
 		.queue = DatumGetTextPP(values[0]),
+		.node_id = DatumGetTextPP(values[1]),
+		.weight = DatumGetFloat8(values[2]),
 		.jobs = DatumGetInt64(values[3]),
 		.share = DatumGetFloat8(values[4]),
 		.fair_share = DatumGetFloat8(values[5]),
 		.work = DatumGetFloat8(values[6]),
+		.due = DatumGetFloat8(values[7]),
 		.could_take = DatumGetFloat8(values[8]),
 		.findings = {DatumGetBool(values[9]), DatumGetBool(values[10]), DatumGetBool(values[11])},
+		.present_seconds = DatumGetFloat8(values[12]),
+		.wanting_seconds = DatumGetFloat8(values[13]),
+		.capacity = DatumGetFloat8(values[14]),
 		.account = DatumGetTextPP(values[15]),
 		.due_by_weight = DatumGetFloat8(values[16]),
 		.surplus = DatumGetFloat8(values[17]),
 		.pooled = DatumGetBool(values[18])};
 }
 
-static HeapTuple
+static bool
+shares_next(ShareSource *source, NodeShare *share)
+{
+	ShareArray *shares = (ShareArray *) source;
+	Arg			row = {.name = "shares"};
+
+	CHECK_FOR_INTERRUPTS();
+	if (shares->iterator == NULL)
+		shares->iterator = array_create_iterator(shares->array, 0, NULL);
+	if (!array_iterate(shares->iterator, &row.value, &row.isnull))
+	{
+		array_free_iterator(shares->iterator);
+		shares->iterator = NULL;
+		return false;
+	}
+	*share = shares_read_row(row);
+	return true;
+}
+
+ShareSource *
+shares_open(ArrayType *shares)
+{
+	ShareArray *opened = palloc(sizeof(ShareArray));
+
+	*opened = (ShareArray){{shares_next, ArrayGetNItems(ARR_NDIM(shares), ARR_DIMS(shares))}, shares};
+	return &opened->source;
+}
+
+HeapTuple
 shares_form_row(TupleDesc descriptor, const NodeShare *share)
 {
 	bool  nulls[SHARE_COLUMNS] = {0};
@@ -156,16 +198,12 @@ shares_return_fairness(FunctionCallInfo fcinfo, FairnessSums *sums, const Period
 
 SQL_FUNCTION(fairness_of, v1)
 {
-	ArrayIterator shares = array_create_iterator(PG_GETARG_ARRAYTYPE_P(0), 0, NULL);
+	ShareSource	 *shares = shares_open(PG_GETARG_ARRAYTYPE_P(0));
 	FairnessSums *sums = fairness_begin();
-	Arg			  row = {.name = "shares"};
+	NodeShare	  share;
 
-	while (array_iterate(shares, &row.value, &row.isnull))
-	{
-		NodeShare share = shares_read_row(row);
-
+	while (shares->next(shares, &share))
 		fairness_add(sums, &share);
-	}
 	shares_return_fairness(fcinfo, sums, NULL);
 	return rows_done(fcinfo);
 }
@@ -195,9 +233,20 @@ SQL_FUNCTION(fairness_in, v1)
 	return rows_done(fcinfo);
 }
 
-SQL_FUNCTION(is_favoured, v1)
+SQL_FUNCTION(keep_log, v1)
 {
-	PG_RETURN_BOOL(due_is_favoured(PG_GETARG_FLOAT8(0), PG_GETARG_FLOAT8(1), PG_GETARG_FLOAT8(2)));
+	Period period = shares_read_period(ARG(0, "p"));
+	int32  max_leases = DatumGetInt32(arg_required(ARG(2, "max_leases")).value);
+
+	call_use_shared_memory();
+	excerpt_keep(period.since, period.until, PG_ARGISNULL(1) ? NULL : PG_GETARG_TEXT_PP(1), max_leases);
+	PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(forget_log, v1)
+{
+	excerpt_forget();
+	PG_RETURN_VOID();
 }
 
 SQL_FUNCTION(project_claims, v1)

@@ -35,15 +35,12 @@ COMMENT ON FUNCTION fairsched.distribution_between IS
 CREATE FUNCTION fairsched.tiers_of(shares fairsched.node_share[]) RETURNS SETOF fairsched.tier_share
     LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT queue,
-           ('{under 1, 1 to 2, 2 to 4, 4 to 8, 8 to 16, 16 and over}'::text[])[band],
-           ('{0, 1, 2, 4, 8, 16}'::float8[])[band],
-           pg_catalog.count(*), pg_catalog.sum(jobs)::bigint, pg_catalog.sum(share), pg_catalog.sum(fair_share),
-           pg_catalog.count(*) FILTER (WHERE starved)
-    FROM pg_catalog.unnest(shares),
-         LATERAL (SELECT pg_catalog.width_bucket(capacity, '{0, 1, 2, 4, 8, 16}'::float8[])) b (band)
-    GROUP BY queue, band
-    ORDER BY queue, band;
+    SELECT name,
+           ('{under 1, 1 to 2, 2 to 4, 4 to 8, 8 to 16, 16 and over}'::text[])[place],
+           ('{0, 1, 2, 4, 8, 16}'::float8[])[place],
+           nodes, jobs, share, fair_share, starved
+    FROM fairsched.outline_groups(shares, 'tier')
+    ORDER BY name, place;
 END;
 COMMENT ON FUNCTION fairsched.tiers_of IS 'Internal: adds up shares by capacity tier';
 

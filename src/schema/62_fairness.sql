@@ -23,11 +23,6 @@ $$;
 COMMENT ON FUNCTION fairsched.parties_of IS
     'Internal: shares, with the pooled nodes of each account made one under its name';
 
-CREATE FUNCTION fairsched.is_favoured(share float8, due_by_weight float8, surplus float8) RETURNS boolean
-    AS 'MODULE_PATHNAME', 'fairsched_is_favoured_v1' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION fairsched.is_favoured IS
-    'Internal: a node did twice what its weight earned it, or a majority that its weight did not earn';
-
 CREATE FUNCTION fairsched.fairness_of(shares fairsched.node_share[]) RETURNS SETOF fairsched.fairness
     AS 'MODULE_PATHNAME', 'fairsched_fairness_of_v1' LANGUAGE C STABLE STRICT;
 COMMENT ON FUNCTION fairsched.fairness_of IS 'Internal: sums up shares, queue by queue';

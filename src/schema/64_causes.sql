@@ -162,12 +162,9 @@ CREATE FUNCTION fairsched.largest_account(shares fairsched.node_share[], power f
     RETURNS TABLE (account text, nodes bigint, share float8, due_share float8, accounts bigint)
     LANGUAGE sql STABLE
 AS $$
-SELECT account, count(*), sum(share),
-       sum(due_by_weight) ^ power / sum(sum(due_by_weight) ^ power) OVER (), count(*) OVER ()
-FROM unnest(shares)
-WHERE due_by_weight > 0
-GROUP BY account
-ORDER BY sum(due_by_weight) DESC, account COLLATE "C"
+SELECT name, nodes, share, due_by_weight ^ power / sum(due_by_weight ^ power) OVER (), count(*) OVER ()
+FROM fairsched.outline_groups(shares, 'account')
+ORDER BY due_by_weight DESC, name COLLATE "C"
 LIMIT 1
 $$;
 COMMENT ON FUNCTION fairsched.largest_account IS

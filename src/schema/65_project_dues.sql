@@ -98,18 +98,21 @@ WHERE queue_key = COALESCE((SELECT queue_key FROM fairsched.queues WHERE queue =
 $$;
 COMMENT ON FUNCTION fairsched.project_backlog IS 'Internal: the jobs of a queue that were ready by then, and still are';
 
-CREATE FUNCTION fairsched.project_waits(since timestamptz, until timestamptz, of_queue text)
+CREATE FUNCTION fairsched.project_waits(since timestamptz, until timestamptz, of_queue text, log_since timestamptz)
     RETURNS TABLE (project text, ready_at timestamptz, assigned_at timestamptz, ended_at timestamptz)
     LANGUAGE sql STABLE
 AS $$
-SELECT project, assigned_at - waited, assigned_at, COALESCE(ended_at, statement_timestamp())
-FROM fairsched.assignments
-WHERE queue = of_queue AND assigned_at >= since AND (until = 'infinity' OR assigned_at - waited < until)
+SELECT COALESCE(project, 'default'), assigned_at - waited, assigned_at, ended_at
+FROM (SELECT queue, project, waited, assigned_at, ended_at FROM fairsched.ended_leases WHERE assigned_at >= log_since
+      UNION ALL
+      SELECT queue, project, waited, assigned_at, statement_timestamp() FROM fairsched.open_leases
+      WHERE assigned_at >= since) leases
+WHERE queue = of_queue AND (until = 'infinity' OR assigned_at - waited < until)
 UNION ALL
 SELECT project, ready_at, 'infinity', NULL FROM fairsched.project_backlog(until, of_queue)
 $$;
 COMMENT ON FUNCTION fairsched.project_waits IS
-    'Internal: the jobs that waited in a period, whether they were lent in it, later or not yet';
+    'Internal: the jobs that waited in a period, lent in it, later or not yet; the log is read from log_since';
 
 CREATE FUNCTION fairsched.project_claims(since timestamptz, until timestamptz, of_queue text)
     RETURNS TABLE (project text, slice integer, since timestamptz, until timestamptz,

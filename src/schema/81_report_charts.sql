@@ -16,29 +16,22 @@ CREATE FUNCTION fairsched.report_bar(label text, share float8, fair_share float8
         CASE WHEN fair_share IS NULL THEN '&ndash;' ELSE fairsched.report_percent(fair_share) END);
 COMMENT ON FUNCTION fairsched.report_bar IS 'Internal: a row with a bar for a share, and a mark for the fair share';
 
-/* Past 36 nodes, up to ten whose bars would be visible keep their own rows, and the others form ten groups. */
 CREATE FUNCTION fairsched.report_shares(shares fairsched.node_share[]) RETURNS text
     LANGUAGE sql STABLE
 AS $$
-WITH ranked AS (
-    SELECT node_id, share, fair_share, overserved, cardinality(shares) AS nodes,
-           (SELECT LEAST(count(*), 10) FROM unnest(shares) WHERE share >= 0.005) AS named,
-           row_number() OVER (ORDER BY share DESC, fair_share DESC, node_id COLLATE "C") AS rank
-    FROM unnest(shares)
-), bars AS (
-    SELECT min(rank) AS rank, sum(share) AS share, sum(fair_share) AS fair_share, bool_and(overserved) AS overserved,
-           CASE WHEN count(*) = 1 THEN fairsched.report_name(min(node_id COLLATE "C"))
-                ELSE format('<i>%s %s</i>', CASE WHEN min(rank) = 1 THEN 'first' ELSE 'next' END,
-                            fairsched.report_number(count(*)))
+WITH bars AS (
+    SELECT place, share, fair_share, overserved = nodes AS overserved,
+           CASE WHEN nodes = 1 THEN fairsched.report_name(name)
+                ELSE format('<i>%s %s</i>', CASE WHEN place = 1 THEN 'first' ELSE 'next' END,
+                            fairsched.report_number(nodes))
            END AS label,
-           max(GREATEST(sum(share), sum(fair_share))) OVER () AS longest
-    FROM ranked
-    GROUP BY CASE WHEN nodes <= 36 OR rank <= named THEN -rank ELSE (rank - named - 1) * 10 / (nodes - named) END
+           max(GREATEST(share, fair_share)) OVER () AS longest
+    FROM fairsched.outline_groups(shares, 'bar')
 )
 SELECT fairsched.report_panel('shares', 'Share against fair share',
     'Busiest first. The bar is the work that a node got; the mark is what it was due.',
     fairsched.report_table('bars', ARRAY['Node', '', 'Got', 'Due'],
-        string_agg(fairsched.report_bar(label, share, fair_share, longest, overserved), '' ORDER BY rank)))
+        string_agg(fairsched.report_bar(label, share, fair_share, longest, overserved), '' ORDER BY place)))
 FROM bars
 $$;
 COMMENT ON FUNCTION fairsched.report_shares IS 'Internal: the chart of share against fair share';
@@ -85,23 +78,19 @@ SELECT format('<svg class="plot" viewBox="0 0 400 214" role="img" aria-label="%s
 $$;
 COMMENT ON FUNCTION fairsched.report_plot IS 'Internal: a plot, with three labels on each axis';
 
-CREATE FUNCTION fairsched.report_curve(class text, amounts float8[]) RETURNS text
+CREATE FUNCTION fairsched.report_running_total(class text, shares fairsched.node_share[], for_each_due boolean)
+    RETURNS text
     LANGUAGE sql STABLE
 AS $$
-WITH percentiles AS (
-    SELECT max(rank) AS rank, sum(amount) AS amount
-    FROM unnest(ARRAY(SELECT unnest(amounts) ORDER BY 1)) WITH ORDINALITY sorted (amount, rank)
-    GROUP BY (rank - 1) * 200 / cardinality(amounts)
-), points AS (
-    SELECT rank::float8 / cardinality(amounts) AS x,
-           sum(amount) OVER (ORDER BY rank) / sum(amount) OVER () AS y
-    FROM percentiles
+WITH points AS (
+    SELECT x, sum(amount) OVER (ORDER BY x) / sum(amount) OVER () AS y
+    FROM fairsched.outline_curve(shares, for_each_due)
 )
 SELECT format('<polyline class="%s" points="%s %s"/>', class, fairsched.report_point(0, 0),
               string_agg(fairsched.report_point(x, y), ' ' ORDER BY x))
 FROM points
 $$;
-COMMENT ON FUNCTION fairsched.report_curve IS 'Internal: a Lorenz curve, of 200 points at most';
+COMMENT ON FUNCTION fairsched.report_running_total IS 'Internal: a Lorenz curve, of 200 points at most';
 
 CREATE FUNCTION fairsched.report_lorenz(shares fairsched.node_share[]) RETURNS text
     LANGUAGE sql STABLE
@@ -110,10 +99,9 @@ SELECT fairsched.report_panel('lorenz', 'Lorenz curve',
     'Nodes from the least served to the most, and the running total of what they got. The diagonal is even.',
     fairsched.report_plot('Lorenz curve', '{least served, nodes, most served}', '{0%, 50%, 100%}',
         '<path class="even" d="M44,190L388,10"/>'
-        || fairsched.report_curve('plain', array_agg(share))
-        || fairsched.report_curve('main', array_agg(share / fair_share) FILTER (WHERE fair_share > 0)))
+        || fairsched.report_running_total('plain', shares, false)
+        || fairsched.report_running_total('main', shares, true))
     || '<p class="legend"><span class="main">work for each unit due</span> <span class="plain">work alone</span></p>')
-FROM unnest(shares)
 $$;
 COMMENT ON FUNCTION fairsched.report_lorenz IS 'Internal: the chart of Lorenz curves';
 
@@ -165,12 +153,8 @@ SELECT fairsched.report_panel(class, format('Most %s-served', class),
     fairsched.report_table('list', ARRAY['Node', 'Weight', 'Got', 'Due'],
         string_agg(fairsched.report_row(fairsched.report_name(node_id), fairsched.report_number(weight, 2),
                                         fairsched.report_number(work, 1), fairsched.report_number(due, 1)),
-                   '' ORDER BY gap DESC, node_id)))
-FROM (SELECT node_id, weight, work, due, direction * (work - due) AS gap
-      FROM unnest(shares)
-      WHERE direction * (work - due) > 0.01 * due
-      ORDER BY gap DESC, node_id
-      LIMIT 8) worst
+                   '' ORDER BY ordinality)))
+FROM unnest(fairsched.outline_furthest(shares, direction)) WITH ORDINALITY
 $$;
 COMMENT ON FUNCTION fairsched.report_extremes IS 'Internal: the table of the most over-served (1) or under-served (-1)';
 

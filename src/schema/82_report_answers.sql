@@ -65,7 +65,7 @@ SELECT fairsched.report_answer('Did any node monopolise the work?', tone, answer
            format('The busiest, %s, did %s of it and had %s of the weight.', fairsched.report_name(node_id),
                   fairsched.report_percent(share),
                   fairsched.report_percent(due_by_weight * share / NULLIF(work, 0))))
-FROM (SELECT * FROM unnest(shares) ORDER BY share DESC, fair_share DESC, node_id COLLATE "C" LIMIT 1) top,
+FROM unnest(fairsched.outline_busiest(shares)) top,
      LATERAL (VALUES (1, f.verdict = 'too_few_jobs', f.verdict, 'Too early to say.'),
                      (2, f.nodes = 1, 'fair', 'It was alone.'),
                      (3, overserved AND share > 0.5, 'unfair', 'Yes.'),
@@ -79,7 +79,6 @@ LIMIT 1
 $$;
 COMMENT ON FUNCTION fairsched.report_on_monopoly IS 'Internal: did any node monopolise the work?';
 
-/* Small means no heavier than the median.  The over-served are left out, or they would hide the plight of the rest. */
 CREATE FUNCTION fairsched.report_on_small_nodes(shares fairsched.node_share[], f fairsched.fairness) RETURNS text
     LANGUAGE sql STABLE
 AS $$
@@ -94,14 +93,8 @@ SELECT fairsched.report_answer('Did small, healthy nodes get their share?', tone
                                       || ' of what their weight alone would earn' END,
                             CASE WHEN starved = 0 THEN 'none' ELSE fairsched.report_number(starved) END)
            END)
-FROM (SELECT count(*) AS nodes, max(capacity) AS capacity, sum(work) / NULLIF(sum(due), 0) AS served,
-             sum(work) / NULLIF(sum(due_by_weight), 0) AS by_weight,
-             count(*) FILTER (WHERE starved) AS starved, count(*) FILTER (WHERE neglected) AS neglected
-      FROM unnest(shares)
-      WHERE NOT overserved AND NOT fairsched.is_favoured(share, due_by_weight, surplus)
-        AND capacity <= (SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY capacity)
-                         FROM unnest(shares)
-                         WHERE NOT overserved AND NOT fairsched.is_favoured(share, due_by_weight, surplus))) small,
+FROM (SELECT *, work / NULLIF(due, 0) AS served, work / NULLIF(due_by_weight, 0) AS by_weight
+      FROM fairsched.outline_groups(shares, 'small')) small,
      LATERAL (VALUES (1, f.verdict = 'too_few_jobs', f.verdict, 'Too early to say.'),
                      (2, served < 0.75, 'unfair', 'No.'),
                      (3, served < 0.9 OR neglected > 0, 'concentrated', 'Mostly.'),

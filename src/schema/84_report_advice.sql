@@ -60,12 +60,10 @@ DECLARE
     favoured text[];
     body     text;
 BEGIN
-    SELECT array_agg(node_id) FILTER (WHERE is_one AND NOT pooled) AS nodes,
-           array_agg(account) FILTER (WHERE is_one AND pooled) AS accounts,
-           sum(share) FILTER (WHERE is_one) AS share,
-           sum(due_by_weight) FILTER (WHERE is_one) / NULLIF(sum(due_by_weight), 0) AS weight
+    SELECT array_agg(node_id) FILTER (WHERE NOT pooled) AS nodes, array_agg(account) FILTER (WHERE pooled) AS accounts,
+           sum(share) AS share, sum(due_by_weight) / NULLIF(max(o.all_due_by_weight), 0) AS weight
     INTO few
-    FROM unnest(parties), LATERAL (SELECT fairsched.is_favoured(share, due_by_weight, surplus)) x (is_one);
+    FROM fairsched.outline_favoured(parties) o, unnest(o.favoured);
 
     IF f.verdict <> 'fair' OR few.share - few.weight > 0.1 THEN
         favoured := few.nodes || ARRAY(SELECT node_id FROM unnest(shares)

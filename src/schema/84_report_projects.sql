@@ -60,24 +60,32 @@ FROM axis, lines
 $$;
 COMMENT ON FUNCTION fairsched.report_project_history IS 'Internal: the chart of one project''s share and due over time';
 
-/* The totals of the hours around the period show whether the log need be read, and it is read once. */
+/* If no project is left, the totals of the hours around the period show whether there were any. */
 CREATE FUNCTION fairsched.report_projects(p fairsched.period, of_queue text) RETURNS text
     LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan
 AS $$
 DECLARE
     first_hour timestamptz := fairsched.start_of('1 hour', p.since);
     last_hour  timestamptz := fairsched.end_of('1 hour', p.until);
-    used       fairsched.project_share[] := ARRAY(
-        SELECT u FROM fairsched.project_use_in((first_hour, last_hour, first_hour, last_hour, false), of_queue) u);
-    slices     fairsched.project_slice[] := fairsched.project_slices_in(p, used);
+    hours      fairsched.period := (first_hour, last_hour, first_hour, last_hour, false);
+    used       fairsched.project_share[];
+    slices     fairsched.project_slice[];
     shares     fairsched.project_share[];
 BEGIN
+    IF NOT EXISTS (SELECT FROM fairsched.projects WHERE project <> 'default'
+                   UNION ALL
+                   SELECT FROM fairsched.project_use_in(hours, of_queue) WHERE project <> 'default') THEN
+        RETURN NULL;
+    END IF;
+
+    slices := ARRAY(SELECT s FROM fairsched.project_slices(p.since, p.until, of_queue) s
+                    WHERE p.since >= fairsched.log_horizon());
     IF cardinality(slices) > 0 THEN
         used := ARRAY(
             SELECT (queue, project, NULL, NULL, sum(node_seconds) / NULLIF(sum(sum(node_seconds)) OVER (), 0), NULL
                    )::fairsched.project_share
             FROM unnest(slices) GROUP BY queue, project);
-    ELSIF cardinality(used) > 1 THEN
+    ELSE
         used := ARRAY(SELECT u FROM fairsched.project_use_in(p, of_queue) u);
     END IF;
 

@@ -134,6 +134,15 @@ only a few jobs for each node, the indices look uneven however fair the sharing;
         CASE WHEN verdict IS NOT NULL THEN fairsched.report_verdict(verdict) END, body);
 COMMENT ON FUNCTION fairsched.report_page IS 'Internal: the page around the report''s body';
 
+CREATE FUNCTION fairsched.keep_log(p fairsched.period, of_queue text, max_leases integer) RETURNS void
+    AS 'MODULE_PATHNAME', 'fairsched_keep_log_v1' LANGUAGE C STABLE;
+COMMENT ON FUNCTION fairsched.keep_log IS
+    'Internal: has the analytics use one reading of a period''s log until forget_log, unless it has too many leases';
+
+CREATE FUNCTION fairsched.forget_log() RETURNS void
+    AS 'MODULE_PATHNAME', 'fairsched_forget_log_v1' LANGUAGE C STABLE;
+COMMENT ON FUNCTION fairsched.forget_log IS 'Internal: frees what keep_log has read';
+
 /* A custom plan would hold a copy of the shares, so only the functions that read the tables ask for one. */
 CREATE FUNCTION fairsched.report(
         since timestamptz DEFAULT NULL, until timestamptz DEFAULT NULL, queue text DEFAULT NULL)
@@ -147,16 +156,22 @@ DECLARE
     p       fairsched.period;
     shares  fairsched.node_share[];
     queues  fairsched.fairness[];
+    page    text;
 BEGIN
     since := COALESCE(since, LEAST(GREATEST(the_end, to_timestamp(0)) - interval '1 hour', the_end));
     PERFORM fairsched.check_question(since, until, queue);
 
     p := fairsched.period_of(since, until);
+
+    /* A lease takes 40 bytes.  A longer period comes mostly from the totals. */
+    IF NOT p.by_the_hour THEN
+        PERFORM fairsched.keep_log(p, queue, max_leases => 10000000);
+    END IF;
     shares := fairsched.shares_in(p, queue);
     queues := ARRAY(SELECT f FROM fairsched.fairness_of(shares) f
                     ORDER BY array_position('{unfair, concentrated, fair}', f.verdict), f.jobs DESC, f.queue);
 
-    RETURN fairsched.report_page(
+    page := fairsched.report_page(
         concat('queue ' || fairsched.report_name(CASE WHEN cardinality(queues) = 1 THEN queues[1].queue ELSE queue END)
                         || ' &middot; ',
                format('<time>%s</time> to <time>%s UTC</time>', fairsched.report_time(p.since),
@@ -167,6 +182,8 @@ BEGIN
             WHEN 1 THEN fairsched.report_sections(p, queues, shares)
             ELSE fairsched.report_queues(queues) || fairsched.report_sections(p, queues, shares)
         END);
+    PERFORM fairsched.forget_log();
+    RETURN page;
 END
 $$;
 COMMENT ON FUNCTION fairsched.report IS

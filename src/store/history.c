@@ -127,13 +127,19 @@ static const HistoryQuery parts = {
 	" ORDER BY CASE WHEN $6 THEN period_start END",
 	part_types, lengthof(part_types), history_pass_part};
 
-static void
-history_pass_lease(HistoryReader *reader, const Datum *values, const bool *nulls)
+static HistoryLease
+history_lease(const Datum *values, const bool *nulls)
 {
-	HistoryLease lease = {.queue = history_name(values, nulls, 0),
+	return (HistoryLease){.queue = history_name(values, nulls, 0),
 						  .node_id = history_name(values, nulls, 1),
 						  .cost = history_number(values, nulls, 2),
 						  .round_robin = DatumGetBool(values[3])};
+}
+
+static void
+history_pass_lease(HistoryReader *reader, const Datum *values, const bool *nulls)
+{
+	HistoryLease lease = history_lease(values, nulls);
 
 	reader->lease(reader, &lease);
 }
@@ -146,13 +152,19 @@ static const HistoryQuery leases = {
 	" WHERE assigned_at >= $1 AND assigned_at < $2 AND ($3 IS NULL OR queue = $3)",
 	lease_types, lengthof(lease_types), history_pass_lease};
 
+static HistoryWait
+history_wait(const Datum *values, const bool *nulls)
+{
+	return (HistoryWait){.project = history_name(values, nulls, 0),
+						 .ready_at = history_time(values, nulls, 1),
+						 .assigned_at = history_time(values, nulls, 2),
+						 .ended_at = history_time(values, nulls, 3)};
+}
+
 static void
 history_pass_wait(HistoryReader *reader, const Datum *values, const bool *nulls)
 {
-	HistoryWait wait = {.project = history_name(values, nulls, 0),
-						.ready_at = history_time(values, nulls, 1),
-						.assigned_at = history_time(values, nulls, 2),
-						.ended_at = history_time(values, nulls, 3)};
+	HistoryWait wait = history_wait(values, nulls);
 
 	reader->wait(reader, &wait);
 }
@@ -160,8 +172,29 @@ history_pass_wait(HistoryReader *reader, const Datum *values, const bool *nulls)
 static const Oid wait_types[] = {TEXTOID, TIMESTAMPTZOID, TIMESTAMPTZOID, TIMESTAMPTZOID};
 
 static const HistoryQuery waits = {
-	"assignments", "SELECT project, ready_at, assigned_at, ended_at FROM fairsched.project_waits($1, $2, $3)",
+	"assignments",
+	"SELECT project, ready_at, assigned_at, ended_at FROM fairsched.project_waits($1, $2, $3, $4)",
 	wait_types, lengthof(wait_types), history_pass_wait};
+
+static void
+history_pass_whole_lease(HistoryReader *reader, const Datum *values, const bool *nulls)
+{
+	HistoryLease lease = history_lease(values, nulls);
+	HistoryWait	 wait = history_wait(values + lengthof(lease_types), nulls + lengthof(lease_types));
+
+	reader->whole_lease(reader, &lease, &wait);
+}
+
+static const Oid whole_lease_types[] = {TEXTOID, TEXTOID,		 FLOAT8OID,		 BOOLOID,
+										TEXTOID, TIMESTAMPTZOID, TIMESTAMPTZOID, TIMESTAMPTZOID};
+
+static const HistoryQuery whole_leases = {
+	"ended_leases",
+	"SELECT queue, node_id, cost, strategy = 'weighted_round_robin',"
+	"       COALESCE(project, 'default'), assigned_at - waited, assigned_at, ended_at"
+	" FROM fairsched.ended_leases"
+	" WHERE assigned_at >= $1 AND assigned_at < $2 AND ($3 IS NULL OR queue = $3)",
+	whole_lease_types, lengthof(whole_lease_types), history_pass_whole_lease};
 
 static void
 history_pass_bar(HistoryReader *reader, const Datum *values, const bool *nulls)
@@ -275,10 +308,21 @@ history_read_log(HistoryReader *reader, TimestampTz since, TimestampTz until, co
 	history_run_in(&leases, &(Period){since, until}, queue, reader);
 }
 
-/* Passes on the jobs that waited, and then the times when a project could be lent none, in their order. */
+/* As history_read_log, with each lease's wait. */
 void
-history_read_projects(HistoryReader *reader, TimestampTz since, TimestampTz until, const text *queue)
+history_read_whole_log(HistoryReader *reader, TimestampTz since, TimestampTz until, const text *queue)
 {
-	history_run_in(&waits, &(Period){since, until}, queue, reader);
+	history_run_in(&whole_leases, &(Period){since, until}, queue, reader);
+}
+
+/*
+ * Passes on the jobs that waited, and then the times when a project could be lent
+ * none, in their order.  The log is read only from log_since.
+ */
+void
+history_read_projects(HistoryReader *reader, TimestampTz since, TimestampTz until, const text *queue,
+					  TimestampTz log_since)
+{
+	history_run_in(&waits, &(Period){since, until, log_since}, queue, reader);
 	history_run_in(&bars, &(Period){since, until}, queue, reader);
 }

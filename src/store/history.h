@@ -86,6 +86,7 @@ typedef struct HistoryReader
 	void (*part)(struct HistoryReader *reader, const HistoryPart *part);
 	void (*lease)(struct HistoryReader *reader, const HistoryLease *lease);
 	void (*wait)(struct HistoryReader *reader, const HistoryWait *wait);
+	void (*whole_lease)(struct HistoryReader *reader, const HistoryLease *lease, const HistoryWait *wait);
 	void (*bar)(struct HistoryReader *reader, const text *project, TimestampTz since, TimestampTz until);
 } HistoryReader;
 
@@ -93,7 +94,9 @@ typedef struct HistoryReader
 extern void history_read_fleet(HistoryReader *reader);
 extern void history_read_parts(HistoryReader *reader, const Period *period, const text *queue);
 extern void history_read_log(HistoryReader *reader, TimestampTz since, TimestampTz until, const text *queue);
+extern void history_read_whole_log(HistoryReader *reader, TimestampTz since, TimestampTz until,
+								   const text *queue);
 extern void history_read_projects(HistoryReader *reader, TimestampTz since, TimestampTz until,
-								  const text *queue);
+								  const text *queue, TimestampTz log_since);
 
 #endif

@@ -23,6 +23,7 @@
 #include "bounds.h"
 #include "compat.h"
 #include "engine/analytics/dues.h"
+#include "engine/analytics/excerpt.h"
 #include "engine/analytics/name_map.h"
 #include "engine/analytics/period.h"
 #include "engine/analytics/pools.h"
@@ -36,10 +37,11 @@ typedef struct DuesNode
 
 typedef struct DuesQueue
 {
-	const text *name;
-	NameMap	   *entries; /* by node_id */
-	List	   *active;	 /* those with a part in the open slice */
-	Activity	total;	 /* of the closed slices */
+	const text		  *name;
+	NameMap			  *entries;	 /* by node_id */
+	List			  *active;	 /* those with a part in the open slice */
+	Activity		   total;	 /* of the closed slices */
+	struct DuesEntry **by_place; /* among the nodes of the excerpt; filled as they are met */
 } DuesQueue;
 
 /* One node at one queue. */
@@ -338,14 +340,63 @@ dues_activate(Dues *dues, DuesEntry *entry)
 }
 
 static void
-dues_add_lease(HistoryReader *reader, const HistoryLease *lease)
+dues_count_lease(Dues *dues, DuesEntry *entry, double cost, bool round_robin)
 {
-	Dues	 *dues = (Dues *) reader;
-	Activity *open = dues_activate(dues, dues_entry(dues, dues_queue(dues, lease->queue), lease->node_id));
+	Activity *open = dues_activate(dues, entry);
 
 	open->jobs += 1;
-	open->cost += lease->cost;
-	open->round_robin += lease->round_robin;
+	open->cost += cost;
+	open->round_robin += round_robin;
+}
+
+static void
+dues_add_lease(HistoryReader *reader, const HistoryLease *lease)
+{
+	Dues *dues = (Dues *) reader;
+
+	dues_count_lease(dues, dues_entry(dues, dues_queue(dues, lease->queue), lease->node_id), lease->cost,
+					 lease->round_robin);
+}
+
+static void
+dues_add_excerpt(Dues *dues, const ExcerptQueue *excerpt, TimestampTz since, TimestampTz until)
+{
+	DuesQueue *queue = dues_queue(dues, excerpt->name);
+
+	if (queue->by_place == NULL)
+		queue->by_place =
+			MemoryContextAllocZero(dues->context, list_length(excerpt->nodes) * sizeof(DuesEntry *));
+	for (int i = 0; i < excerpt->nleases; i++)
+	{
+		const ExcerptLease *lease = &excerpt->leases[i];
+		DuesEntry		  **entry = &queue->by_place[lease->node];
+
+		CHECK_FOR_INTERRUPTS();
+		if (lease->assigned_at < since || lease->assigned_at >= until)
+			continue;
+		if (*entry == NULL)
+			*entry = dues_entry(dues, queue, list_nth(excerpt->nodes, (int) lease->node));
+		dues_count_lease(dues, *entry, lease->cost, lease->round_robin);
+	}
+}
+
+static void
+dues_read_log(Dues *dues, TimestampTz since, TimestampTz until)
+{
+	List	 *queues;
+	ListCell *cell;
+
+	if (since >= until)
+		return;
+	if (!excerpt_covers(since, until, dues->queue))
+	{
+		history_read_log(&dues->reader, since, until, dues->queue);
+		return;
+	}
+	queues = excerpt_queues(dues->queue);
+	foreach(cell, queues)
+		dues_add_excerpt(dues, lfirst(cell), since, until);
+	list_free(queues);
 }
 
 static void
@@ -355,7 +406,7 @@ dues_close_slice(Dues *dues)
 	ListCell	 *cell;
 
 	if (dues->first_slice)
-		history_read_log(&dues->reader, dues->period->since, dues->period->whole_since, dues->queue);
+		dues_read_log(dues, dues->period->since, dues->period->whole_since);
 	dues->first_slice = false;
 
 	foreach(cell, dues->active)
@@ -485,7 +536,7 @@ dues_compile(Dues *dues)
 		dues_count(dues, dues->kept[i].entry, &dues->kept[i].record);
 
 	dues_enter_slice(dues, dues->period->whole_until);
-	history_read_log(&dues->reader, dues->period->whole_until, dues->period->until, dues->queue);
+	dues_read_log(dues, dues->period->whole_until, dues->period->until);
 	dues_close_slice(dues);
 	dues->compiled++;
 }

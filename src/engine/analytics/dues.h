@@ -24,9 +24,9 @@ typedef struct NodeShare
 	double		present_seconds;
 	double		wanting_seconds;
 	DueFindings findings;
+	bool		pooled;
 	double		due_by_weight;
 	double		surplus;
-	bool		pooled;
 } NodeShare;
 
 typedef struct Dues Dues;

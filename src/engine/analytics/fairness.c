@@ -11,19 +11,13 @@
 #include "nodes/pg_list.h"
 #include "utils/memutils.h"
 
+#include "engine/analytics/amounts.h"
 #include "engine/analytics/fairness.h"
 #include "engine/analytics/name_map.h"
 
 #define MIN_JOBS	  30
 #define MAX_EXCESS	  0.1 /* of the work */
 #define MAX_NEGLECTED 1	  /* per cent of the parties */
-
-#define ST_SORT			 fairness_sort
-#define ST_ELEMENT_TYPE	 double
-#define ST_COMPARE(a, b) ((*(a) > *(b)) - (*(a) < *(b)))
-#define ST_SCOPE		 static
-#define ST_DEFINE
-#include "lib/sort_template.h"
 
 typedef struct Party
 {
@@ -156,7 +150,7 @@ fairness_gini(double *amounts, int count)
 
 	if (count == 0)
 		return NAN;
-	fairness_sort(amounts, count);
+	amounts_sort(amounts, count);
 	for (int i = 0; i < count; i++)
 	{
 		sum += amounts[i];
@@ -170,7 +164,7 @@ fairness_find_busiest(FairnessQueue *queue)
 {
 	Fairness *figures = &queue->figures;
 
-	fairness_sort(queue->shares, figures->nodes);
+	amounts_sort(queue->shares, figures->nodes);
 	figures->top_node_share = queue->shares[figures->nodes - 1];
 	for (int i = 1; i <= (figures->nodes + 9) / 10; i++)
 		figures->top_decile_share += queue->shares[figures->nodes - i];

@@ -56,6 +56,7 @@ struct NameMap
 	Size		   value_size;
 	char		  *spare; /* what is left of the latest block */
 	Size		   spare_size;
+	const text	  *latest; /* name that was added */
 };
 
 /* It lives in the current memory context. */
@@ -78,8 +79,12 @@ name_map_value(const text *kept_name)
 void *
 name_map_find(const NameMap *map, const text *name)
 {
-	const Listing *listing = listings_lookup(map->listings, name);
+	const Listing *listing;
 
+	/* Most maps of queues have just one, and are asked about every row. */
+	if (map->listings->members == 1)
+		return name_map_same_name(map->latest, name) ? name_map_value(map->latest) : NULL;
+	listing = listings_lookup(map->listings, name);
 	return listing == NULL ? NULL : name_map_value(listing->name);
 }
 
@@ -97,6 +102,7 @@ name_map_add(NameMap *map, const text *name, const text **kept_name)
 		map->spare = MemoryContextAlloc(map->listings->ctx, map->spare_size);
 	}
 	kept = memcpy(map->spare, name, VARSIZE_ANY(name));
+	map->latest = kept;
 	map->spare += size;
 	map->spare_size -= size;
 

@@ -13,6 +13,7 @@
 #include "utils/memutils.h"
 
 #include "bounds.h"
+#include "engine/analytics/excerpt.h"
 #include "engine/analytics/name_map.h"
 #include "engine/analytics/project_claims.h"
 #include "store/history.h"
@@ -117,6 +118,21 @@ project_claims_add_wait(HistoryReader *reader, const HistoryWait *wait)
 }
 
 static void
+project_claims_add_excerpt(ProjectClaims *claims, const ExcerptQueue *queue, TimestampTz since)
+{
+	for (int i = 0; i < queue->nleases; i++)
+	{
+		const ExcerptLease *lease = &queue->leases[i];
+		HistoryWait wait = {list_nth(queue->projects, lease->project), lease->ready_at, lease->assigned_at,
+							lease->ended_at};
+
+		CHECK_FOR_INTERRUPTS();
+		if (lease->assigned_at >= since && Max(lease->assigned_at, lease->ready_at) < claims->until)
+			project_claims_add_wait(&claims->reader, &wait);
+	}
+}
+
+static void
 project_claims_add_bar(HistoryReader *reader, const text *project, TimestampTz since, TimestampTz until)
 {
 	ProjectClaims *claims = (ProjectClaims *) reader;
@@ -131,6 +147,17 @@ project_claims_add_bar(HistoryReader *reader, const text *project, TimestampTz s
 	*bar = (Span){since, until};
 	claimant->bars = lappend(claimant->bars, bar);
 	MemoryContextSwitchTo(caller);
+}
+
+static void
+project_claims_read(ProjectClaims *claims, TimestampTz since, const text *queue)
+{
+	bool  kept = excerpt_covers(since, claims->until, queue);
+	List *queues = kept ? excerpt_queues(queue) : NIL;
+
+	if (queues != NIL)
+		project_claims_add_excerpt(claims, linitial(queues), since);
+	history_read_projects(&claims->reader, since, claims->until, queue, kept ? claims->until : since);
 }
 
 /* Grants of one instant stay in one slice. */
@@ -267,7 +294,7 @@ project_claims_compile(TimestampTz since, TimestampTz until, const text *queue)
 							  .by_name = name_map_create(sizeof(Claimant)),
 							  .waits = palloc(sizeof(Wait)),
 							  .room = 1};
-	history_read_projects(&claims->reader, since, until, queue);
+	project_claims_read(claims, since, queue);
 	if (claims->grants > 0)
 	{
 		project_claims_sort(claims->waits, claims->nwaits);

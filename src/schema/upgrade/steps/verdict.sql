@@ -6,4 +6,4 @@ ALTER TYPE fairsched.fairness_step ADD ATTRIBUTE jain_by_weight float8, ADD ATTR
 ALTER TYPE fairsched.activity
     ADD ATTRIBUTE first_at timestamptz, ADD ATTRIBUTE last_at timestamptz,
     ADD ATTRIBUTE wanting_from timestamptz, ADD ATTRIBUTE wanting_until timestamptz, ADD ATTRIBUTE source "char";
-CALL fairsched.retire('logged_activity', 'unsaved_activity', 'verdict', 'gini', 'top_decile');
+CALL fairsched.retire('logged_activity', 'unsaved_activity', 'verdict', 'gini', 'top_decile', 'report_curve');
