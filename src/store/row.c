@@ -65,6 +65,9 @@ row_form(Table *table, int slot_number, const void *row)
 	ExecStoreHeapTuple(heap_form_tuple(state->descriptor, slot->tts_values, slot->tts_isnull), slot, true);
 	slot->tts_tableOid = table->relid;
 
+	/* The slot has the values still, so the indexes need not take the tuple apart again. */
+	slot->tts_nvalid = (AttrNumber) state->descriptor->natts;
+
 	/* column_dump_row() has seen to NOT NULL. */
 	if (state->descriptor->constr != NULL && state->descriptor->constr->num_check > 0)
 		ExecConstraints(state->target, slot, state->estate);
