@@ -48,9 +48,13 @@ def private_megabytes(pid: int) -> float:
 
 
 def probe(db: Connection) -> float:
-    """Lease a job that expires at once, and return how long that took.  A new node has no strikes."""
+    """Lease a job that expires at once, and return how long that took.  A new node has no strikes.
+
+    All are of one account, since expiries on several would show the project to be failing.
+    """
     node = f"probe-{next(numbers)}"
-    db.execute("SELECT register_node(%s), submit_job('0', 'probe', lease_duration => '1ms')", [node])
+    db.execute("SELECT register_node(%s, account => 'probe')", [node])
+    db.execute("SELECT submit_job('0', 'probe', lease_duration => '1ms')")
     began = time.monotonic()
     require(db.execute("SELECT FROM lease_next_job(%s, 'probe')", [node]).rowcount, "the probe got no job")
     return time.monotonic() - began
