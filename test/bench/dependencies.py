@@ -60,15 +60,15 @@ def probe(db: Connection) -> float:
     return time.monotonic() - began
 
 
-def watch_release(db: Connection, last_job: int) -> Release:
-    """Jobs are released in the order of their ids."""
+def watch_release(db: Connection, last_jobs: list[int]) -> Release:
+    """Each submission's jobs are released in the order of their ids."""
     began = time.monotonic()
     leases, megabytes = [], [0.0]
 
     def released() -> bool:
         leases.append(probe(db))
         megabytes.extend(private_megabytes(pid) for (pid,) in db.execute(SWEEPER))
-        return bool(value(db, "SELECT state FROM jobs WHERE job_id = %s", last_job) != "blocked")
+        return not value(db, "SELECT bool_or(state = 'blocked') FROM jobs WHERE job_id = ANY (%s)", last_jobs)
 
     wait_until(released, "the jobs to be released", PATIENCE, 0.05)
     seconds = time.monotonic() - began
@@ -81,16 +81,15 @@ def submissions(jobs: int) -> list[int]:
     return [min(SUBMISSION, jobs - first) for first in range(0, jobs, SUBMISSION)]
 
 
-def many_wait_for_one(db: Connection, jobs: int) -> int:
+def many_wait_for_one(db: Connection, jobs: int) -> list[int]:
     root = value(db, "SELECT submit_job('0')")
-    for count in submissions(jobs):
-        last = value(db, f"SELECT max(job_id) FROM submit_jobs({PAYLOADS}, 'later', after_jobs => ARRAY[%s])",
-                     count, root)
+    submit = f"SELECT max(job_id) FROM submit_jobs({PAYLOADS}, 'later', after_jobs => ARRAY[%s])"
+    last_jobs = [value(db, submit, count, root) for count in submissions(jobs)]
     db.execute(WORK, [1, 1])
-    return int(last)
+    return last_jobs
 
 
-def one_waits_for_many(db: Connection, jobs: int) -> int:
+def one_waits_for_many(db: Connection, jobs: int) -> list[int]:
     """The stream is closed last, which leaves the sweeper all of it to go through."""
     for count in submissions(jobs):
         db.execute(f"SELECT count(*) FROM submit_jobs({PAYLOADS}, stream => 'map')", [count])
@@ -98,7 +97,7 @@ def one_waits_for_many(db: Connection, jobs: int) -> int:
     for first in range(0, jobs, AT_ONCE):
         db.execute(WORK, [min(AT_ONCE, jobs - first)] * 2)
     db.execute("SELECT close_stream('map')")
-    return int(last)
+    return [last]
 
 
 def dependencies(options: Options) -> Iterator[Line]:
