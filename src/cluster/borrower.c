@@ -79,7 +79,7 @@ borrower_read_job(const WireRow *loan)
 				 .stream_index = -1,
 				 .root_stream = wire_text(loan, LOAN_STREAM),
 				 .root_stream_index = wire_int64(loan, LOAN_STREAM_INDEX),
-				 .root_inputs = values[LOAN_INPUTS],
+				 .kept_inputs = values[LOAN_INPUTS],
 				 .quorum = DatumGetInt32(values[LOAN_QUORUM]),
 				 .max_attempts = DatumGetInt32(values[LOAN_MAX_ATTEMPTS]),
 				 .attempts = DatumGetInt32(values[LOAN_ATTEMPTS]),

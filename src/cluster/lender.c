@@ -48,7 +48,7 @@ lender_return_loan(FunctionCallInfo fcinfo, const LeafAsk *leaf, const LeasedJob
 				   const Policy *policy)
 {
 	const Job  *job = leased->job;
-	Datum		inputs = leaf->has_inputs ? inputs_of_job(job->job_id) : (Datum) 0;
+	Datum		inputs = leaf->has_inputs ? inputs_of_job(job) : (Datum) 0;
 	Checkpoint *saved = checkpoint_of_lease(&leased->lease);
 	WireRow		row;
 

@@ -61,7 +61,7 @@ static const Column job_columns[] = {
 	COLUMN_OR_NULL(Job, max_runtime, DURATION),
 	COLUMN(Job, root_stream, TEXT),
 	COLUMN_OR_NULL(Job, root_stream_index, INT8),
-	COLUMN(Job, root_inputs, JSONB),
+	COLUMN(Job, kept_inputs, JSONB),
 };
 
 static const Column key_columns[] = {

@@ -58,7 +58,7 @@ typedef struct Job
 	/* On a leaf, what only the root has rows for. */
 	const char *root_stream;
 	int64		root_stream_index;
-	Datum		root_inputs;
+	Datum		kept_inputs;
 } Job;
 
 typedef struct JobResult

@@ -64,7 +64,7 @@ leaf_may_have(const LeafAsk *leaf, const Queue *queue, const Job *job, Duration 
 static void
 leaf_count_bytes(LeafAsk *leaf, const Job *job)
 {
-	Datum	  inputs = inputs_of_job(job->job_id);
+	Datum	  inputs = inputs_of_job(job);
 	List	 *saved = job->copies > job->quorum ? checkpoint_list_of_job(job->job_id) : NIL;
 	int64	  bytes = printed_size(job->payload) + printed_size(inputs);
 	ListCell *cell;

@@ -99,7 +99,7 @@ progress_read(const pg_uuid_t *lease_id, LeaseDetails *details)
 		.project = lease->project != NULL ? lease->project : PROJECT_DEFAULT_NAME,
 		.progress =
 			row != NULL ? (Progress){row->progress, row->checkpoint} : (Progress){.fraction.isnull = true},
-		.inputs = job.root_inputs ? job.root_inputs : inputs_of_job(lease->job_id),
+		.inputs = inputs_of_job(&job),
 		.ends_at = limits_job_end(&job, lease, queues_policy(lease->queue)),
 	};
 	return true;

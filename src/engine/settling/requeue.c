@@ -17,6 +17,7 @@
 #include "postgres.h"
 
 #include "engine/copies.h"
+#include "engine/dependencies/reblock.h"
 #include "engine/queues.h"
 #include "engine/quorum.h"
 #include "engine/settling/claim.h"
@@ -172,7 +173,12 @@ requeue_advance(Job *job, Lease *ended, TimestampTz now, Verdicts *verdicts)
 	wanted = job->quorum - votes.agreeing - outstanding;
 	exhaustion = wanted > 0 ? requeue_exhaustion(job, &queue->policy, &votes, outstanding) : NULL;
 	if (exhaustion == NULL)
-		copies_add(job, queue->queue_key, wanted, ready_at, now);
+	{
+		bool starts_over = outstanding == 0 && votes.answers == NIL;
+
+		if (!starts_over || !reblock_if_outdated(job, queue->queue_key, ready_at))
+			copies_add(job, queue->queue_key, wanted, ready_at, now);
+	}
 	else
 	{
 		/* Copies that nodes hold are left to run; the last to end fails the job. */

@@ -65,6 +65,7 @@ alter_job(const Alteration *alteration)
 		return false;
 
 	now = GetCurrentTimestamp();
+	alter_catch_up(&job, now);
 	if (dependant_find_blocked(job.job_id, &blocked))
 	{
 		blocked.run_at = alter_move(&job, alteration, &queue->policy, blocked.run_at, now);
@@ -73,7 +74,6 @@ alter_job(const Alteration *alteration)
 		return true;
 	}
 
-	alter_catch_up(&job, now);
 	withdrawn = copies_withdraw_all(queue->queue_key, &job);
 	if (withdrawn.count == 0)
 		return false;

@@ -1,4 +1,4 @@
 ALTER TABLE fairsched.job_records
     ADD root_stream text,
     ADD root_stream_index bigint,
-    ADD root_inputs jsonb;
+    ADD kept_inputs jsonb;
