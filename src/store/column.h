@@ -7,7 +7,7 @@
 
 #include "store/table.h"
 
-extern void column_load_row(const Table *table, TupleTableSlot *slot, void *row);
-extern void column_dump_row(const Table *table, const void *row, Datum *values, bool *nulls);
+extern void		 column_load_row(const Table *table, TupleTableSlot *slot, void *row);
+extern HeapTuple column_dump_row(const Table *table, const void *row);
 
 #endif

@@ -61,12 +61,8 @@ row_form(Table *table, int slot_number, const void *row)
 		MemoryContextSwitchTo(caller);
 	}
 
-	column_dump_row(table, row, slot->tts_values, slot->tts_isnull);
-	ExecStoreHeapTuple(heap_form_tuple(state->descriptor, slot->tts_values, slot->tts_isnull), slot, true);
+	ExecStoreHeapTuple(column_dump_row(table, row), slot, true);
 	slot->tts_tableOid = table->relid;
-
-	/* The slot has the values still, so the indexes need not take the tuple apart again. */
-	slot->tts_nvalid = (AttrNumber) state->descriptor->natts;
 
 	/* column_dump_row() has seen to NOT NULL. */
 	if (state->descriptor->constr != NULL && state->descriptor->constr->num_check > 0)
@@ -163,12 +159,13 @@ row_insert_if_new(Table *table, const void *row)
 	Argument	arguments[TABLE_MAX_COLUMNS];
 
 	row_check_write(table, CMD_INSERT);
-	column_dump_row(table, row, values, nulls);
-	for (int i = 0; i < table->ncolumns; i++)
+	heap_deform_tuple(column_dump_row(table, row), state->descriptor, values, nulls);
+	for (int i = 0; i < state->descriptor->natts; i++)
 	{
-		int attribute = state->attributes[i];
+		const Column *column = state->fields[i].column;
 
-		arguments[i] = (Argument){values[attribute], table_column_type(&table->columns[i]), nulls[attribute]};
+		if (column != NULL)
+			arguments[column - table->columns] = (Argument){values[i], table_column_type(column), nulls[i]};
 	}
 
 	if (table->insert == NULL)
@@ -188,6 +185,24 @@ row_check_serializable(TM_Result result)
 						errhint("Retry the transaction, or call fairsched in READ COMMITTED.")));
 }
 
+/* Leaves the newest version in the read slot, and its address in *tid. */
+static TM_Result
+row_take_lock(Table *table, ItemPointer tid, LockTupleMode mode, LockWaitPolicy wait, TM_FailureData *failure)
+{
+	TupleTableSlot *slot = table_use(table)->read_slot;
+	Snapshot		snapshot = store_snapshot();
+	uint8			flags = IsolationUsesXactSnapshot() ? 0 : TUPLE_LOCK_FLAG_FIND_LAST_VERSION;
+	TM_Result		result;
+
+	Assert(store_access() != STORE_READ);
+	if (mode == LockTupleKeyShare)
+		flags |= TUPLE_LOCK_FLAG_LOCK_UPDATE_IN_PROGRESS;
+	result = table_tuple_lock(table->relation, tid, snapshot, slot, GetCurrentCommandId(true), mode, wait,
+							  flags, failure);
+	row_check_serializable(result);
+	return result;
+}
+
 /*
  * Locks a row's newest version, and reads it again if that is not the one
  * given.  Returns false if it is gone, or locked and the caller will not wait.
@@ -196,45 +211,31 @@ row_check_serializable(TM_Result result)
 bool
 row_lock(Table *table, void *row, LockWaitPolicy wait)
 {
-	TupleTableSlot *slot = table_use(table)->read_slot;
 	ItemPointerData tid = *(ItemPointer) row;
-	Snapshot		snapshot = store_snapshot();
-	uint8			flags = IsolationUsesXactSnapshot() ? 0 : TUPLE_LOCK_FLAG_FIND_LAST_VERSION;
 	TM_FailureData	failure;
-	TM_Result		result;
+	bool			locked = row_take_lock(table, &tid, LockTupleNoKeyExclusive, wait, &failure) == TM_Ok;
 
-	Assert(store_access() != STORE_READ);
-	result = table_tuple_lock(table->relation, &tid, snapshot, slot, GetCurrentCommandId(true),
-							  LockTupleNoKeyExclusive, wait, flags, &failure);
-	row_check_serializable(result);
-	if (result == TM_Ok && failure.traversed)
+	if (locked && failure.traversed)
 	{
-		column_load_row(table, slot, row);
+		column_load_row(table, table->state->read_slot, row);
 		*(ItemPointer) row = tid;
 	}
-	ExecClearTuple(slot);
-	if (result == TM_Ok)
+	ExecClearTuple(table->state->read_slot);
+	if (locked)
 		store_note_row_lock();
-	return result == TM_Ok;
+	return locked;
 }
 
 /* Keeps a row from being deleted, as a foreign key's check does, but not from being updated.  False if it is gone. */
 bool
 row_pin(Table *table, const void *row)
 {
-	TupleTableSlot *slot = table_use(table)->read_slot;
 	ItemPointerData tid = *(const ItemPointerData *) row;
-	uint8			flags = IsolationUsesXactSnapshot() ? 0 : TUPLE_LOCK_FLAG_FIND_LAST_VERSION;
 	TM_FailureData	failure;
-	TM_Result		result;
+	bool			pinned = row_take_lock(table, &tid, LockTupleKeyShare, LockWaitBlock, &failure) == TM_Ok;
 
-	Assert(store_access() != STORE_READ);
-	result = table_tuple_lock(table->relation, &tid, store_snapshot(), slot, GetCurrentCommandId(true),
-							  LockTupleKeyShare, LockWaitBlock,
-							  flags | TUPLE_LOCK_FLAG_LOCK_UPDATE_IN_PROGRESS, &failure);
-	row_check_serializable(result);
-	ExecClearTuple(slot);
-	return result == TM_Ok;
+	ExecClearTuple(table->state->read_slot);
+	return pinned;
 }
 
 static bool

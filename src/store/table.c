@@ -95,36 +95,70 @@ table_column_type(const Column *column)
 	return column->type == COLUMN_DATUM ? column->sql_type : types[column->type];
 }
 
-static int
-table_find_attribute(const Table *table, const Column *column)
+static const Column *
+table_find_column(const Table *table, Form_pg_attribute attribute)
 {
-	TupleDesc descriptor = table->state->descriptor;
-
-	for (int i = 0; i < descriptor->natts; i++)
+	for (int i = 0; i < table->ncolumns; i++)
 	{
-		Form_pg_attribute attribute = TupleDescAttr(descriptor, i);
+		const Column *column = &table->columns[i];
 
 		if (strcmp(NameStr(attribute->attname), column->name) == 0 &&
 			attribute->atttypid == table_column_type(column))
-			return i;
+			return column;
 	}
 	catalog_report_damage(table->name);
+}
+
+/* Is what stands for NULL also a value, which a NOT NULL column can store? */
+static bool
+table_column_has_zero(const Column *column)
+{
+	return !column->optional && (column->type == COLUMN_INT4 || column->type == COLUMN_INT8 ||
+								 column->type == COLUMN_FLOAT8 || column->type == COLUMN_DURATION);
+}
+
+static Field
+table_make_field(const Table *table, int position)
+{
+	Form_pg_attribute attribute = TupleDescAttr(table->state->descriptor, position);
+	Field			  field = {.type = COLUMN_DROPPED,
+							   .length = attribute->attlen,
+							   .alignment = (uint8) att_align_nominal(1, attribute->attalign),
+							   .by_value = attribute->attbyval,
+							   .packable = attribute->attstorage != TYPSTORAGE_PLAIN};
+
+	if (attribute->attisdropped)
+		return field;
+	field.column = table_find_column(table, attribute);
+	field.type = field.column->type;
+	field.offset = (uint16) field.column->offset;
+	field.not_null = attribute->attnotnull;
+	field.stores_zero = field.not_null && table_column_has_zero(field.column);
+	return field;
 }
 
 /* A column that the struct lacks would be lost at the next update. */
 static void
 table_map_columns(Table *table)
 {
-	TupleDesc descriptor = table->state->descriptor;
-	int		  live = 0;
+	TableState *state = table->state;
+	int			live = 0;
 
-	for (int i = 0; i < descriptor->natts; i++)
-		live += !TupleDescAttr(descriptor, i)->attisdropped;
+	state->fields = palloc(state->descriptor->natts * sizeof(Field));
+	for (int i = 0; i < state->descriptor->natts; i++)
+	{
+		Field *field = &state->fields[i];
+
+		*field = table_make_field(table, i);
+		if (field->column == NULL)
+			continue;
+		live++;
+		state->fixed_size += field->alignment - 1 + (field->length > 0 ? field->length : VARHDRSZ);
+		if (field->length < 0)
+			state->varying[state->count_varying++] = field;
+	}
 	if (live != table->ncolumns || table->relation->rd_tableam != GetHeapamTableAmRoutine())
 		catalog_report_damage(table->name);
-
-	for (int i = 0; i < table->ncolumns; i++)
-		table->state->attributes[i] = table_find_attribute(table, &table->columns[i]);
 }
 
 static int

@@ -36,7 +36,8 @@ typedef enum ColumnType
 	COLUMN_FLOAT8_ARRAY,  /* likewise */
 	COLUMN_NUMERIC_ARRAY, /* likewise */
 	COLUMN_TEXT_ARRAY,	  /* likewise */
-	COLUMN_DATUM		  /* NullableDatum, of any type */
+	COLUMN_DATUM,		  /* NullableDatum, of any type */
+	COLUMN_DROPPED		  /* no struct has it, but an old tuple may */
 } ColumnType;
 
 typedef struct Column
@@ -70,15 +71,32 @@ typedef struct Column
 	})
 /* clang-format on */
 
+/* One attribute of the table as it is in this database, and its member of the struct. */
+typedef struct Field
+{
+	const Column *column; /* NULL if it has been dropped */
+	ColumnType	  type;
+	uint16		  offset;
+	int16		  length;	 /* as attlen */
+	uint8		  alignment; /* in bytes */
+	bool		  by_value;
+	bool		  packable; /* a short value may have a header of one byte */
+	bool		  not_null;
+	bool		  stores_zero; /* what would stand for NULL is a value here */
+} Field;
+
 /* What the executor would set up for every statement, kept until the relation changes. */
 typedef struct TableState
 {
 	MemoryContext	context;
 	TupleDesc		descriptor;
-	int				attributes[TABLE_MAX_COLUMNS]; /* of each column, from 0 */
-	int				indexes[TABLE_MAX_INDEXES];	   /* of each named index, in target */
-	Oid			   *index_relids;				   /* of all indexes, as in target */
-	bool			has_expressions;			   /* in a CHECK constraint or an index */
+	Field		   *fields;						/* one for each attribute */
+	const Field	   *varying[TABLE_MAX_COLUMNS]; /* those of variable length, in order */
+	int				count_varying;
+	Size			fixed_size;					/* of a tuple's data, at most, without the bytes of those */
+	int				indexes[TABLE_MAX_INDEXES]; /* of each named index, in target */
+	Oid			   *index_relids;				/* of all indexes, as in target */
+	bool			has_expressions;			/* in a CHECK constraint or an index */
 	EState		   *estate;
 	ResultRelInfo  *target;
 	TupleTableSlot *read_slot;
