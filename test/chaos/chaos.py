@@ -22,7 +22,8 @@ import checker
 import statements
 from batcher import Batcher
 from clients import (ACCOUNTS, BAD_PROJECT, ELASTIC_PROJECT, MAX_RUNNING, PASSING_QUEUE, RACED_QUEUE,
-                     SHARED_STREAM, SLOTS, Admin, Client, Stage, Submitter, Worker)
+                     SHARED_STREAM, SLOTS, SLOW_LEASE, SLOW_QUEUE, Admin, Client, Keeper, Stage, Submitter,
+                     Worker)
 from episodes import PROBE_QUEUE, Episodes
 from harness import CHECKOUT, Server, wait_until
 from harness.processes import exit_on_signals
@@ -43,7 +44,7 @@ SETTINGS = {
     "fairsched.quarantine_time": "10ms",
 }
 QUORUMS = {"default": [1, 1], "checked": [2, 2], "sampled": [1, 2],
-           PASSING_QUEUE: [1, 1], PROBE_QUEUE: [1, 1], RACED_QUEUE: [1, 1]}
+           PASSING_QUEUE: [1, 1], PROBE_QUEUE: [1, 1], RACED_QUEUE: [1, 1], SLOW_QUEUE: [1, 1]}
 STRATEGIES = ["balanced", "balanced", "weighted_round_robin", "first_come"]
 JOURNAL = CHECKOUT / "build" / "chaos" / "journal.json"
 
@@ -65,6 +66,7 @@ class Run:
         self.submitters.append(Planner("planner", self.stage))
         self.workers = [Worker(node, number, self.stage) for node in SLOTS for number in range(2)]
         self.batcher = Batcher("batcher", self.stage)
+        self.keeper = Keeper("keeper", self.stage)
         self.admin = Admin("admin", self.stage)
         self.episodes = Episodes(self.stage, server, self.database, self.let_clients_work)
         self.running: list[Future[None]] = []
@@ -75,18 +77,19 @@ class Run:
             db.execute("SELECT fairsched.create_queue('checked', quorum => 2, tolerance => 0.01)")
             db.execute("SELECT fairsched.create_queue('sampled', spot_check => 0.3)")
             db.execute("SELECT fairsched.create_queue(%s, backup_after => 0.1)", [RACED_QUEUE])
+            db.execute("SELECT fairsched.create_queue(%s, %s::interval)", [SLOW_QUEUE, f"{SLOW_LEASE} s"])
             db.execute("SELECT fairsched.create_project('capped', max_running => %s)",
                        [MAX_RUNNING["capped"]])
             db.execute("SELECT fairsched.create_project(%s)", [ELASTIC_PROJECT])
             db.execute("SELECT fairsched.create_project(%s)", [BAD_PROJECT])
             db.execute("CREATE EXTENSION pg_repack")
 
-        clients: list[Client] = [*self.submitters, *self.workers, self.batcher, self.admin]
+        clients: list[Client] = [*self.submitters, *self.workers, self.batcher, self.keeper, self.admin]
         finished = threading.Event()
         with ThreadPoolExecutor(len(clients)) as pool:
             try:
                 meddlers = [pool.submit(self.admin.run), *(pool.submit(s.run) for s in self.submitters)]
-                meddlers.append(pool.submit(self.batcher.run))
+                meddlers += [pool.submit(self.batcher.run), pool.submit(self.keeper.run)]
                 self.running = meddlers + [pool.submit(worker.run, finished) for worker in self.workers]
                 for crash in range(crashes):
                     self.crash()

@@ -30,6 +30,8 @@ SHARED_STREAM = "shared"
 DEPENDANT = "reduce"  # begins the payload of a job that has inputs
 BACKLOG_LIMIT = 40
 HEARTBEAT_GAP = 0.05
+SLOW_QUEUE = "slow"
+SLOW_LEASE = 1  # in seconds, and so longer than a restart
 UNKNOWN_OBJECT = "42704"
 
 # Jobs with these stay in the queue, in the way of the others, until they are cancelled.
@@ -322,6 +324,30 @@ class Worker(Client):
     def answer_late(self) -> None:
         if self.abandoned:
             self.insist("complete", **self.answers([self.abandoned.pop(0)]))
+
+
+class Keeper(Client):
+    """Holds a long lease by heartbeats alone, and falls silent when it loses its connection.
+
+    The other leases have run out by the time that the server is back, so only this one
+    can show that a crash has taken back a deadline.
+    """
+
+    def run(self) -> None:
+        self.insist("register", node=self.name, slots=1, account=self.name)
+        payloads = (f"{self.name}/{number}" for number in itertools.count())
+        while not self.stage.calm.wait(HEARTBEAT_GAP):
+            if not self.stage.finishing:
+                [job] = self.insist("submit_keyed", payload=next(payloads), queue=SLOW_QUEUE, priority=0,
+                                    cost=1, delay=0, stream=None, project=None, quorum=None)
+                self.call("lease", node=self.name, max_jobs=1, queues=[SLOW_QUEUE], wait=100)
+                self.keep()
+                self.insist("cancel", job_id=job["job_id"])
+
+    def keep(self) -> None:
+        while not self.stage.finishing and self.call("heartbeat", node=self.name, leases=None).rows:
+            time.sleep(HEARTBEAT_GAP)
+        self.stage.calm.wait(0 if self.stage.finishing else SLOW_LEASE)
 
 
 class Admin(Client):

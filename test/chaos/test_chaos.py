@@ -42,7 +42,7 @@ def test_the_run_had_every_kind_of_trouble(run):
     assert any(call.args["queue"] == PASSING_QUEUE for call, _ in journal.replies("drop_queue"))
     assert all(any(journal.replies(f"{change}_project")) for change in ("create", "pause", "limit", "drop"))
     assert any(journal.replies("drained"))
-    assert any(journal.replies("heartbeat"))
+    assert {call.client == "keeper" for call, _ in journal.replies("heartbeat")} == {True, False}
     assert any(row["done"] for _, row in journal.replies("save"))
     assert any(journal.replies("inputs"))
     assert any(call.args["permanent"] and row["done"] for call, row in journal.replies("fail"))
