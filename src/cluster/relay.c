@@ -136,6 +136,8 @@ relay_transact(const Step *step)
 	if (process_is_in_the_way(MyDatabaseId) || !cluster_is_installed() || !cluster_is_leaf())
 		proc_exit(0);
 	call_use_shared_memory();
+	if (instance_current() == 0) /* fairsched has been created again, perhaps by a restore that is not over */
+		proc_exit(0);
 	PushActiveSnapshot(GetTransactionSnapshot());
 	rounds = relay_execute(step);
 	PopActiveSnapshot();

@@ -228,6 +228,32 @@ instance_postpone(TimestampTz until)
 	LWLockRelease(shared.registry_lock);
 }
 
+/*
+ * Returns true if this database's instance is that of an extension that has been dropped
+ * for this one, as by pg_restore --clean.  No sweeper then comes before the first call.
+ * An instance that is the newer of the two was made by a transaction that rolled back.
+ */
+bool
+instance_rest_if_replaced(Oid extension)
+{
+	Instance *instance;
+	bool	  replaced;
+
+	if (extension == current_extension && instance_exists(current))
+		return false;
+
+	LWLockAcquire(shared.registry_lock, LW_EXCLUSIVE);
+	instance = instance_find(MyDatabaseId);
+	replaced = instance != NULL && (int32) (instance->extension - extension) < 0;
+	if (replaced)
+	{
+		pg_atomic_write_u32(&instance->busy, false);
+		instance->sweeps.idle_until = CLOCK_NEVER;
+	}
+	LWLockRelease(shared.registry_lock);
+	return replaced;
+}
+
 /* Returns false if another process is this instance's sweeper. */
 bool
 instance_claim_sweeps(void)

@@ -32,6 +32,7 @@ extern InstanceId instance_current(void);
 extern void		  instance_set_busy(bool busy);
 extern bool		  instance_status(InstanceStatus *status);
 extern void		  instance_postpone(TimestampTz until);
+extern bool		  instance_rest_if_replaced(Oid extension);
 extern bool		  instance_claim_sweeps(void);
 extern void		  instance_record_sweeps(const SweepRecord *sweeps);
 extern SweepMarks instance_sweep_marks(void);

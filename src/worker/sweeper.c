@@ -122,6 +122,8 @@ sweeper_begin(void)
 	PushActiveSnapshot(GetTransactionSnapshot());
 	if (catalog_pin() != CATALOG_PINNED)
 		sweeper_leave_unusable();
+	if (instance_rest_if_replaced(catalog_get()->extension))
+		proc_exit(0);
 	call_begin_unattended("the fairsched sweeper");
 	sweeper_sign_on();
 }
