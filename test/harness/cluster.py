@@ -116,7 +116,7 @@ class Site:
 
 
 def new_site(name: str, server: Server) -> Site:
-    """A new database with both extensions.  It is copied, which is quicker, and so needs a new identity."""
+    """A new database with both extensions.  It is copied, which is quicker."""
     site = Site(name, server, f"{name}_{next(_numbers)}")
     with server.connect() as db:
         if not db.execute("SELECT FROM pg_database WHERE datname = %s", [TEMPLATE]).rowcount:
@@ -124,8 +124,6 @@ def new_site(name: str, server: Server) -> Site:
             server.create_role(PEER, "fairsched_peer")
         db.execute(sql.SQL("CREATE DATABASE {} TEMPLATE {} STRATEGY file_copy").format(
             sql.Identifier(site.database), sql.Identifier(TEMPLATE)))
-    with site.connect() as db:
-        db.execute("UPDATE fairsched_cluster.this_server SET identity = gen_random_uuid()")
     return site
 
 

@@ -85,6 +85,18 @@ class Server:
         self.stop("immediate")
         shutil.rmtree(self.directory, ignore_errors=True)
 
+    def make_standby(self) -> "Server":
+        """A base backup that will start as a standby, and receives nothing more."""
+        standby = Server(installation=self.installation)
+        shutil.rmtree(standby.data_directory)
+        subprocess.run([self.installation.bindir / "pg_basebackup", "--no-sync", "--no-manifest",
+                        "--checkpoint=fast", "--dbname", self.conninfo(), "--pgdata", standby.data_directory],
+                       check=True, timeout=300, cwd=standby.directory, **as_server_account())
+        (standby.data_directory / "standby.signal").touch()
+        with open(standby.data_directory / "postgresql.conf", "a") as file:
+            file.write(f"unix_socket_directories = '{standby.host}'\n")
+        return standby
+
     def log(self) -> str:
         return self.log_file.read_text(errors="replace")
 

@@ -1,14 +1,25 @@
 /*
  * A root uses the first group of tables and a leaf the second.
  *
- * The identity is not dumped.  So a standby that takes over is the same leaf, and a
- * restored copy is another server, which cannot act for the one that it was made from.
+ * A server's identity comes from a seed that is not dumped, and from its database's OID.
+ * So a standby that takes over is the same leaf.  A restored dump, or a database that had
+ * this one for its template, is another server and cannot act for the original.
  */
-CREATE TABLE fairsched_cluster.this_server (identity uuid NOT NULL);
+CREATE TABLE fairsched_cluster.this_server (seed uuid NOT NULL);
 INSERT INTO fairsched_cluster.this_server VALUES (gen_random_uuid());
 
 CALL fairsched_cluster.describe('TABLE', 'this_server', 'Internal: one row',
-    'identity', 'The secret by which a root knows this server');
+    'seed', 'The secret part of this server''s identity');
+
+CREATE FUNCTION fairsched_cluster.own_identity() RETURNS uuid
+    LANGUAGE plpgsql STABLE
+AS $$
+BEGIN
+    RETURN (SELECT left(encode(sha256(uuid_send(seed) || oidsend(d.oid)), 'hex'), 32)::uuid
+            FROM fairsched_cluster.this_server, pg_database d WHERE d.datname = current_database());
+END
+$$;
+COMMENT ON FUNCTION fairsched_cluster.own_identity IS 'Internal: the secret by which a root knows this server';
 
 CREATE TABLE fairsched_cluster.leaves (
     leaf     text PRIMARY KEY,
@@ -20,7 +31,7 @@ CREATE TABLE fairsched_cluster.leaves (
 
 CALL fairsched_cluster.describe('TABLE', 'leaves', 'Internal: this root''s leaves',
     'leaf', 'Its name',
-    'identity', 'As in its this_server',
+    'identity', 'What own_identity() gives there',
     'state', 'A removed leaf keeps its row, in case it has not heard of that',
     'accounts', 'Its rows in placements',
     'login', 'The role as which it first called, and must go on calling');

@@ -168,6 +168,24 @@ END
 $$;
 COMMENT ON FUNCTION fairsched_cluster.check_name IS 'Internal: refuses a name that would not fit a foreign server''s';
 
+CREATE FUNCTION fairsched_cluster.tie(catalog oid, object oid) RETURNS void
+    AS 'MODULE_PATHNAME', 'fairsched_cluster_tie_v1' LANGUAGE C STRICT;
+COMMENT ON FUNCTION fairsched_cluster.tie IS 'Internal: has a foreign server or user mapping go with the extension';
+
+/* A dump does not keep the ties, so watch() makes them again. */
+CREATE FUNCTION fairsched_cluster.tie_servers(servers text[]) RETURNS void
+    LANGUAGE plpgsql
+AS $$
+BEGIN
+    PERFORM fairsched_cluster.tie(o.tableoid, o.oid)
+    FROM pg_foreign_server s,
+         LATERAL (SELECT s.tableoid, s.oid UNION ALL SELECT tableoid, oid FROM pg_user_mapping WHERE umserver = s.oid) o
+    WHERE s.srvname = ANY (servers)
+      AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = (o.tableoid, o.oid, 'x') OFFSET 0);
+END
+$$;
+COMMENT ON FUNCTION fairsched_cluster.tie_servers IS 'Internal: sees that DROP EXTENSION leaves no password behind';
+
 /* No error quotes the connection string, which may hold a password. */
 CREATE FUNCTION fairsched_cluster.set_server(server text, conninfo text) RETURNS void
     LANGUAGE plpgsql SET client_min_messages = warning
@@ -203,6 +221,7 @@ BEGIN
                    server, address);
     EXECUTE format('CREATE USER MAPPING FOR PUBLIC SERVER %I OPTIONS (%s)', server,
                    (SELECT string_agg(format('%I %L', key, value), ', ') FROM jsonb_each_text(login)));
+    PERFORM fairsched_cluster.tie_servers(ARRAY[server]);
 END
 $$;
 COMMENT ON FUNCTION fairsched_cluster.set_server IS

@@ -47,7 +47,7 @@ BEGIN
     hello := fairsched_cluster.ask_leaf(name, 'hello');
     PERFORM fairsched_cluster.check_version(name, hello ->> 'version');
 
-    IF hello ->> 'identity' IS NULL OR (hello ->> 'identity')::uuid IN (TABLE fairsched_cluster.this_server) THEN
+    IF hello ->> 'identity' IS NULL OR (hello ->> 'identity')::uuid = fairsched_cluster.own_identity() THEN
         RAISE object_not_in_prerequisite_state
             USING MESSAGE = format('the server given for leaf "%s" is a root, or a copy of this one', name);
     END IF;

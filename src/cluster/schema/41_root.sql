@@ -37,7 +37,7 @@ DECLARE
 BEGIN
     PERFORM fairsched_cluster.check_version(badge ->> 'leaf', badge ->> 'version');
     IF EXISTS (SELECT FROM fairsched_cluster.link)
-        OR EXISTS (SELECT FROM fairsched_cluster.this_server WHERE identity::text = badge ->> 'identity')
+        OR fairsched_cluster.own_identity()::text = badge ->> 'identity'
     THEN
         RAISE object_not_in_prerequisite_state USING MESSAGE = 'it is a leaf itself, or a copy of this server',
             HINT = 'Give the connection string of the root.';
@@ -247,6 +247,10 @@ DECLARE
     reports fairsched_cluster.report[];
     taken   bigint := 0;
 BEGIN
+    PERFORM fairsched_cluster.tie_servers(
+        ARRAY(SELECT 'fairsched_root' FROM fairsched_cluster.link
+              UNION ALL
+              SELECT fairsched_cluster.server_of(leaf) FROM fairsched_cluster.leaves));
     PERFORM fairsched_cluster.start_relay()
     FROM fairsched_cluster.link, pg_foreign_server WHERE joined AND srvname = 'fairsched_root';
 

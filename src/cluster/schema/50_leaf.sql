@@ -3,8 +3,9 @@ CREATE FUNCTION fairsched_cluster.badge() RETURNS jsonb
     LANGUAGE plpgsql STABLE
 AS $$
 BEGIN
-    RETURN (SELECT jsonb_build_object('leaf', leaf, 'identity', identity, 'version', fairsched_cluster.version())
-            FROM fairsched_cluster.link, fairsched_cluster.this_server);
+    RETURN (SELECT jsonb_build_object('leaf', leaf, 'identity', fairsched_cluster.own_identity(),
+                                      'version', fairsched_cluster.version())
+            FROM fairsched_cluster.link);
 END
 $$;
 COMMENT ON FUNCTION fairsched_cluster.badge IS 'Internal: what this leaf shows its root';
@@ -24,7 +25,7 @@ CREATE FUNCTION fairsched_cluster.hello() RETURNS jsonb
     RETURN jsonb_build_object(
         'version', fairsched_cluster.version(),
         'joined_as', (SELECT leaf FROM fairsched_cluster.link WHERE joined),
-        'identity', (SELECT identity FROM fairsched_cluster.this_server
+        'identity', (SELECT fairsched_cluster.own_identity()
                      WHERE NOT EXISTS (SELECT FROM fairsched_cluster.leaves WHERE state <> 'removed')));
 COMMENT ON FUNCTION fairsched_cluster.hello IS 'Internal: what a root must know of a server to make it a leaf';
 
@@ -125,7 +126,7 @@ COMMENT ON FUNCTION fairsched_cluster.join_root IS
 
 /*
  * The root lends again whatever it has not heard of, so that earns no credit here.  The server
- * still takes no submissions, since their ids could be those of jobs that it has borrowed.
+ * still takes no submissions, since it may join again and borrow jobs that have the same ids.
  */
 CREATE FUNCTION fairsched_cluster.unjoin() RETURNS void
     LANGUAGE plpgsql

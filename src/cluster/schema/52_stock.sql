@@ -103,6 +103,10 @@ BEGIN
         RETURN 1;
     END IF;
 
+    /* Without this extension the server would take submissions, whose ids must be new. */
+    PERFORM setval('fairsched.job_ids', max(job_id)) FROM unnest(loans)
+    HAVING max(job_id) >= (SELECT last_value FROM fairsched.job_ids);
+
     SELECT jsonb_agg(job_id) FILTER (WHERE rejections > 0) AS rejected,
            jsonb_agg(DISTINCT project)
                FILTER (WHERE project IS NOT NULL
