@@ -76,25 +76,37 @@ jury_seat_of(const Jury *jury, uint32_t account)
 	return -1;
 }
 
-/* The account's own seat, a free one, or that of the longest silent.  Merely taking a job unseats nobody. */
+/*
+ * The account's own seat, a free one, or one that it wins; NULL if there is none.
+ *
+ * The lowest hashes win, so the jury is a fair sample however testimony is bunched in
+ * time.  Were it the latest to be heard, one pass of the sweeper over a few vanished
+ * nodes would fill it.  Only while the project is failing does the longest silent make
+ * way, for an account that has ended a job: those few trials are all the news there is.
+ */
 static Juror *
 jury_seat(Jury *jury, const Testimony *testimony, double memory)
 {
 	int	   own = jury_seat_of(jury, testimony->account);
-	Juror *oldest = NULL;
+	bool   failing = jury->state == JURY_FAILING;
+	Juror *weakest = NULL;
 
 	if (own >= 0)
 		return &jury->jurors[own];
+	if (testimony->kind == TESTIMONY_NOTHING)
+		return NULL;
 	for (uint32_t i = 0; i < WAYS; i++)
 	{
 		Juror *juror = &jury->jurors[(testimony->account + i) % JURY_SEATS];
 
 		if (jury_view(juror, memory, testimony->now) == VIEW_NONE)
 			return juror;
-		if (oldest == NULL || juror->heard_at < oldest->heard_at)
-			oldest = juror;
+		if (weakest == NULL ||
+			(failing ? juror->heard_at < weakest->heard_at : juror->account > weakest->account))
+			weakest = juror;
 	}
-	return testimony->kind == TESTIMONY_SUCCEEDED || testimony->kind == TESTIMONY_FAILED ? oldest : NULL;
+	return (failing ? testimony->kind != TESTIMONY_TOOK : testimony->account < weakest->account) ? weakest
+																								 : NULL;
 }
 
 static JuryView

@@ -144,6 +144,21 @@ def test_expiries_count_for_the_project_too(gate):
     assert [gate.node(node).reputation for node in "abc"] == pytest.approx([50] * 3)
 
 
+def test_a_tenth_of_a_large_fleet_may_vanish_at_once(gate):
+    gate.value("SELECT count(fairsched.register_node(i::text)) FROM generate_series(1, 1000) i")
+    submit(gate, 900, "good")
+    submit(gate, 100, "good", lease_duration=timedelta(milliseconds=1))
+    assert gate.value("SELECT count(*) FROM fairsched.nodes, fairsched.lease_next_job(node_id)") == 1000
+
+    def reclaimed():
+        gate.call("sweep")
+        return gate.value("SELECT count(*) FROM fairsched.open_leases") == 900
+
+    wait_until(reclaimed)
+    assert events(gate) == [] and failing(gate) == []
+    assert gate.value("SELECT count(*) FROM fairsched.nodes WHERE strikes = 1") == 100
+
+
 def test_a_pardon_waits_for_no_transaction(gate, another):
     gate.register(*"abc")
     submit(gate, 50, "bad", max_attempts=1)

@@ -5,6 +5,7 @@
 #include "check.h"
 #include "policy/jury.h"
 #include "policy/trouble.h"
+#include "random.h"
 
 static const Policy policy = {.offline_after = 300, .quarantine_after = 5, .quarantine_time = 60};
 
@@ -54,16 +55,51 @@ accounts_that_are_busy_with_long_jobs_still_count(void)
 	CHECK(!hear(&jury, TESTIMONY_FAILED, 11, 13, START + 800).convinced);
 }
 
-static void
-a_fleet_larger_than_the_jury_is_judged_by_a_sample(void)
-{
-	Jury jury = {0};
+#define LARGE_FLEET 5000
 
-	hear(&jury, TESTIMONY_TOOK, 1, 5000, START);
-	for (int round = 0; round < 100; round++)
-		CHECK(!hear(&jury, TESTIMONY_FAILED, 1, 3, START + 1).convinced);
-	CHECK(hear(&jury, TESTIMONY_FAILED, 1001, 1040, START + 2).convinced);
-	CHECK(jury_find(&policy, &jury, 9999, START + 2).rationed);
+/* As hear(), for accounts whose names have been hashed.  Returns whether any testimony convinced the jury. */
+static bool
+hear_fleet(Jury *jury, const uint32_t *hashes, TestimonyKind kind, int first, int last, double now)
+{
+	bool convinced = false;
+
+	for (int i = first; i <= last; i++)
+		convinced |= jury_hear(&policy, jury, &(Testimony){kind, hashes[i], i + 1, now, now}).convinced;
+	return convinced;
+}
+
+/* The sweeper reports many expiries at once, with no success in between. */
+static void
+a_fleet_larger_than_the_jury_is_judged_by_a_fair_sample(void)
+{
+	static uint32_t hashes[LARGE_FLEET];
+
+	for (uint32_t seed = 1; seed <= 20; seed++)
+	{
+		Random random = random_seeded(seed);
+		Jury   jury = {0};
+
+		for (int i = 0; i < LARGE_FLEET; i++)
+			hashes[i] = (uint32_t) random_below(&random, INT32_MAX) + 1;
+		hear_fleet(&jury, hashes, TESTIMONY_TOOK, 0, LARGE_FLEET - 1, START);
+		CHECK(!hear_fleet(&jury, hashes, TESTIMONY_FAILED, 0, LARGE_FLEET / 10, START + 60));
+		hear_fleet(&jury, hashes, TESTIMONY_SUCCEEDED, LARGE_FLEET / 5, LARGE_FLEET - 1, START + 100);
+		CHECK(!hear_fleet(&jury, hashes, TESTIMONY_FAILED, 0, LARGE_FLEET / 5 - 1, START + 200));
+
+		hear_fleet(&jury, hashes, TESTIMONY_FAILED, 0, 4 * LARGE_FLEET / 5, START + 201);
+		CHECK(hear_fleet(&jury, hashes, TESTIMONY_FAILED, 0, 4 * LARGE_FLEET / 5, START + 202));
+		CHECK(jury_find(&policy, &jury, 0, START + 202).rationed);
+
+		/* Whoever succeeds now is welcome, though it was not in the sample. */
+		hear(&jury, TESTIMONY_SUCCEEDED, UINT32_MAX - 1, UINT32_MAX - 1, START + 203);
+		CHECK(jury_find(&policy, &jury, 0, START + 203).rationed);
+		CHECK(!jury_find(&policy, &jury, UINT32_MAX - 1, START + 203).rationed);
+	}
+}
+
+static void
+a_failing_project_has_a_trial_for_every_sixteen_nodes(void)
+{
 	CHECK_EQUAL(jury_trials_allowed(30), 2);
 	CHECK_EQUAL(jury_trials_allowed(160), 10);
 	CHECK_EQUAL(jury_trials_allowed(400000), JURY_TRIALS);
@@ -156,7 +192,8 @@ blame_tests(void)
 	RUN(most_of_those_who_lately_tried_must_fail);
 	RUN(an_account_that_has_succeeded_must_fail_twice);
 	RUN(accounts_that_are_busy_with_long_jobs_still_count);
-	RUN(a_fleet_larger_than_the_jury_is_judged_by_a_sample);
+	RUN(a_fleet_larger_than_the_jury_is_judged_by_a_fair_sample);
+	RUN(a_failing_project_has_a_trial_for_every_sixteen_nodes);
 	RUN(a_trial_that_never_returns_gives_up_its_place);
 	RUN(a_project_recovers_when_its_failures_stop);
 	RUN(a_healthy_projects_jury_is_seldom_written);
