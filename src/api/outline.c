@@ -17,14 +17,14 @@
 static ShareSource *
 outline_source(FunctionCallInfo fcinfo)
 {
-	return shares_open(PG_GETARG_ARRAYTYPE_P(0));
+	return shares_open(PG_GETARG_ANY_ARRAY_P(0));
 }
 
 /* Returns them in an array of the first argument's type. */
 static Datum
 outline_return_shares(FunctionCallInfo fcinfo, const NodeShare *shares, int count)
 {
-	Oid				 type = ARR_ELEMTYPE(PG_GETARG_ARRAYTYPE_P(0));
+	Oid				 type = AARR_ELEMTYPE(PG_GETARG_ANY_ARRAY_P(0));
 	TupleDesc		 descriptor = lookup_rowtype_tupdesc_copy(type, -1);
 	ArrayBuildState *array = initArrayResult(type, CurrentMemoryContext, true);
 

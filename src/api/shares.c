@@ -7,6 +7,7 @@
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "utils/array.h"
+#include "utils/arrayaccess.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
@@ -23,8 +24,9 @@
 typedef struct ShareArray
 {
 	ShareSource	  source;
-	ArrayType	 *array;
-	ArrayIterator iterator; /* NULL between passes */
+	AnyArrayType *array;
+	array_iter	  iterator;
+	int			  next;
 } ShareArray;
 
 /* None of its columns may be NULL. */
@@ -89,24 +91,25 @@ shares_next(ShareSource *source, NodeShare *share)
 	Arg			row = {.name = "shares"};
 
 	CHECK_FOR_INTERRUPTS();
-	if (shares->iterator == NULL)
-		shares->iterator = array_create_iterator(shares->array, 0, NULL);
-	if (!array_iterate(shares->iterator, &row.value, &row.isnull))
+	if (shares->next == source->count)
 	{
-		array_free_iterator(shares->iterator);
-		shares->iterator = NULL;
+		shares->next = 0;
 		return false;
 	}
+	if (shares->next == 0)
+		array_iter_setup(&shares->iterator, shares->array);
+	row.value = array_iter_next(&shares->iterator, &row.isnull, shares->next++, -1, false, TYPALIGN_DOUBLE);
 	*share = shares_read_row(row);
 	return true;
 }
 
+/* PL/pgSQL passes its arrays expanded, and to flatten one would copy it. */
 ShareSource *
-shares_open(ArrayType *shares)
+shares_open(AnyArrayType *shares)
 {
 	ShareArray *opened = palloc(sizeof(ShareArray));
 
-	*opened = (ShareArray){{shares_next, ArrayGetNItems(ARR_NDIM(shares), ARR_DIMS(shares))}, shares};
+	*opened = (ShareArray){{shares_next, ArrayGetNItems(AARR_NDIM(shares), AARR_DIMS(shares))}, shares};
 	return &opened->source;
 }
 
@@ -198,7 +201,7 @@ shares_return_fairness(FunctionCallInfo fcinfo, FairnessSums *sums, const Period
 
 SQL_FUNCTION(fairness_of, v1)
 {
-	ShareSource	 *shares = shares_open(PG_GETARG_ARRAYTYPE_P(0));
+	ShareSource	 *shares = shares_open(PG_GETARG_ANY_ARRAY_P(0));
 	FairnessSums *sums = fairness_begin();
 	NodeShare	  share;
 
@@ -233,17 +236,17 @@ SQL_FUNCTION(fairness_in, v1)
 	return rows_done(fcinfo);
 }
 
-SQL_FUNCTION(keep_log, v1)
+SQL_FUNCTION(keep_excerpt, v1)
 {
 	Period period = shares_read_period(ARG(0, "p"));
 	int32  max_leases = DatumGetInt32(arg_required(ARG(2, "max_leases")).value);
 
 	call_use_shared_memory();
-	excerpt_keep(period.since, period.until, PG_ARGISNULL(1) ? NULL : PG_GETARG_TEXT_PP(1), max_leases);
+	excerpt_keep(&period, PG_ARGISNULL(1) ? NULL : PG_GETARG_TEXT_PP(1), max_leases);
 	PG_RETURN_VOID();
 }
 
-SQL_FUNCTION(forget_log, v1)
+SQL_FUNCTION(forget_excerpt, v1)
 {
 	excerpt_forget();
 	PG_RETURN_VOID();

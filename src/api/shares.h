@@ -11,7 +11,7 @@
 
 #include "engine/analytics/outline.h"
 
-extern ShareSource *shares_open(ArrayType *shares);
+extern ShareSource *shares_open(AnyArrayType *shares);
 extern HeapTuple	shares_form_row(TupleDesc descriptor, const NodeShare *share);
 
 #endif

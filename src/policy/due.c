@@ -8,7 +8,6 @@
 #include "policy/due.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* Work above or below these multiples of the due is a finding, unless chance explains it. */
 #define OVERSERVED 1.25
@@ -19,6 +18,8 @@
 
 /* Lets a due of one job count as one, whatever the rounding. */
 #define WHOLE_TURN 0.999
+
+#define GOLDEN_RATIO 1.618033988749895
 
 void
 due_add(Activity *sum, const Activity *part)
@@ -99,50 +100,60 @@ due_claim(const DueSlice *slice, const Activity *node, double weight, int32_t sl
 	return claim;
 }
 
-/* The level at which a node has all that it could take. */
+/* Returns what the node could take beyond its part at this level. */
 static double
-due_full_at(const DueClaim *claim)
+due_unfilled(const DueClaim *claim, double level)
 {
-	return claim->claim > 0 ? (claim->at_stake + claim->room) / claim->claim : -INFINITY;
-}
-
-static int
-due_compare_last_full_first(const void *a, const void *b)
-{
-	double first = due_full_at(a);
-	double second = due_full_at(b);
-
-	return (first < second) - (first > second);
+	return claim->at_stake + claim->room - level * claim->claim;
 }
 
 /*
- * Reorders the claims.
+ * Overwrites the claims.
  *
- * Supposing that just the first k nodes are not full gives a level of (what
- * they could take - the room that all have to spare) / their claims.  A wrong k
- * gives too low a level, so the true one is the greatest.
+ * Supposing that just some of the nodes are not full gives a level of (what
+ * they could take - the room that all have to spare) / their claims.  A wrong
+ * guess gives too low a level, so a node that is full at that level is full
+ * indeed.  Guessing again without those is Newton's method: each round at least
+ * halves the claims that are left or the work that is not shared out.
  */
 DueLevel
 due_level(DueClaim *claims, size_t count)
 {
-	double room = 0;
-	double could_take = 0;
-	double claimed = 0;
-	double work = 0;
-	double level = 0;
+	DueLevel level = {0};
+	DueClaim left = {0};
+	size_t	 nleft = 0;
+	double	 room = 0;
 
 	for (size_t i = 0; i < count; i++)
-		room += claims[i].room;
-
-	qsort(claims, count, sizeof(DueClaim), due_compare_last_full_first);
-	for (size_t k = 0; k < count && claims[k].claim > 0; k++)
 	{
-		could_take += claims[k].at_stake + claims[k].room;
-		claimed += claims[k].claim;
-		work += claims[k].work;
-		level = fmax(level, (could_take - room) / claimed);
+		room += claims[i].room;
+		if (claims[i].claim > 0)
+		{
+			due_add_claim(&left, &claims[i]);
+			claims[nleft++] = claims[i];
+		}
 	}
-	return (DueLevel){.filled = level, .by_weight = claimed > 0 ? work / claimed : 0};
+	if (nleft > 0)
+		level.by_weight = left.work / left.claim;
+
+	while (nleft > 0)
+	{
+		level.filled = fmax(level.filled, (left.at_stake + (left.room - room)) / left.claim);
+		count = nleft;
+		left = (DueClaim){0};
+		nleft = 0;
+		for (size_t i = 0; i < count; i++)
+		{
+			if (due_unfilled(&claims[i], level.filled) > 0)
+			{
+				due_add_claim(&left, &claims[i]);
+				claims[nleft++] = claims[i];
+			}
+		}
+		if (nleft == count)
+			break;
+	}
+	return level;
 }
 
 /* Nothing is known against a node whose presence was lost, so it is due what it did. */
@@ -247,19 +258,31 @@ due_served(const DuePortion *portion)
 	return portion->due_by_weight > 0 ? portion->work / portion->due_by_weight : 0;
 }
 
-static int
-due_compare_best_served_first(const void *a, const void *b)
+/* Moves those that were served better than this, or as well, to the front, and adds them up.  Returns their number. */
+static size_t
+due_gather(DuePortion *portions, size_t count, double served, bool or_as_well, DuePortion *sum)
 {
-	double first = due_served(a);
-	double second = due_served(b);
+	size_t gathered = 0;
 
-	return (first < second) - (first > second);
+	*sum = (DuePortion){0};
+	for (size_t i = 0; i < count; i++)
+	{
+		DuePortion portion = portions[i];
+
+		if (due_served(&portion) < served || (due_served(&portion) == served && !or_as_well))
+			continue;
+		sum->work += portion.due_by_weight > 0 ? portion.work : 0;
+		sum->due_by_weight += portion.due_by_weight;
+		portions[i] = portions[gathered];
+		portions[gathered++] = portion;
+	}
+	return gathered;
 }
 
 /*
  * The work of the best-served nodes that make up a tenth of the weight.  The
  * last of them counts in part, so that a heavy node is no group by itself.
- * Reorders the portions.
+ * They are found by quickselect, which reorders the portions.
  */
 double
 due_best_served(DuePortion *portions, size_t count)
@@ -270,11 +293,25 @@ due_best_served(DuePortion *portions, size_t count)
 	for (size_t i = 0; i < count; i++)
 		left += BEST_SERVED * portions[i].due_by_weight;
 
-	qsort(portions, count, sizeof(DuePortion), due_compare_best_served_first);
-	for (size_t i = 0; i < count && left > 0; i++)
+	/* Multiples of the golden ratio give pivots that no usual order of the portions defeats. */
+	for (int round = 1; count > 0 && left > 0; round++)
 	{
-		work += due_served(&portions[i]) * fmin(portions[i].due_by_weight, left);
-		left -= portions[i].due_by_weight;
+		double	   pivot = due_served(&portions[(size_t) (fmod(round * GOLDEN_RATIO, 1) * (double) count)]);
+		DuePortion sum;
+		size_t	   passed = due_gather(portions, count, pivot, false, &sum);
+
+		if (sum.due_by_weight >= left && passed < count)
+		{
+			count = passed;
+			continue;
+		}
+		work += sum.work;
+		left -= sum.due_by_weight;
+		passed += due_gather(portions + passed, count - passed, pivot, true, &sum);
+		work += pivot * fmin(sum.due_by_weight, left);
+		left -= sum.due_by_weight;
+		portions += passed;
+		count -= passed;
 	}
 	return work;
 }

@@ -1,11 +1,34 @@
 /* The report: one HTML page that needs no script and no network. */
 
-/* The totals find the hours, and the log, while it lasts, the instants within them. */
+CREATE FUNCTION fairsched.report_logged_span(
+        since timestamptz, until timestamptz, of_queue text, OUT first_at timestamptz, OUT end_at timestamptz)
+    LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan
+AS $$
+BEGIN
+    SELECT min(assigned_at), max(assigned_at) + interval '1 microsecond' INTO first_at, end_at
+    FROM fairsched.assignments
+    WHERE queue = of_queue AND assigned_at >= since AND assigned_at < until;
+END
+$$;
+COMMENT ON FUNCTION fairsched.report_logged_span IS
+    'Internal: from a queue''s first grant in the log of a period to just after its last; NULL if it has none';
+
+/*
+ * The totals find the hours, and the log, while it lasts, the instants within them.
+ * In a short period the log alone is quicker.
+ */
 CREATE FUNCTION fairsched.report_busy_span(
         p fairsched.period, of_queue text, OUT since timestamptz, OUT until timestamptz)
     LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan
 AS $$
 BEGIN
+    IF NOT p.by_the_hour AND p.since >= fairsched.log_horizon() THEN
+        SELECT * INTO since, until FROM fairsched.report_logged_span(p.since, LEAST(p.until, clock_timestamp()), of_queue);
+        IF since IS NOT NULL THEN
+            RETURN;
+        END IF;
+    END IF;
+
     SELECT GREATEST(min(period_start), p.since),
            LEAST(max(period_start + period), p.until, clock_timestamp())
     INTO since, until
@@ -21,10 +44,8 @@ BEGIN
       AND jobs > 0;
 
     IF since >= fairsched.log_horizon() THEN
-        SELECT COALESCE(min(assigned_at), since), COALESCE(max(assigned_at) + interval '1 microsecond', until)
-        INTO since, until
-        FROM fairsched.assignments
-        WHERE queue = of_queue AND assigned_at >= since AND assigned_at < until;
+        SELECT COALESCE(first_at, since), COALESCE(end_at, until) INTO since, until
+        FROM fairsched.report_logged_span(since, until, of_queue);
     END IF;
 END
 $$;
@@ -134,14 +155,16 @@ only a few jobs for each node, the indices look uneven however fair the sharing;
         CASE WHEN verdict IS NOT NULL THEN fairsched.report_verdict(verdict) END, body);
 COMMENT ON FUNCTION fairsched.report_page IS 'Internal: the page around the report''s body';
 
-CREATE FUNCTION fairsched.keep_log(p fairsched.period, of_queue text, max_leases integer) RETURNS void
-    AS 'MODULE_PATHNAME', 'fairsched_keep_log_v1' LANGUAGE C STABLE;
-COMMENT ON FUNCTION fairsched.keep_log IS
-    'Internal: has the analytics use one reading of a period''s log until forget_log, unless it has too many leases';
+/* The settings are those of shares_in. */
+CREATE FUNCTION fairsched.keep_excerpt(p fairsched.period, of_queue text, max_leases integer) RETURNS void
+    AS 'MODULE_PATHNAME', 'fairsched_keep_excerpt_v1' LANGUAGE C STABLE
+    SET enable_nestloop = off SET enable_mergejoin = off SET enable_sort = off SET work_mem = '64MB' SET jit = off;
+COMMENT ON FUNCTION fairsched.keep_excerpt IS
+    'Internal: has the analytics use one reading of a short period until forget_excerpt; of its log too, up to a size';
 
-CREATE FUNCTION fairsched.forget_log() RETURNS void
-    AS 'MODULE_PATHNAME', 'fairsched_forget_log_v1' LANGUAGE C STABLE;
-COMMENT ON FUNCTION fairsched.forget_log IS 'Internal: frees what keep_log has read';
+CREATE FUNCTION fairsched.forget_excerpt() RETURNS void
+    AS 'MODULE_PATHNAME', 'fairsched_forget_excerpt_v1' LANGUAGE C STABLE;
+COMMENT ON FUNCTION fairsched.forget_excerpt IS 'Internal: frees what keep_excerpt has read';
 
 /* A custom plan would hold a copy of the shares, so only the functions that read the tables ask for one. */
 CREATE FUNCTION fairsched.report(
@@ -163,10 +186,8 @@ BEGIN
 
     p := fairsched.period_of(since, until);
 
-    /* A lease takes 40 bytes.  A longer period comes mostly from the totals. */
-    IF NOT p.by_the_hour THEN
-        PERFORM fairsched.keep_log(p, queue, max_leases => 10000000);
-    END IF;
+    /* A lease takes 40 bytes. */
+    PERFORM fairsched.keep_excerpt(p, queue, max_leases => 10000000);
     shares := fairsched.shares_in(p, queue);
     queues := ARRAY(SELECT f FROM fairsched.fairness_of(shares) f
                     ORDER BY array_position('{unfair, concentrated, fair}', f.verdict), f.jobs DESC, f.queue);
@@ -182,7 +203,7 @@ BEGIN
             WHEN 1 THEN fairsched.report_sections(p, queues, shares)
             ELSE fairsched.report_queues(queues) || fairsched.report_sections(p, queues, shares)
         END);
-    PERFORM fairsched.forget_log();
+    PERFORM fairsched.forget_excerpt();
     RETURN page;
 END
 $$;

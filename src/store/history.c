@@ -10,10 +10,14 @@
 
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
+#include "utils/builtins.h"
 #include "utils/memutils.h"
 
 #include "store/catalog.h"
 #include "store/history.h"
+#include "store/pick.h"
+
+#define MAX_PICKED 8
 
 typedef struct HistoryQuery
 {
@@ -22,6 +26,7 @@ typedef struct HistoryQuery
 	const Oid  *types;
 	int			ncolumns;
 	void (*pass_row)(HistoryReader *reader, const Datum *values, const bool *nulls);
+	const char *const *picked; /* the names of its columns, if the query selects others too */
 } HistoryQuery;
 
 typedef struct HistoryReceiver
@@ -30,6 +35,8 @@ typedef struct HistoryReceiver
 	const HistoryQuery *query;
 	HistoryReader	   *reader;
 	MemoryContext		row_context;
+	Picker			   *picker; /* NULL unless the query's columns are picked */
+	int					attributes[MAX_PICKED];
 } HistoryReceiver;
 
 static const text *
@@ -72,15 +79,17 @@ history_pass_node(HistoryReader *reader, const Datum *values, const bool *nulls)
 						.account = history_name(values, nulls, 1),
 						.capacity = history_number(values, nulls, 2),
 						.slots = DatumGetInt32(values[3]),
-						.account_max_weight = history_number(values, nulls, 4)};
+						.account_max_weight = history_number(values, nulls, 4),
+						.node_key = DatumGetInt32(values[5])};
 
 	reader->node(reader, &node);
 }
 
-static const Oid node_types[] = {TEXTOID, TEXTOID, FLOAT8OID, INT4OID, FLOAT8OID};
+static const Oid node_types[] = {TEXTOID, TEXTOID, FLOAT8OID, INT4OID, FLOAT8OID, INT4OID};
 
 static const HistoryQuery nodes = {
-	"nodes", "SELECT node_id, account, capacity, max_in_flight, account_max_weight FROM fairsched.nodes",
+	"nodes",
+	"SELECT node_id, account, capacity, max_in_flight, account_max_weight, node_key FROM fairsched.nodes",
 	node_types, lengthof(node_types), history_pass_node};
 
 static void
@@ -123,48 +132,94 @@ static const HistoryQuery parts = {
 	"       weight, jobs, cost, round_robin, timed_jobs, held_seconds,"
 	"       present_seconds, weight_seconds, wanting_seconds, missed_jobs, contested_jobs, heard"
 	" FROM fairsched.activity_in(($1, $2, $4, $5, $6))"
-	" WHERE $3 IS NULL OR queue = $3"
+	" WHERE ($3 IS NULL OR queue = $3) AND ($6 OR source <> 'm')"
 	" ORDER BY CASE WHEN $6 THEN period_start END",
 	part_types, lengthof(part_types), history_pass_part};
 
-static HistoryLease
-history_lease(const Datum *values, const bool *nulls)
+static void
+history_pass_presence(HistoryReader *reader, const Datum *values, const bool *nulls)
 {
-	return (HistoryLease){.queue = history_name(values, nulls, 0),
-						  .node_id = history_name(values, nulls, 1),
-						  .cost = history_number(values, nulls, 2),
-						  .round_robin = DatumGetBool(values[3])};
+	double		weight = history_number(values, nulls, 6);
+	double		seconds = history_number(values, nulls, 7);
+	HistoryPart part = {
+		.queue = history_name(values, nulls, 0),
+		.node_key = DatumGetInt32(values[1]),
+		.record = {.source = HISTORY_MEMORY,
+				   .present = {history_time(values, nulls, 2), history_time(values, nulls, 3)},
+				   .wanting = {history_time(values, nulls, 4), history_time(values, nulls, 5)},
+				   .activity = {.weight = weight,
+								.present_seconds = seconds,
+								.weight_seconds = seconds * weight,
+								.wanting_seconds = history_number(values, nulls, 8),
+								.missed_jobs = history_number(values, nulls, 9),
+								.contested_jobs = history_number(values, nulls, 10),
+								.contested_known = true,
+								.heard = true}}};
+
+	reader->part(reader, &part);
+}
+
+static const Oid presence_types[] = {TEXTOID,		 INT4OID,		 TIMESTAMPTZOID, TIMESTAMPTZOID,
+									 TIMESTAMPTZOID, TIMESTAMPTZOID, FLOAT8OID,		 FLOAT8OID,
+									 FLOAT8OID,		 FLOAT8OID,		 FLOAT8OID};
+
+/* What activity_in has from shared memory in a short period, without its join to the nodes, which the reader knows. */
+static const HistoryQuery presence = {
+	"unsaved_presence",
+	"SELECT queue, node_key, first_at, last_at, wanting_from, wanting_until,"
+	"       weight, present_seconds, wanting_seconds, missed_jobs, contested_jobs"
+	" FROM fairsched.unsaved_presence()"
+	" WHERE last_at >= $1 AND first_at < $2 AND ($3 IS NULL OR queue = $3)",
+	presence_types, lengthof(presence_types), history_pass_presence};
+
+static bool
+history_is(const text *name, const char *word)
+{
+	return VARSIZE_ANY_EXHDR(name) == strlen(word) && memcmp(VARDATA_ANY(name), word, strlen(word)) == 0;
 }
 
 static void
 history_pass_lease(HistoryReader *reader, const Datum *values, const bool *nulls)
 {
-	HistoryLease lease = history_lease(values, nulls);
+	HistoryLease lease = {
+		.queue = history_name(values, nulls, 0),
+		.node_id = history_name(values, nulls, 1),
+		.cost = history_number(values, nulls, 2),
+		.round_robin = !nulls[3] && history_is(DatumGetTextPP(values[3]), "weighted_round_robin"),
+		.wait = {.project = nulls[4] ? cstring_to_text("default") : DatumGetTextPP(values[4]),
+				 .ready_at = DT_NOBEGIN,
+				 .assigned_at = history_time(values, nulls, 5),
+				 .ended_at = history_time(values, nulls, 6)}};
 
+	if (!nulls[7])
+		lease.wait.ready_at = DatumGetTimestampTz(DirectFunctionCall2(
+			timestamptz_mi_interval, TimestampTzGetDatum(lease.wait.assigned_at), values[7]));
 	reader->lease(reader, &lease);
 }
 
-static const Oid lease_types[] = {TEXTOID, TEXTOID, FLOAT8OID, BOOLOID};
+static const char *const lease_names[MAX_PICKED] = {"queue",   "node_id",	  "cost",	  "strategy",
+													"project", "assigned_at", "ended_at", "waited"};
 
+static const Oid lease_types[] = {TEXTOID, TEXTOID,		   FLOAT8OID,	   TEXTOID,
+								  TEXTOID, TIMESTAMPTZOID, TIMESTAMPTZOID, INTERVALOID};
+
+/* Asked for every column, the executor passes each row on as it lies in its page. */
 static const HistoryQuery leases = {
 	"ended_leases",
-	"SELECT queue, node_id, cost, strategy = 'weighted_round_robin' FROM fairsched.ended_leases"
+	"SELECT * FROM fairsched.ended_leases"
 	" WHERE assigned_at >= $1 AND assigned_at < $2 AND ($3 IS NULL OR queue = $3)",
-	lease_types, lengthof(lease_types), history_pass_lease};
-
-static HistoryWait
-history_wait(const Datum *values, const bool *nulls)
-{
-	return (HistoryWait){.project = history_name(values, nulls, 0),
-						 .ready_at = history_time(values, nulls, 1),
-						 .assigned_at = history_time(values, nulls, 2),
-						 .ended_at = history_time(values, nulls, 3)};
-}
+	lease_types,
+	lengthof(lease_types),
+	history_pass_lease,
+	lease_names};
 
 static void
 history_pass_wait(HistoryReader *reader, const Datum *values, const bool *nulls)
 {
-	HistoryWait wait = history_wait(values, nulls);
+	HistoryWait wait = {.project = history_name(values, nulls, 0),
+						.ready_at = history_time(values, nulls, 1),
+						.assigned_at = history_time(values, nulls, 2),
+						.ended_at = history_time(values, nulls, 3)};
 
 	reader->wait(reader, &wait);
 }
@@ -175,26 +230,6 @@ static const HistoryQuery waits = {
 	"assignments",
 	"SELECT project, ready_at, assigned_at, ended_at FROM fairsched.project_waits($1, $2, $3, $4)",
 	wait_types, lengthof(wait_types), history_pass_wait};
-
-static void
-history_pass_whole_lease(HistoryReader *reader, const Datum *values, const bool *nulls)
-{
-	HistoryLease lease = history_lease(values, nulls);
-	HistoryWait	 wait = history_wait(values + lengthof(lease_types), nulls + lengthof(lease_types));
-
-	reader->whole_lease(reader, &lease, &wait);
-}
-
-static const Oid whole_lease_types[] = {TEXTOID, TEXTOID,		 FLOAT8OID,		 BOOLOID,
-										TEXTOID, TIMESTAMPTZOID, TIMESTAMPTZOID, TIMESTAMPTZOID};
-
-static const HistoryQuery whole_leases = {
-	"ended_leases",
-	"SELECT queue, node_id, cost, strategy = 'weighted_round_robin',"
-	"       COALESCE(project, 'default'), assigned_at - waited, assigned_at, ended_at"
-	" FROM fairsched.ended_leases"
-	" WHERE assigned_at >= $1 AND assigned_at < $2 AND ($3 IS NULL OR queue = $3)",
-	whole_lease_types, lengthof(whole_lease_types), history_pass_whole_lease};
 
 static void
 history_pass_bar(HistoryReader *reader, const Datum *values, const bool *nulls)
@@ -210,27 +245,42 @@ static const HistoryQuery bars = {
 	bar_types, lengthof(bar_types), history_pass_bar};
 
 static void
-history_check_columns(DestReceiver *self, int operation, TupleDesc descriptor)
+history_find_columns(DestReceiver *self, int operation, TupleDesc descriptor)
 {
-	const HistoryQuery *query = ((HistoryReceiver *) self)->query;
+	HistoryReceiver	   *receiver = (HistoryReceiver *) self;
+	const HistoryQuery *query = receiver->query;
 
-	Assert(descriptor->natts == query->ncolumns);
+	Assert(query->picked != NULL ? query->ncolumns <= MAX_PICKED : query->ncolumns == descriptor->natts);
 	for (int i = 0; i < query->ncolumns; i++)
 	{
-		if (TupleDescAttr(descriptor, i)->atttypid != query->types[i])
+		int attribute = query->picked != NULL ? SPI_fnumber(descriptor, query->picked[i]) - 1 : i;
+
+		if (attribute < 0 || TupleDescAttr(descriptor, attribute)->atttypid != query->types[i])
 			catalog_report_damage(query->source);
+		if (query->picked != NULL)
+			receiver->attributes[i] = attribute;
 	}
+	if (query->picked != NULL)
+		receiver->picker = pick_prepare(descriptor, receiver->attributes, query->ncolumns);
 }
 
 static bool
 history_receive(TupleTableSlot *slot, DestReceiver *self)
 {
 	HistoryReceiver *receiver = (HistoryReceiver *) self;
+	Datum			 picked_values[MAX_PICKED];
+	bool			 picked_nulls[MAX_PICKED];
+	const Datum		*values = receiver->picker != NULL ? picked_values : slot->tts_values;
+	const bool		*nulls = receiver->picker != NULL ? picked_nulls : slot->tts_isnull;
 	MemoryContext	 caller;
 
-	slot_getallattrs(slot);
+	if (receiver->picker != NULL)
+		pick_columns(receiver->picker, slot, picked_values, picked_nulls);
+	else
+		slot_getallattrs(slot);
+
 	caller = MemoryContextSwitchTo(receiver->row_context);
-	receiver->query->pass_row(receiver->reader, slot->tts_values, slot->tts_isnull);
+	receiver->query->pass_row(receiver->reader, values, nulls);
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(receiver->row_context);
 	return true;
@@ -246,7 +296,7 @@ static void
 history_run(const HistoryQuery *query, ParamListInfo parameters, HistoryReader *reader)
 {
 	HistoryReceiver receiver = {
-		{history_receive, history_check_columns, history_do_nothing, history_do_nothing, DestTuplestore},
+		{history_receive, history_find_columns, history_do_nothing, history_do_nothing, DestTuplestore},
 		query,
 		reader};
 	SPIExecuteOptions options = {.params = parameters, .read_only = true, .dest = &receiver.base};
@@ -299,6 +349,9 @@ history_read_fleet(HistoryReader *reader)
 void
 history_read_parts(HistoryReader *reader, const Period *period, const text *queue)
 {
+	/* First, since what the sweeper saves after this snapshot is in neither place. */
+	if (!period->by_the_hour)
+		history_run_in(&presence, period, queue, reader);
 	history_run_in(&parts, period, queue, reader);
 }
 
@@ -306,13 +359,6 @@ void
 history_read_log(HistoryReader *reader, TimestampTz since, TimestampTz until, const text *queue)
 {
 	history_run_in(&leases, &(Period){since, until}, queue, reader);
-}
-
-/* As history_read_log, with each lease's wait. */
-void
-history_read_whole_log(HistoryReader *reader, TimestampTz since, TimestampTz until, const text *queue)
-{
-	history_run_in(&whole_leases, &(Period){since, until}, queue, reader);
 }
 
 /*

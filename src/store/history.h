@@ -15,6 +15,7 @@ typedef struct HistoryNode
 	const text *account;
 	double		capacity;
 	int32		slots;
+	int32		node_key;
 	double		account_max_weight; /* 0 if the account has none of its own */
 } HistoryNode;
 
@@ -53,21 +54,15 @@ typedef struct HistoryRecord
 	Activity	  activity;
 } HistoryRecord;
 
+/* Shared memory knows a node only by its key, so a part from there may have that, and NULL for the two names. */
 typedef struct HistoryPart
 {
 	const text	 *queue;
 	const text	 *node_id;
 	const text	 *account;
+	int32		  node_key;
 	HistoryRecord record;
 } HistoryPart;
-
-typedef struct HistoryLease
-{
-	const text *queue;
-	const text *node_id;
-	double		cost;
-	bool		round_robin;
-} HistoryLease;
 
 /* A job that waited.  One that still does is assigned at infinity. */
 typedef struct HistoryWait
@@ -78,6 +73,15 @@ typedef struct HistoryWait
 	TimestampTz ended_at; /* or now */
 } HistoryWait;
 
+typedef struct HistoryLease
+{
+	const text *queue;
+	const text *node_id;
+	double		cost;
+	bool		round_robin;
+	HistoryWait wait;
+} HistoryLease;
+
 /* Needs only the callbacks for what is read with it. */
 typedef struct HistoryReader
 {
@@ -86,7 +90,6 @@ typedef struct HistoryReader
 	void (*part)(struct HistoryReader *reader, const HistoryPart *part);
 	void (*lease)(struct HistoryReader *reader, const HistoryLease *lease);
 	void (*wait)(struct HistoryReader *reader, const HistoryWait *wait);
-	void (*whole_lease)(struct HistoryReader *reader, const HistoryLease *lease, const HistoryWait *wait);
 	void (*bar)(struct HistoryReader *reader, const text *project, TimestampTz since, TimestampTz until);
 } HistoryReader;
 
@@ -94,8 +97,6 @@ typedef struct HistoryReader
 extern void history_read_fleet(HistoryReader *reader);
 extern void history_read_parts(HistoryReader *reader, const Period *period, const text *queue);
 extern void history_read_log(HistoryReader *reader, TimestampTz since, TimestampTz until, const text *queue);
-extern void history_read_whole_log(HistoryReader *reader, TimestampTz since, TimestampTz until,
-								   const text *queue);
 extern void history_read_projects(HistoryReader *reader, TimestampTz since, TimestampTz until,
 								  const text *queue, TimestampTz log_since);
 

@@ -8,7 +8,7 @@ from history import HOUR, MINUTE, START, add_node, add_work, rows, value
 SETTINGS = {"fairsched.sweep_interval": 0}
 
 SINCE, UNTIL = START + 7 * MINUTE, START + 100 * MINUTE
-KEEP = "SELECT fairsched.keep_log(fairsched.period_of(%s, %s), %s, %s)"
+KEEP = "SELECT fairsched.keep_excerpt(fairsched.period_of(%s, %s), %s, %s)"
 LOG_READS = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'ended_leases'"
 QUESTIONS = ["distribution_between(%s, %s, %s) ORDER BY queue, node_id",
              "fairness_over_time(%s, %s, %s, '20 min')",

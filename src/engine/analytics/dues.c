@@ -8,55 +8,47 @@
  * and not the length of the period.  Only the end shows what a queue's work is
  * to be counted in, so dues are kept in both measures.
  *
- * The steps of a series that fit in an hour need the same totals and presence,
- * so those are read once for them all, and kept.
- *
- * A pool of an account's nodes claims as one, and its due is then divided among
- * them.
+ * The nodes of an account that has one standing in the line form a pool.  That is
+ * every account where account_power is below 1, and elsewhere one that has a
+ * max_weight.  A pool claims as one, and its due is then divided among its nodes.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "nodes/bitmapset.h"
 #include "nodes/pg_list.h"
 #include "utils/memutils.h"
 
-#include "bounds.h"
 #include "compat.h"
 #include "engine/analytics/dues.h"
 #include "engine/analytics/excerpt.h"
-#include "engine/analytics/name_map.h"
 #include "engine/analytics/period.h"
-#include "engine/analytics/pools.h"
 
-typedef struct DuesNode
+/* The nodes of one account at one queue. */
+typedef struct Pool
 {
-	const text *account;
-	double		capacity; /* 0 if it has been removed */
-	int32		slots;	  /* likewise */
-} DuesNode;
+	DueRule rule;
 
-typedef struct DuesQueue
-{
-	const text		  *name;
-	NameMap			  *entries;	 /* by node_id */
-	List			  *active;	 /* those with a part in the open slice */
-	Activity		   total;	 /* of the closed slices */
-	struct DuesEntry **by_place; /* among the nodes of the excerpt; filled as they are met */
-} DuesQueue;
+	/* In the open slice. */
+	bool	 active;
+	Activity open;
+	DueClaim members; /* the sum of their claims, in the measure being shared out */
 
-/* One node at one queue. */
+	DueSums sums; /* over the closed slices */
+} Pool;
+
+/* One node at one queue.  All zeros is nothing. */
 typedef struct DuesEntry
 {
+	/* In the open slice. */
 	bool	 active;
-	Activity open; /* in the open slice */
+	int32	 slots; /* 0 if they are not known */
+	Activity open;
+	double	 weight;
 
-	DuesQueue  *queue;
-	const text *node_id;
-	DuesNode	node;
-	Pool	   *pool; /* NULL if it claims by itself */
+	Pool *pool; /* NULL if it claims by itself */
 
 	/* Over the closed slices. */
-	bool	listed;
 	double	greatest_weight;
 	double	weight_seconds;
 	double	present_seconds;
@@ -64,106 +56,74 @@ typedef struct DuesEntry
 	DueSums sums;
 } DuesEntry;
 
-typedef struct DuesRecord
+/* The entries are gone through in the order of their places, since a large fleet's fit in no cache. */
+typedef struct DuesQueue
 {
-	DuesEntry	 *entry;
-	HistoryRecord record;
-} DuesRecord;
+	MemberQueue *queue;
+	DuesEntry	*entries; /* by place; they move when one is added */
+	int			 nentries;
+	int			 room;
+	NameMap		*pools;	 /* by account */
+	Bitmapset	*active; /* the entries with a part in the open slice */
+	Bitmapset	*listed; /* those that had jobs or were heard, in the period in hand */
+	Activity	 total;	 /* of its closed slices */
+} DuesQueue;
 
 struct Dues
 {
 	HistoryReader reader;
 	MemoryContext context;
 	const text	 *queue; /* NULL for all */
-	NameMap		 *nodes;
-	NameMap		 *queues;
-	Pools		 *pools;
-	int			  entries;
+	Members		 *members;
+	Excerpt		 *excerpt; /* the one that is kept, one of its own, or NULL */
+	List		 *queues;  /* by number; NULL for one that has not been met */
 
 	const Period *periods;
 	int			  nperiods;
 	int			  compiled;
-
-	/* What the periods before kept_for need of everything but the log. */
-	int			kept_for;
-	DuesRecord *kept;
-	Size		nkept;
-	Size		kept_room;
 
 	/* Of the period in hand. */
 	const Period *period;
 	TimestampTz	  slice;	   /* the one that is open */
 	bool		  first_slice; /* it has the odd minutes at the start */
 	List		 *active;	   /* the queues with a part in it */
-	List		 *listed;	   /* the entries that had jobs or were heard */
-	int			  next;		   /* among the listed */
+	List		 *listed;	   /* the queues with listed entries */
+	int			  next_queue;  /* among those */
+	int			  last_place;  /* that dues_next returned of it */
 };
 
-static const text *
-dues_keep(const Dues *dues, const text *name)
-{
-	return memcpy(MemoryContextAlloc(dues->context, VARSIZE_ANY(name)), name, VARSIZE_ANY(name));
-}
-
-static void
-dues_add_node(HistoryReader *reader, const HistoryNode *row)
-{
-	Dues	 *dues = (Dues *) reader;
-	DuesNode *node = name_map_add(dues->nodes, row->node_id, NULL);
-
-	*node = (DuesNode){dues_keep(dues, row->account), row->capacity, row->slots};
-	if (row->account_max_weight > 0)
-		pools_set_max_weight(dues->pools, row->account, row->account_max_weight);
-}
-
-static void
-dues_add_power(HistoryReader *reader, const text *queue, double account_power)
-{
-	pools_set_power(((Dues *) reader)->pools, queue, account_power);
-}
-
+/* Returns the queue, with an entry for each of its members. */
 static DuesQueue *
-dues_queue(Dues *dues, const text *name)
+dues_queue(Dues *dues, MemberQueue *of)
 {
-	DuesQueue	 *queue = name_map_find(dues->queues, name);
-	const text	 *kept;
-	MemoryContext caller;
+	MemoryContext caller = MemoryContextSwitchTo(dues->context);
+	DuesQueue	 *queue;
 
-	if (queue != NULL)
-		return queue;
-	caller = MemoryContextSwitchTo(dues->context);
-	queue = name_map_add(dues->queues, name, &kept);
-	*queue = (DuesQueue){kept, name_map_create(sizeof(DuesEntry))};
+	while (list_length(dues->queues) <= of->number)
+		dues->queues = lappend(dues->queues, NULL);
+	queue = list_nth(dues->queues, of->number);
+	if (queue == NULL)
+	{
+		queue = palloc(sizeof(DuesQueue));
+		*queue = (DuesQueue){.queue = of, .entries = palloc(0), .pools = name_map_create(sizeof(Pool))};
+		lfirst(list_nth_cell(dues->queues, of->number)) = queue;
+	}
 	MemoryContextSwitchTo(caller);
+
+	if (queue->room < of->count)
+	{
+		queue->room = of->room;
+		queue->entries = repalloc_huge(queue->entries, queue->room * sizeof(DuesEntry));
+	}
+	while (queue->nentries < of->count)
+		queue->entries[queue->nentries++] = (DuesEntry){0};
 	return queue;
-}
-
-static DuesEntry *
-dues_entry(Dues *dues, DuesQueue *queue, const text *node_id)
-{
-	DuesEntry	   *entry = name_map_find(queue->entries, node_id);
-	const DuesNode *node;
-	const text	   *kept;
-
-	if (entry != NULL)
-		return entry;
-	if (++dues->entries > LIMIT_SHARES)
-		ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-						errmsg("a period cannot have more than %d pairs of a node and a queue", LIMIT_SHARES),
-						errhint("Ask about one queue, or a shorter period.")));
-
-	node = name_map_find(dues->nodes, node_id);
-	entry = name_map_add(queue->entries, node_id, &kept);
-	*entry = (DuesEntry){.queue = queue, .node_id = kept, .node = node ? *node : (DuesNode){0}};
-	return entry;
 }
 
 static DueClaim
 dues_claim(const DuesEntry *entry, const DueSlice *slice, DueMeasure measure)
 {
-	double weight = due_weight(&entry->open, entry->node.capacity);
-
-	return due_claim(slice, &entry->open, weight, entry->node.slots, measure);
+	return due_claim(slice, &entry->open, entry->weight, entry->slots, measure);
 }
 
 static DueClaim
@@ -240,23 +200,45 @@ dues_share_out(const List *entries, const List *pools, const DueSlice *slice, Du
 
 /* A removed node of which only the log tells is an account by itself. */
 static const text *
-dues_account(const DuesEntry *entry)
+dues_account(const Member *member)
 {
-	return entry->node.account != NULL ? entry->node.account : entry->node_id;
+	return member->account != NULL ? member->account : member->node_id;
+}
+
+/* NULL if the account's nodes are judged one by one. */
+static Pool *
+dues_pool(const Dues *dues, DuesQueue *queue, const text *account)
+{
+	DueRule rule = members_rule(dues->members, queue->queue, account);
+	Pool   *pool;
+
+	if (rule.power >= 1 && rule.max_weight <= 0)
+		return NULL;
+	pool = name_map_find(queue->pools, account);
+	if (pool == NULL)
+	{
+		pool = name_map_add(queue->pools, account, NULL);
+		*pool = (Pool){.rule = rule};
+	}
+	return pool;
 }
 
 static void
-dues_close_entry(Dues *dues, DuesEntry *entry)
+dues_close_entry(Dues *dues, DuesQueue *queue, int place)
 {
-	double weight = due_weight(&entry->open, entry->node.capacity);
+	const Member *member = &queue->queue->members[place];
+	DuesEntry	 *entry = &queue->entries[place];
 
-	if (!entry->listed)
+	if (!bms_is_member(place, queue->listed))
 	{
-		dues->listed = lappend(dues->listed, entry);
-		entry->pool = pools_find(dues->pools, entry->queue->name, dues_account(entry));
+		if (queue->listed == NULL)
+			dues->listed = lappend(dues->listed, queue);
+		queue->listed = bms_add_member(queue->listed, place);
+		entry->pool = dues_pool(dues, queue, dues_account(member));
 	}
-	entry->listed = true;
-	entry->greatest_weight = Max(entry->greatest_weight, weight);
+	entry->slots = member->slots;
+	entry->weight = due_weight(&entry->open, member->capacity);
+	entry->greatest_weight = Max(entry->greatest_weight, entry->weight);
 	entry->weight_seconds += entry->open.weight_seconds;
 	entry->present_seconds += entry->open.present_seconds;
 	entry->wanting_seconds += entry->open.wanting_seconds;
@@ -284,17 +266,20 @@ dues_close_queue(Dues *dues, DuesQueue *queue)
 	DueSlice  slice = {0};
 	List	 *present = NIL;
 	List	 *pools = NIL;
+	int		  place = -1;
 	ListCell *cell;
 
-	foreach(cell, queue->active)
+	while ((place = bms_next_member(queue->active, place)) >= 0)
 	{
-		DuesEntry *entry = lfirst(cell);
+		DuesEntry *entry = &queue->entries[place];
+
+		entry->active = false;
 
 		/* The totals of an hour at the period's edge include nodes that came only outside it. */
 		if (entry->open.jobs <= 0 && !entry->open.heard)
 			continue;
 		present = lappend(present, entry);
-		dues_close_entry(dues, entry);
+		dues_close_entry(dues, queue, place);
 		if (entry->pool != NULL)
 			pools = dues_join_pool(pools, entry);
 		else
@@ -314,24 +299,24 @@ dues_close_queue(Dues *dues, DuesQueue *queue)
 	dues_share_out(present, pools, &slice, DUE_BY_COUNT);
 	list_free(present);
 	list_free(pools);
-
-	foreach(cell, queue->active)
-		((DuesEntry *) lfirst(cell))->active = false;
-	list_free(queue->active);
-	queue->active = NIL;
+	bms_free(queue->active);
+	queue->active = NULL;
 }
 
 /* Returns what the entry has done in the open slice. */
-static Activity *
-dues_activate(Dues *dues, DuesEntry *entry)
+static inline Activity *
+dues_activate(Dues *dues, DuesQueue *queue, int place)
 {
+	DuesEntry *entry = &queue->entries[place];
+
+	Assert(place < queue->nentries);
 	if (!entry->active)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(dues->context);
 
-		if (entry->queue->active == NIL)
-			dues->active = lappend(dues->active, entry->queue);
-		entry->queue->active = lappend(entry->queue->active, entry);
+		if (queue->active == NULL)
+			dues->active = lappend(dues->active, queue);
+		queue->active = bms_add_member(queue->active, place);
 		entry->active = true;
 		entry->open = (Activity){0};
 		MemoryContextSwitchTo(caller);
@@ -339,11 +324,9 @@ dues_activate(Dues *dues, DuesEntry *entry)
 	return &entry->open;
 }
 
-static void
-dues_count_lease(Dues *dues, DuesEntry *entry, double cost, bool round_robin)
+static inline void
+dues_count_lease(Activity *open, double cost, bool round_robin)
 {
-	Activity *open = dues_activate(dues, entry);
-
 	open->jobs += 1;
 	open->cost += cost;
 	open->round_robin += round_robin;
@@ -352,31 +335,25 @@ dues_count_lease(Dues *dues, DuesEntry *entry, double cost, bool round_robin)
 static void
 dues_add_lease(HistoryReader *reader, const HistoryLease *lease)
 {
-	Dues *dues = (Dues *) reader;
+	Dues		*dues = (Dues *) reader;
+	MemberQueue *queue = members_queue(dues->members, lease->queue);
+	int			 place = members_place(dues->members, queue, lease->node_id);
 
-	dues_count_lease(dues, dues_entry(dues, dues_queue(dues, lease->queue), lease->node_id), lease->cost,
-					 lease->round_robin);
+	dues_count_lease(dues_activate(dues, dues_queue(dues, queue), place), lease->cost, lease->round_robin);
 }
 
 static void
-dues_add_excerpt(Dues *dues, const ExcerptQueue *excerpt, TimestampTz since, TimestampTz until)
+dues_add_leases(Dues *dues, const ExcerptQueue *rows, TimestampTz since, TimestampTz until)
 {
-	DuesQueue *queue = dues_queue(dues, excerpt->name);
+	DuesQueue *queue = dues_queue(dues, rows->queue);
 
-	if (queue->by_place == NULL)
-		queue->by_place =
-			MemoryContextAllocZero(dues->context, list_length(excerpt->nodes) * sizeof(DuesEntry *));
-	for (int i = 0; i < excerpt->nleases; i++)
+	for (Size i = 0; i < rows->nleases; i++)
 	{
-		const ExcerptLease *lease = &excerpt->leases[i];
-		DuesEntry		  **entry = &queue->by_place[lease->node];
+		const ExcerptLease *lease = &rows->leases[i];
 
 		CHECK_FOR_INTERRUPTS();
-		if (lease->assigned_at < since || lease->assigned_at >= until)
-			continue;
-		if (*entry == NULL)
-			*entry = dues_entry(dues, queue, list_nth(excerpt->nodes, (int) lease->node));
-		dues_count_lease(dues, *entry, lease->cost, lease->round_robin);
+		if (lease->assigned_at >= since && lease->assigned_at < until)
+			dues_count_lease(dues_activate(dues, queue, lease->place), lease->cost, lease->round_robin);
 	}
 }
 
@@ -388,14 +365,14 @@ dues_read_log(Dues *dues, TimestampTz since, TimestampTz until)
 
 	if (since >= until)
 		return;
-	if (!excerpt_covers(since, until, dues->queue))
+	if (!excerpt_has_log(dues->excerpt, since, until, dues->queue))
 	{
 		history_read_log(&dues->reader, since, until, dues->queue);
 		return;
 	}
-	queues = excerpt_queues(dues->queue);
+	queues = excerpt_queues(dues->excerpt, dues->queue);
 	foreach(cell, queues)
-		dues_add_excerpt(dues, lfirst(cell), since, until);
+		dues_add_leases(dues, lfirst(cell), since, until);
 	list_free(queues);
 }
 
@@ -426,35 +403,84 @@ dues_enter_slice(Dues *dues, TimestampTz start)
 }
 
 static void
-dues_count(Dues *dues, DuesEntry *entry, const HistoryRecord *record)
+dues_add_part(HistoryReader *reader, const HistoryPart *part)
 {
-	Activity part;
+	Dues		*dues = (Dues *) reader;
+	MemberQueue *queue = members_queue(dues->members, part->queue);
+	int			 place = members_place_part(dues->members, queue, part);
+	Activity	 taken;
 
-	if (!period_take(dues->period, record, &part))
+	if (place < 0 || !period_take(dues->period, &part->record, &taken))
 		return;
-	dues_enter_slice(dues, record->period_start);
-	due_add(dues_activate(dues, entry), &part);
+	dues_enter_slice(dues, part->record.period_start);
+	due_add(dues_activate(dues, dues_queue(dues, queue), place), &taken);
 }
 
 static void
-dues_add_part(HistoryReader *reader, const HistoryPart *part)
+dues_add_parts(Dues *dues, const ExcerptQueue *rows)
 {
-	Dues	  *dues = (Dues *) reader;
-	DuesEntry *entry = dues_entry(dues, dues_queue(dues, part->queue), part->node_id);
+	DuesQueue *queue = dues_queue(dues, rows->queue);
+	Activity   taken;
 
-	if (entry->node.account == NULL)
-		entry->node.account = dues_keep(dues, part->account);
-	if (dues->compiled >= dues->kept_for)
+	Assert(!dues->period->by_the_hour);
+	for (Size i = 0; i < rows->nparts; i++)
 	{
-		dues_count(dues, entry, &part->record);
+		CHECK_FOR_INTERRUPTS();
+		if (period_take(dues->period, &rows->parts[i].record, &taken))
+			due_add(dues_activate(dues, queue, rows->parts[i].place), &taken);
+	}
+}
+
+static bool
+dues_can_use(const Dues *dues, const Excerpt *excerpt, const Period *period)
+{
+	return !period->by_the_hour && period->since < period->until &&
+		   excerpt_has_parts(excerpt, period->since, period->until, dues->queue);
+}
+
+/* Makes an excerpt if periods after the one in hand end within an hour of its start, and so need the same totals. */
+static void
+dues_read_ahead(Dues *dues)
+{
+	Period all = *dues->period;
+
+	if (dues->excerpt != NULL && dues->excerpt != excerpt_kept())
+		excerpt_free(dues->excerpt);
+	dues->excerpt = NULL;
+
+	for (int i = dues->compiled + 1; i < dues->nperiods; i++)
+	{
+		if (dues->periods[i].until > all.since + USECS_PER_HOUR)
+			break;
+		all.until = dues->periods[i].until;
+		all.whole_until = dues->periods[i].whole_until;
+	}
+	if (all.until > dues->period->until && !all.by_the_hour)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(dues->context);
+
+		dues->excerpt = excerpt_read_parts(dues->members, &all, dues->queue);
+		MemoryContextSwitchTo(caller);
+	}
+}
+
+static void
+dues_read_parts(Dues *dues)
+{
+	List	 *queues;
+	ListCell *cell;
+
+	if (!dues_can_use(dues, dues->excerpt, dues->period))
+		dues_read_ahead(dues);
+	if (!dues_can_use(dues, dues->excerpt, dues->period))
+	{
+		history_read_parts(&dues->reader, dues->period, dues->queue);
 		return;
 	}
-	if (dues->nkept == dues->kept_room)
-	{
-		dues->kept_room *= 2;
-		dues->kept = repalloc_huge(dues->kept, dues->kept_room * sizeof(DuesRecord));
-	}
-	dues->kept[dues->nkept++] = (DuesRecord){entry, part->record};
+	queues = excerpt_queues(dues->excerpt, dues->queue);
+	foreach(cell, queues)
+		dues_add_parts(dues, lfirst(cell));
+	list_free(queues);
 }
 
 /* For periods that follow one another, and one queue or else NULL.  Both must outlast the dues. */
@@ -466,19 +492,34 @@ dues_begin(const Period *periods, int count, const text *queue)
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	Dues		 *dues = palloc(sizeof(Dues));
 
-	*dues = (Dues){.reader = {dues_add_power, dues_add_node, dues_add_part, dues_add_lease},
+	*dues = (Dues){.reader = {.part = dues_add_part, .lease = dues_add_lease},
 				   .context = context,
 				   .queue = queue,
-				   .nodes = name_map_create(sizeof(DuesNode)),
-				   .queues = name_map_create(sizeof(DuesQueue)),
-				   .pools = pools_create(),
 				   .periods = periods,
-				   .nperiods = count,
-				   .kept = palloc(sizeof(DuesRecord)),
-				   .kept_room = 1};
-	history_read_fleet(&dues->reader);
+				   .nperiods = count};
+	if (count > 0 && dues_can_use(dues, excerpt_kept(), &periods[0]))
+		dues->excerpt = excerpt_kept();
+	dues->members = dues->excerpt != NULL ? excerpt_members(dues->excerpt) : members_read();
 	MemoryContextSwitchTo(caller);
 	return dues;
+}
+
+static void
+dues_clear_queue(DuesQueue *queue)
+{
+	int place = -1;
+
+	while ((place = bms_next_member(queue->listed, place)) >= 0)
+	{
+		DuesEntry *entry = &queue->entries[place];
+
+		if (entry->pool != NULL)
+			entry->pool->sums = (DueSums){0};
+		*entry = (DuesEntry){0};
+	}
+	bms_free(queue->listed);
+	queue->listed = NULL;
+	queue->total = (Activity){0};
 }
 
 static void
@@ -487,40 +528,16 @@ dues_open_period(Dues *dues)
 	ListCell *cell;
 
 	foreach(cell, dues->listed)
-	{
-		DuesEntry *entry = lfirst(cell);
-
-		entry->queue->total = (Activity){0};
-		if (entry->pool != NULL)
-			entry->pool->sums = (DueSums){0};
-		*entry = (DuesEntry){.queue = entry->queue, .node_id = entry->node_id, .node = entry->node};
-	}
+		dues_clear_queue(lfirst(cell));
 	list_free(dues->listed);
 	dues->listed = NIL;
-	dues->next = 0;
+	dues->next_queue = 0;
+	dues->last_place = -1;
 	dues->period = &dues->periods[dues->compiled];
 
 	/* The hour that the period begins in starts no later than this, and the next one starts later. */
 	dues->slice = dues->period->since;
 	dues->first_slice = true;
-}
-
-/* Reads for the period in hand, and for those after it that end within an hour of its start. */
-static void
-dues_read_parts(Dues *dues)
-{
-	Period all = *dues->period;
-
-	for (int i = dues->compiled + 1; i < dues->nperiods; i++)
-	{
-		if (dues->periods[i].until > all.since + USECS_PER_HOUR)
-			break;
-		all.until = dues->periods[i].until;
-		all.whole_until = dues->periods[i].whole_until;
-		dues->kept_for = i + 1;
-	}
-	dues->nkept = 0;
-	history_read_parts(&dues->reader, &all, dues->queue);
 }
 
 /* Works out the next period, whose shares dues_next then returns. */
@@ -529,12 +546,7 @@ dues_compile(Dues *dues)
 {
 	Assert(dues->compiled < dues->nperiods);
 	dues_open_period(dues);
-
-	if (dues->compiled >= dues->kept_for)
-		dues_read_parts(dues);
-	for (Size i = 0; i < dues->nkept; i++)
-		dues_count(dues, dues->kept[i].entry, &dues->kept[i].record);
-
+	dues_read_parts(dues);
 	dues_enter_slice(dues, dues->period->whole_until);
 	dues_read_log(dues, dues->period->whole_until, dues->period->until);
 	dues_close_slice(dues);
@@ -553,25 +565,17 @@ dues_judge(NodeShare *share, const DuesEntry *entry, DueMeasure measure, double 
 		share->surplus = due_surplus(portion, sums->work[DUE_BY_COUNT], turn) * (share->work / portion.work);
 }
 
-/* Returns false after the last share.  Its texts last as long as the dues. */
-bool
-dues_next(Dues *dues, NodeShare *share)
+static void
+dues_describe(NodeShare *share, const DuesQueue *queue, int place)
 {
-	const DuesEntry *entry;
-	const Activity	*total;
-	DueMeasure		 measure;
-	double			 all_work;
+	const Member	*member = &queue->queue->members[place];
+	const DuesEntry *entry = &queue->entries[place];
+	DueMeasure		 measure = due_measure(&queue->total);
+	double			 all_work = due_work(&queue->total, measure);
 
-	if (dues->next == list_length(dues->listed))
-		return false;
-	entry = list_nth(dues->listed, dues->next++);
-	total = &entry->queue->total;
-	measure = due_measure(total);
-	all_work = due_work(total, measure);
-
-	*share = (NodeShare){.queue = entry->queue->name,
-						 .node_id = entry->node_id,
-						 .account = dues_account(entry),
+	*share = (NodeShare){.queue = queue->queue->name,
+						 .node_id = member->node_id,
+						 .account = dues_account(member),
 						 .weight = entry->weight_seconds > 0 ? entry->weight_seconds / entry->present_seconds
 															 : entry->greatest_weight,
 						 .jobs = (int64) entry->sums.work[DUE_BY_COUNT],
@@ -581,15 +585,34 @@ dues_next(Dues *dues, NodeShare *share)
 						 .pooled = entry->pool != NULL,
 						 .present_seconds = entry->present_seconds,
 						 .wanting_seconds = entry->wanting_seconds};
-	share->capacity = entry->node.capacity > 0 ? entry->node.capacity : share->weight;
+	share->capacity = member->capacity > 0 ? member->capacity : share->weight;
 	share->could_take = share->work + entry->sums.room[measure];
 	if (all_work > 0)
 	{
 		share->share = share->work / all_work;
 		share->fair_share = share->due / all_work;
-		dues_judge(share, entry, measure, all_work / total->jobs);
+		dues_judge(share, entry, measure, all_work / queue->total.jobs);
 	}
-	return true;
+}
+
+/* Returns false after the last share.  Its texts last as long as the dues. */
+bool
+dues_next(Dues *dues, NodeShare *share)
+{
+	while (dues->next_queue < list_length(dues->listed))
+	{
+		const DuesQueue *queue = list_nth(dues->listed, dues->next_queue);
+
+		dues->last_place = bms_next_member(queue->listed, dues->last_place);
+		if (dues->last_place >= 0)
+		{
+			dues_describe(share, queue, dues->last_place);
+			return true;
+		}
+		dues->next_queue++;
+		dues->last_place = -1;
+	}
+	return false;
 }
 
 void

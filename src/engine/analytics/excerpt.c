@@ -1,11 +1,14 @@
 /*
  * excerpt.c
- *     A stretch of the log, held in memory while a report is written.
+ *     What bears on a short period, held in memory to be gone through several times.
  *
- * The shares, the steps of the series and the projects all need the same leases,
- * and the report asks for each through SQL.  They run under one snapshot, so the
- * excerpt tells them just what the log would.  It lasts until the report forgets
- * it, or an error ends the transaction or subtransaction that it was kept in.
+ * The steps of a series that fit in an hour need the same totals and presence.
+ *
+ * A report's shares, series and projects need the same nodes and leases too, and
+ * it asks for each through SQL.  They run under one snapshot, so it has an excerpt
+ * kept, which tells them just what the tables would.  That one lasts until the
+ * report forgets it, or an error ends the transaction or subtransaction that it
+ * was kept in.
  */
 #include "postgres.h"
 
@@ -13,29 +16,29 @@
 
 #include "compat.h"
 #include "engine/analytics/excerpt.h"
-#include "engine/analytics/name_map.h"
-#include "store/history.h"
 
 typedef struct GrowingQueue
 {
-	ExcerptQueue queue;
-	Size		 room;
-	NameMap		*node_places;
+	ExcerptQueue rows;
+	Size		 room_for_parts;
+	Size		 room_for_leases;
 	NameMap		*project_places;
 } GrowingQueue;
 
-typedef struct Excerpt
+struct Excerpt
 {
 	HistoryReader		  reader;
 	MemoryContext		  context;
 	MemoryContextCallback on_delete;
+	Members				 *members;
 	TimestampTz			  since;
 	TimestampTz			  until;
 	bool				  of_all_queues;
+	bool				  has_log;
 	int64				  leases_left; /* negative if there were too many */
 	NameMap				 *by_name;
 	List				 *queues;
-} Excerpt;
+};
 
 static Excerpt *kept;
 
@@ -43,61 +46,132 @@ static GrowingQueue *
 excerpt_queue(Excerpt *excerpt, const text *name)
 {
 	GrowingQueue *growing = name_map_find(excerpt->by_name, name);
+	MemoryContext caller;
 
-	if (growing == NULL)
-	{
-		growing = name_map_add(excerpt->by_name, name, &name);
-		*growing = (GrowingQueue){.queue = {.name = name, .leases = palloc(sizeof(ExcerptLease))},
-								  .room = 1,
-								  .node_places = name_map_create(sizeof(uint32)),
-								  .project_places = name_map_create(sizeof(uint32))};
-		excerpt->queues = lappend(excerpt->queues, &growing->queue);
-	}
+	if (growing != NULL)
+		return growing;
+	caller = MemoryContextSwitchTo(excerpt->context);
+	growing = name_map_add(excerpt->by_name, name, NULL);
+	*growing = (GrowingQueue){.rows = {.queue = members_queue(excerpt->members, name),
+									   .parts = palloc(sizeof(ExcerptPart)),
+									   .leases = palloc(sizeof(ExcerptLease))},
+							  .room_for_parts = 1,
+							  .room_for_leases = 1,
+							  .project_places = name_map_create(sizeof(uint32))};
+	excerpt->queues = lappend(excerpt->queues, &growing->rows);
+	MemoryContextSwitchTo(caller);
 	return growing;
 }
 
-/* A name's place in the list, to which it is added if it is new. */
-static uint32
-excerpt_place(NameMap *places, List **names, const text *name)
+static void
+excerpt_add_part(HistoryReader *reader, const HistoryPart *part)
 {
-	uint32 *place = name_map_find(places, name);
+	Excerpt		 *excerpt = (Excerpt *) reader;
+	GrowingQueue *growing = excerpt_queue(excerpt, part->queue);
+	ExcerptQueue *rows = &growing->rows;
+	int			  place = members_place_part(excerpt->members, rows->queue, part);
+
+	if (place < 0)
+		return;
+	if (rows->nparts == growing->room_for_parts)
+	{
+		growing->room_for_parts *= 2;
+		rows->parts = repalloc_huge(rows->parts, growing->room_for_parts * sizeof(ExcerptPart));
+	}
+	rows->parts[rows->nparts++] = (ExcerptPart){place, part->record};
+}
+
+static uint32
+excerpt_project(const Excerpt *excerpt, GrowingQueue *growing, const text *name)
+{
+	uint32 *place = name_map_find(growing->project_places, name);
 
 	if (place == NULL)
 	{
-		place = name_map_add(places, name, &name);
-		*place = list_length(*names);
-		*names = lappend(*names, unconstify(text *, name));
+		MemoryContext caller = MemoryContextSwitchTo(excerpt->context);
+
+		place = name_map_add(growing->project_places, name, &name);
+		*place = list_length(growing->rows.projects);
+		growing->rows.projects = lappend(growing->rows.projects, unconstify(text *, name));
+		MemoryContextSwitchTo(caller);
 	}
 	return *place;
 }
 
 static void
-excerpt_add(HistoryReader *reader, const HistoryLease *lease, const HistoryWait *wait)
+excerpt_add_lease(HistoryReader *reader, const HistoryLease *lease)
 {
 	Excerpt		 *excerpt = (Excerpt *) reader;
-	MemoryContext caller;
 	GrowingQueue *growing;
-	ExcerptQueue *queue;
+	ExcerptQueue *rows;
 
 	if (--excerpt->leases_left < 0)
 		return;
-	caller = MemoryContextSwitchTo(excerpt->context);
 	growing = excerpt_queue(excerpt, lease->queue);
-	queue = &growing->queue;
-	if ((Size) queue->nleases == growing->room)
+	rows = &growing->rows;
+	if (rows->nleases == growing->room_for_leases)
 	{
-		growing->room *= 2;
-		queue->leases = repalloc_huge(queue->leases, growing->room * sizeof(ExcerptLease));
+		growing->room_for_leases *= 2;
+		rows->leases = repalloc_huge(rows->leases, growing->room_for_leases * sizeof(ExcerptLease));
 	}
-	queue->leases[queue->nleases++] =
-		(ExcerptLease){.ready_at = wait->ready_at,
-					   .assigned_at = wait->assigned_at,
-					   .ended_at = wait->ended_at,
+	rows->leases[rows->nleases++] =
+		(ExcerptLease){.ready_at = lease->wait.ready_at,
+					   .assigned_at = lease->wait.assigned_at,
+					   .ended_at = lease->wait.ended_at,
 					   .cost = lease->cost,
-					   .node = excerpt_place(growing->node_places, &queue->nodes, lease->node_id),
-					   .project = excerpt_place(growing->project_places, &queue->projects, wait->project),
+					   .place = members_place(excerpt->members, rows->queue, lease->node_id),
+					   .project = excerpt_project(excerpt, growing, lease->wait.project),
 					   .round_robin = lease->round_robin};
+}
+
+/* Reads all but the log.  If members is NULL, the excerpt has its own. */
+Excerpt *
+excerpt_read_parts(Members *members, const Period *period, const text *queue)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "fairsched excerpt", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Excerpt		 *excerpt = palloc(sizeof(Excerpt));
+
+	Assert(!period->by_the_hour);
+	*excerpt = (Excerpt){.reader = {.part = excerpt_add_part, .lease = excerpt_add_lease},
+						 .context = context,
+						 .members = members != NULL ? members : members_read(),
+						 .since = period->since,
+						 .until = period->until,
+						 .of_all_queues = queue == NULL,
+						 .by_name = name_map_create(sizeof(GrowingQueue))};
+	if (queue != NULL)
+		excerpt_queue(excerpt, queue);
+	history_read_parts(&excerpt->reader, period, queue);
 	MemoryContextSwitchTo(caller);
+	return excerpt;
+}
+
+static void
+excerpt_read_log(Excerpt *excerpt, const text *queue, int max_leases)
+{
+	ListCell *cell;
+
+	excerpt->leases_left = max_leases;
+	history_read_log(&excerpt->reader, excerpt->since, excerpt->until, queue);
+	excerpt->has_log = excerpt->leases_left >= 0;
+	if (excerpt->has_log)
+		return;
+	foreach(cell, excerpt->queues)
+	{
+		ExcerptQueue *rows = lfirst(cell);
+
+		pfree(rows->leases);
+		rows->leases = NULL;
+		rows->nleases = 0;
+	}
+}
+
+void
+excerpt_free(Excerpt *excerpt)
+{
+	MemoryContextDelete(excerpt->context);
 }
 
 static void
@@ -107,59 +181,72 @@ excerpt_on_delete(void *excerpt)
 		kept = NULL;
 }
 
-/* Keeps nothing if the log has more than max_leases for that time. */
+/*
+ * Keeps nothing of a period that is judged by the hour, which may be of any
+ * length, and nothing of the log if that has more than max_leases for the period.
+ */
 void
-excerpt_keep(TimestampTz since, TimestampTz until, const text *queue, int max_leases)
+excerpt_keep(const Period *period, const text *queue, int max_leases)
 {
-	MemoryContext context =
-		AllocSetContextCreate(CurTransactionContext, "fairsched excerpt", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
-	Excerpt		 *excerpt = palloc(sizeof(Excerpt));
+	MemoryContext caller;
+	Excerpt		 *excerpt;
 
 	excerpt_forget();
-	*excerpt = (Excerpt){.reader = {.whole_lease = excerpt_add},
-						 .context = context,
-						 .on_delete = {excerpt_on_delete, excerpt},
-						 .since = since,
-						 .until = until,
-						 .of_all_queues = queue == NULL,
-						 .leases_left = max_leases,
-						 .by_name = name_map_create(sizeof(GrowingQueue))};
-	MemoryContextRegisterResetCallback(context, &excerpt->on_delete);
-	if (queue != NULL)
-		excerpt_queue(excerpt, queue);
-	history_read_whole_log(&excerpt->reader, since, until, queue);
+	if (period->by_the_hour)
+		return;
+	caller = MemoryContextSwitchTo(CurTransactionContext);
+	excerpt = excerpt_read_parts(NULL, period, queue);
+	excerpt_read_log(excerpt, queue, max_leases);
 	MemoryContextSwitchTo(caller);
 
-	if (excerpt->leases_left >= 0)
-		kept = excerpt;
-	else
-		MemoryContextDelete(context);
+	excerpt->on_delete = (MemoryContextCallback){excerpt_on_delete, excerpt};
+	MemoryContextRegisterResetCallback(excerpt->context, &excerpt->on_delete);
+	kept = excerpt;
 }
 
-bool
-excerpt_covers(TimestampTz since, TimestampTz until, const text *queue)
+/* NULL if there is none. */
+Excerpt *
+excerpt_kept(void)
 {
-	return kept != NULL && since >= kept->since && until <= kept->until &&
-		   (kept->of_all_queues || (queue != NULL && name_map_find(kept->by_name, queue) != NULL));
-}
-
-/* Returns a new list of ExcerptQueue.  The excerpt must cover the queue. */
-List *
-excerpt_queues(const text *queue)
-{
-	GrowingQueue *growing;
-
-	Assert(kept != NULL);
-	if (queue == NULL)
-		return list_copy(kept->queues);
-	growing = name_map_find(kept->by_name, queue);
-	return growing != NULL ? list_make1(&growing->queue) : NIL;
+	return kept;
 }
 
 void
 excerpt_forget(void)
 {
 	if (kept != NULL)
-		MemoryContextDelete(kept->context);
+		excerpt_free(kept);
+}
+
+/* The excerpt may be NULL. */
+bool
+excerpt_has_parts(const Excerpt *excerpt, TimestampTz since, TimestampTz until, const text *queue)
+{
+	return excerpt != NULL && since >= excerpt->since && until <= excerpt->until &&
+		   (excerpt->of_all_queues || (queue != NULL && name_map_find(excerpt->by_name, queue) != NULL));
+}
+
+/* Likewise. */
+bool
+excerpt_has_log(const Excerpt *excerpt, TimestampTz since, TimestampTz until, const text *queue)
+{
+	return excerpt_has_parts(excerpt, since, until, queue) && excerpt->has_log;
+}
+
+Members *
+excerpt_members(const Excerpt *excerpt)
+{
+	return excerpt->members;
+}
+
+/* Returns a new list of ExcerptQueue. */
+List *
+excerpt_queues(const Excerpt *excerpt, const text *queue)
+{
+	GrowingQueue *growing;
+
+	if (queue == NULL)
+		return list_copy(excerpt->queues);
+	growing = name_map_find(excerpt->by_name, queue);
+	return growing != NULL ? list_make1(&growing->rows) : NIL;
 }

@@ -81,6 +81,9 @@ name_map_find(const NameMap *map, const text *name)
 {
 	const Listing *listing;
 
+	if (map->listings->members == 0)
+		return NULL;
+
 	/* Most maps of queues have just one, and are asked about every row. */
 	if (map->listings->members == 1)
 		return name_map_same_name(map->latest, name) ? name_map_value(map->latest) : NULL;

@@ -120,7 +120,7 @@ project_claims_add_wait(HistoryReader *reader, const HistoryWait *wait)
 static void
 project_claims_add_excerpt(ProjectClaims *claims, const ExcerptQueue *queue, TimestampTz since)
 {
-	for (int i = 0; i < queue->nleases; i++)
+	for (Size i = 0; i < queue->nleases; i++)
 	{
 		const ExcerptLease *lease = &queue->leases[i];
 		HistoryWait wait = {list_nth(queue->projects, lease->project), lease->ready_at, lease->assigned_at,
@@ -152,8 +152,8 @@ project_claims_add_bar(HistoryReader *reader, const text *project, TimestampTz s
 static void
 project_claims_read(ProjectClaims *claims, TimestampTz since, const text *queue)
 {
-	bool  kept = excerpt_covers(since, claims->until, queue);
-	List *queues = kept ? excerpt_queues(queue) : NIL;
+	bool  kept = excerpt_has_log(excerpt_kept(), since, claims->until, queue);
+	List *queues = kept ? excerpt_queues(excerpt_kept(), queue) : NIL;
 
 	if (queues != NIL)
 		project_claims_add_excerpt(claims, linitial(queues), since);
