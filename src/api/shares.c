@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/tupmacs.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "utils/array.h"
@@ -29,59 +30,103 @@ typedef struct ShareArray
 	int			  next;
 } ShareArray;
 
-/* None of its columns may be NULL. */
-static void
-shares_deform(Datum row, Datum *values, int columns)
+/* A node_share's columns between its texts, as they lie in a row.  The charts read each share a dozen times. */
+typedef struct ShareMiddle
 {
-	HeapTupleHeader header = DatumGetHeapTupleHeader(row);
-	HeapTupleData	tuple = {.t_len = HeapTupleHeaderGetDatumLength(header), .t_data = header};
-	TupleDesc		descriptor =
-		lookup_rowtype_tupdesc(HeapTupleHeaderGetTypeId(header), HeapTupleHeaderGetTypMod(header));
-	bool nulls[SHARE_COLUMNS];
+	float8 weight;
+	int64  jobs;
+	float8 share;
+	float8 fair_share;
+	float8 work;
+	float8 due;
+	float8 could_take;
+	bool   overserved;
+	bool   neglected;
+	bool   starved;
+	float8 present_seconds;
+	float8 wanting_seconds;
+	float8 capacity;
+} ShareMiddle;
 
-	Assert(columns <= SHARE_COLUMNS);
+typedef struct ShareEnd
+{
+	float8 due_by_weight;
+	float8 surplus;
+	bool   pooled;
+} ShareEnd;
+
+static void
+shares_check_type(Oid type, int columns)
+{
+	TupleDesc descriptor = lookup_rowtype_tupdesc(type, -1);
+
 	rows_check_columns(descriptor, columns);
-	heap_deform_tuple(&tuple, descriptor, values, nulls);
 	ReleaseTupleDesc(descriptor);
-	if (memchr(nulls, true, columns) != NULL)
+}
+
+/* Returns where the row's columns begin.  None of them may be NULL. */
+static const char *
+shares_columns(HeapTupleHeader row, int columns)
+{
+	if ((row->t_infomask & HEAP_HASNULL) != 0 || (int) HeapTupleHeaderGetNatts(row) < columns)
 		ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 						errmsg("a period or a share must have no null column")));
+	return (const char *) row + row->t_hoff;
 }
 
 static Period
 shares_read_period(Arg arg)
 {
-	Datum values[PERIOD_COLUMNS];
+	HeapTupleHeader row = DatumGetHeapTupleHeader(arg_required(arg).value);
+	Period			period = {0};
 
-	shares_deform(arg_required(arg).value, values, PERIOD_COLUMNS);
-	return (Period){DatumGetTimestampTz(values[0]), DatumGetTimestampTz(values[1]),
-					DatumGetTimestampTz(values[2]), DatumGetTimestampTz(values[3]), DatumGetBool(values[4])};
+	shares_check_type(HeapTupleHeaderGetTypeId(row), PERIOD_COLUMNS);
+	memcpy(&period, shares_columns(row, PERIOD_COLUMNS), offsetof(Period, by_the_hour) + sizeof(bool));
+	return period;
 }
 
-static NodeShare
-shares_read_row(Arg arg)
+/* Moves the offset past it. */
+static inline const text *
+shares_read_text(const char *columns, uintptr_t *offset)
 {
-	Datum values[SHARE_COLUMNS];
+	uintptr_t start = att_align_pointer(*offset, TYPALIGN_INT, -1, columns + *offset);
 
-	shares_deform(arg_required(arg).value, values, SHARE_COLUMNS);
-	return (NodeShare){
-		.queue = DatumGetTextPP(values[0]),
-		.node_id = DatumGetTextPP(values[1]),
-		.weight = DatumGetFloat8(values[2]),
-		.jobs = DatumGetInt64(values[3]),
-		.share = DatumGetFloat8(values[4]),
-		.fair_share = DatumGetFloat8(values[5]),
-		.work = DatumGetFloat8(values[6]),
-		.due = DatumGetFloat8(values[7]),
-		.could_take = DatumGetFloat8(values[8]),
-		.findings = {DatumGetBool(values[9]), DatumGetBool(values[10]), DatumGetBool(values[11])},
-		.present_seconds = DatumGetFloat8(values[12]),
-		.wanting_seconds = DatumGetFloat8(values[13]),
-		.capacity = DatumGetFloat8(values[14]),
-		.account = DatumGetTextPP(values[15]),
-		.due_by_weight = DatumGetFloat8(values[16]),
-		.surplus = DatumGetFloat8(values[17]),
-		.pooled = DatumGetBool(values[18])};
+	*offset = start + VARSIZE_ANY(columns + start);
+	return DatumGetTextPP(PointerGetDatum(columns + start));
+}
+
+static void
+shares_read_row(HeapTupleHeader row, NodeShare *share)
+{
+	const char		  *columns = shares_columns(row, SHARE_COLUMNS);
+	uintptr_t		   offset = 0;
+	const text		  *queue = shares_read_text(columns, &offset);
+	const text		  *node_id = shares_read_text(columns, &offset);
+	const ShareMiddle *middle = (const ShareMiddle *) (columns + DOUBLEALIGN(offset));
+	const text		  *account;
+	const ShareEnd	  *end;
+
+	offset = DOUBLEALIGN(offset) + sizeof(ShareMiddle);
+	account = shares_read_text(columns, &offset);
+	end = (const ShareEnd *) (columns + DOUBLEALIGN(offset));
+
+	*share = (NodeShare){.queue = queue,
+						 .node_id = node_id,
+						 .weight = middle->weight,
+						 .jobs = middle->jobs,
+						 .share = middle->share,
+						 .fair_share = middle->fair_share,
+						 .work = middle->work,
+						 .due = middle->due,
+						 .could_take = middle->could_take,
+						 .findings = {middle->overserved, middle->neglected, middle->starved},
+						 .present_seconds = middle->present_seconds,
+						 .wanting_seconds = middle->wanting_seconds,
+						 .capacity = middle->capacity,
+						 .account = account,
+						 .due_by_weight = end->due_by_weight,
+						 .surplus = end->surplus,
+						 .pooled = end->pooled};
 }
 
 static bool
@@ -99,7 +144,7 @@ shares_next(ShareSource *source, NodeShare *share)
 	if (shares->next == 0)
 		array_iter_setup(&shares->iterator, shares->array);
 	row.value = array_iter_next(&shares->iterator, &row.isnull, shares->next++, -1, false, TYPALIGN_DOUBLE);
-	*share = shares_read_row(row);
+	shares_read_row(DatumGetHeapTupleHeader(arg_required(row).value), share);
 	return true;
 }
 
@@ -109,6 +154,7 @@ shares_open(AnyArrayType *shares)
 {
 	ShareArray *opened = palloc(sizeof(ShareArray));
 
+	shares_check_type(AARR_ELEMTYPE(shares), SHARE_COLUMNS);
 	*opened = (ShareArray){{shares_next, ArrayGetNItems(AARR_NDIM(shares), AARR_DIMS(shares))}, shares};
 	return &opened->source;
 }

@@ -23,6 +23,10 @@
 #include "engine/analytics/dues.h"
 #include "engine/analytics/excerpt.h"
 #include "engine/analytics/period.h"
+#include "prefetch.h"
+
+/* Rows come in no order of their nodes, so an entry is fetched into the cache this many rows early. */
+#define LOOK_AHEAD 32
 
 /* The nodes of one account at one queue. */
 typedef struct Pool
@@ -337,7 +341,7 @@ dues_add_lease(HistoryReader *reader, const HistoryLease *lease)
 {
 	Dues		*dues = (Dues *) reader;
 	MemberQueue *queue = members_queue(dues->members, lease->queue);
-	int			 place = members_place(dues->members, queue, lease->node_id);
+	int			 place = members_place(dues->members, queue, lease->node_id, NULL);
 
 	dues_count_lease(dues_activate(dues, dues_queue(dues, queue), place), lease->cost, lease->round_robin);
 }
@@ -352,8 +356,11 @@ dues_add_leases(Dues *dues, const ExcerptQueue *rows, TimestampTz since, Timesta
 		const ExcerptLease *lease = &rows->leases[i];
 
 		CHECK_FOR_INTERRUPTS();
-		if (lease->assigned_at >= since && lease->assigned_at < until)
-			dues_count_lease(dues_activate(dues, queue, lease->place), lease->cost, lease->round_robin);
+		if (lease->assigned_at < since || lease->assigned_at >= until)
+			continue;
+		if (i + LOOK_AHEAD < rows->nleases)
+			prefetch(&queue->entries[lease[LOOK_AHEAD].place], offsetof(DuesEntry, weight));
+		dues_count_lease(dues_activate(dues, queue, lease->place), lease->cost, lease->round_robin);
 	}
 }
 
@@ -407,8 +414,9 @@ dues_add_part(HistoryReader *reader, const HistoryPart *part)
 {
 	Dues		*dues = (Dues *) reader;
 	MemberQueue *queue = members_queue(dues->members, part->queue);
-	int			 place = members_place_part(dues->members, queue, part);
-	Activity	 taken;
+	int		 place = part->node_id != NULL ? members_place(dues->members, queue, part->node_id, part->account)
+										   : members_place_by_key(dues->members, queue, part->node_key);
+	Activity taken;
 
 	if (place < 0 || !period_take(dues->period, &part->record, &taken))
 		return;
@@ -426,8 +434,11 @@ dues_add_parts(Dues *dues, const ExcerptQueue *rows)
 	for (Size i = 0; i < rows->nparts; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (period_take(dues->period, &rows->parts[i].record, &taken))
-			due_add(dues_activate(dues, queue, rows->parts[i].place), &taken);
+		if (!period_take(dues->period, &rows->parts[i].record, &taken))
+			continue;
+		if (i + LOOK_AHEAD < rows->nparts)
+			prefetch(&queue->entries[rows->parts[i + LOOK_AHEAD].place], offsetof(DuesEntry, weight));
+		due_add(dues_activate(dues, queue, rows->parts[i].place), &taken);
 	}
 }
 
@@ -444,7 +455,8 @@ dues_read_ahead(Dues *dues)
 {
 	Period all = *dues->period;
 
-	if (dues->excerpt != NULL && dues->excerpt != excerpt_kept())
+	Assert(dues->excerpt == NULL || dues->excerpt != excerpt_kept());
+	if (dues->excerpt != NULL)
 		excerpt_free(dues->excerpt);
 	dues->excerpt = NULL;
 
@@ -497,8 +509,12 @@ dues_begin(const Period *periods, int count, const text *queue)
 				   .queue = queue,
 				   .periods = periods,
 				   .nperiods = count};
-	if (count > 0 && dues_can_use(dues, excerpt_kept(), &periods[0]))
-		dues->excerpt = excerpt_kept();
+	dues->excerpt = excerpt_kept();
+	for (int i = 0; i < count; i++)
+	{
+		if (!dues_can_use(dues, dues->excerpt, &periods[i]))
+			dues->excerpt = NULL;
+	}
 	dues->members = dues->excerpt != NULL ? excerpt_members(dues->excerpt) : members_read();
 	MemoryContextSwitchTo(caller);
 	return dues;

@@ -63,22 +63,33 @@ excerpt_queue(Excerpt *excerpt, const text *name)
 	return growing;
 }
 
+/* Doubles the room of an array, into which the members may still have places to write. */
+static void *
+excerpt_grow(const Excerpt *excerpt, void *array, Size *room, Size element_size)
+{
+	members_catch_up(excerpt->members);
+	*room *= 2;
+	return repalloc_huge(array, *room * element_size);
+}
+
 static void
 excerpt_add_part(HistoryReader *reader, const HistoryPart *part)
 {
 	Excerpt		 *excerpt = (Excerpt *) reader;
 	GrowingQueue *growing = excerpt_queue(excerpt, part->queue);
 	ExcerptQueue *rows = &growing->rows;
-	int			  place = members_place_part(excerpt->members, rows->queue, part);
+	int			  place =
+		  part->node_id == NULL ? members_place_by_key(excerpt->members, rows->queue, part->node_key) : 0;
+	ExcerptPart *added;
 
 	if (place < 0)
 		return;
 	if (rows->nparts == growing->room_for_parts)
-	{
-		growing->room_for_parts *= 2;
-		rows->parts = repalloc_huge(rows->parts, growing->room_for_parts * sizeof(ExcerptPart));
-	}
-	rows->parts[rows->nparts++] = (ExcerptPart){place, part->record};
+		rows->parts = excerpt_grow(excerpt, rows->parts, &growing->room_for_parts, sizeof(ExcerptPart));
+	added = &rows->parts[rows->nparts++];
+	*added = (ExcerptPart){place, part->record};
+	if (part->node_id != NULL)
+		members_place_soon(excerpt->members, rows->queue, part->node_id, part->account, &added->place);
 }
 
 static uint32
@@ -104,24 +115,22 @@ excerpt_add_lease(HistoryReader *reader, const HistoryLease *lease)
 	Excerpt		 *excerpt = (Excerpt *) reader;
 	GrowingQueue *growing;
 	ExcerptQueue *rows;
+	ExcerptLease *added;
 
 	if (--excerpt->leases_left < 0)
 		return;
 	growing = excerpt_queue(excerpt, lease->queue);
 	rows = &growing->rows;
 	if (rows->nleases == growing->room_for_leases)
-	{
-		growing->room_for_leases *= 2;
-		rows->leases = repalloc_huge(rows->leases, growing->room_for_leases * sizeof(ExcerptLease));
-	}
-	rows->leases[rows->nleases++] =
-		(ExcerptLease){.ready_at = lease->wait.ready_at,
-					   .assigned_at = lease->wait.assigned_at,
-					   .ended_at = lease->wait.ended_at,
-					   .cost = lease->cost,
-					   .place = members_place(excerpt->members, rows->queue, lease->node_id),
-					   .project = excerpt_project(excerpt, growing, lease->wait.project),
-					   .round_robin = lease->round_robin};
+		rows->leases = excerpt_grow(excerpt, rows->leases, &growing->room_for_leases, sizeof(ExcerptLease));
+	added = &rows->leases[rows->nleases++];
+	*added = (ExcerptLease){.ready_at = lease->wait.ready_at,
+							.assigned_at = lease->wait.assigned_at,
+							.ended_at = lease->wait.ended_at,
+							.cost = lease->cost,
+							.project = excerpt_project(excerpt, growing, lease->wait.project),
+							.round_robin = lease->round_robin};
+	members_place_soon(excerpt->members, rows->queue, lease->node_id, NULL, &added->place);
 }
 
 /* Reads all but the log.  If members is NULL, the excerpt has its own. */
@@ -144,6 +153,7 @@ excerpt_read_parts(Members *members, const Period *period, const text *queue)
 	if (queue != NULL)
 		excerpt_queue(excerpt, queue);
 	history_read_parts(&excerpt->reader, period, queue);
+	members_catch_up(excerpt->members);
 	MemoryContextSwitchTo(caller);
 	return excerpt;
 }
@@ -155,6 +165,7 @@ excerpt_read_log(Excerpt *excerpt, const text *queue, int max_leases)
 
 	excerpt->leases_left = max_leases;
 	history_read_log(&excerpt->reader, excerpt->since, excerpt->until, queue);
+	members_catch_up(excerpt->members);
 	excerpt->has_log = excerpt->leases_left >= 0;
 	if (excerpt->has_log)
 		return;

@@ -44,6 +44,15 @@ typedef struct KeyedNode
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
+/* The arguments of a call of members_place_soon. */
+typedef struct Pending
+{
+	MemberQueue *queue;
+	const text	*node_id;
+	const text	*account;
+	int			*place;
+} Pending;
+
 struct Members
 {
 	HistoryReader	  reader;
@@ -54,12 +63,16 @@ struct Members
 	NameMap			 *max_weights; /* of the accounts that have their own */
 	int				  nqueues;
 	int				  count; /* at all queues */
+
+	Pending		  pending[NAME_MAP_BATCH];
+	int			  npending;
+	MemoryContext pending_names;
 };
 
 static const text *
-members_keep(const Members *members, const text *name)
+members_copy(MemoryContext context, const text *name)
 {
-	return memcpy(MemoryContextAlloc(members->context, VARSIZE_ANY(name)), name, VARSIZE_ANY(name));
+	return memcpy(MemoryContextAlloc(context, VARSIZE_ANY(name)), name, VARSIZE_ANY(name));
 }
 
 static void
@@ -77,7 +90,8 @@ members_add_node(HistoryReader *reader, const HistoryNode *row)
 	bool		found;
 
 	keyed_nodes_insert(members->by_key, row->node_key, &found)->node = node;
-	*node = (KnownNode){.member = {node_id, members_keep(members, row->account), row->capacity, row->slots}};
+	*node = (KnownNode){
+		.member = {node_id, members_copy(members->context, row->account), row->capacity, row->slots}};
 	if (row->account_max_weight > 0 && name_map_find(members->max_weights, row->account) == NULL)
 		*(double *) name_map_add(members->max_weights, row->account, NULL) = row->account_max_weight;
 }
@@ -94,6 +108,8 @@ members_read(void)
 						 .by_key = keyed_nodes_create(CurrentMemoryContext, 4, NULL),
 						 .queues = name_map_create(sizeof(MemberQueue)),
 						 .max_weights = name_map_create(sizeof(double))};
+	members->pending_names =
+		AllocSetContextCreate(CurrentMemoryContext, "fairsched pending names", ALLOCSET_DEFAULT_SIZES);
 	history_read_fleet(&members->reader);
 	return members;
 }
@@ -154,39 +170,68 @@ members_place_known(Members *members, MemberQueue *queue, KnownNode *node)
 	return place != NULL ? *place : members_join(members, queue, node);
 }
 
-/* A node's place in a queue, which it joins if it is new there. */
+/*
+ * A node's place in a queue, which it joins if it is new there.  The account may
+ * be NULL.  A node that has been removed takes the first that it is met with.
+ */
 int
-members_place(Members *members, MemberQueue *queue, const text *node_id)
+members_place(Members *members, MemberQueue *queue, const text *node_id, const text *account)
 {
 	KnownNode *node = name_map_find(members->nodes, node_id);
+	int		   place;
 
 	if (node == NULL)
 	{
 		node = name_map_add(members->nodes, node_id, &node_id);
 		*node = (KnownNode){.member = {node_id}};
 	}
-	return members_place_known(members, queue, node);
+	place = members_place_known(members, queue, node);
+	if (node->member.account == NULL && queue->members[place].account == NULL && account != NULL)
+		queue->members[place].account = members_copy(members->context, account);
+	return place;
 }
 
-/*
- * Likewise.  A node that has been removed takes the account of its first part.
- * If the part has only such a node's key, it is nobody's, and the place is -1.
- */
+/* Likewise, but returns -1 for a node that has been removed. */
 int
-members_place_part(Members *members, MemberQueue *queue, const HistoryPart *part)
+members_place_by_key(Members *members, MemberQueue *queue, int32 node_key)
 {
-	int place;
+	const KeyedNode *keyed = keyed_nodes_lookup(members->by_key, node_key);
 
-	if (part->node_id == NULL)
+	return keyed != NULL ? members_place_known(members, queue, keyed->node) : -1;
+}
+
+/* As members_place, for many rows.  The place is set by the next members_catch_up at the latest, and must not move until then. */
+void
+members_place_soon(Members *members, MemberQueue *queue, const text *node_id, const text *account, int *place)
+{
+	if (members->npending == NAME_MAP_BATCH)
+		members_catch_up(members);
+	members->pending[members->npending++] =
+		(Pending){queue, members_copy(members->pending_names, node_id),
+				  account != NULL ? members_copy(members->pending_names, account) : NULL, place};
+}
+
+void
+members_catch_up(Members *members)
+{
+	const text *names[NAME_MAP_BATCH] = {0};
+	void	   *nodes[NAME_MAP_BATCH];
+	int			count = members->npending;
+
+	members->npending = 0;
+	for (int i = 0; i < count; i++)
+		names[i] = members->pending[i].node_id;
+	name_map_find_all(members->nodes, names, count, nodes);
+	for (int i = 0; i < count; i++)
 	{
-		const KeyedNode *keyed = keyed_nodes_lookup(members->by_key, part->node_key);
+		const Pending *pending = &members->pending[i];
+		KnownNode	  *node = nodes[i];
 
-		return keyed != NULL ? members_place_known(members, queue, keyed->node) : -1;
+		*pending->place = node != NULL && node->member.account != NULL
+							  ? members_place_known(members, pending->queue, node)
+							  : members_place(members, pending->queue, pending->node_id, pending->account);
 	}
-	place = members_place(members, queue, part->node_id);
-	if (queue->members[place].account == NULL)
-		queue->members[place].account = members_keep(members, part->account);
-	return place;
+	MemoryContextReset(members->pending_names);
 }
 
 DueRule

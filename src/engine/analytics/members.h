@@ -32,8 +32,11 @@ typedef struct Members Members;
 
 extern Members	   *members_read(void);
 extern MemberQueue *members_queue(Members *members, const text *name);
-extern int			members_place(Members *members, MemberQueue *queue, const text *node_id);
-extern int			members_place_part(Members *members, MemberQueue *queue, const HistoryPart *part);
-extern DueRule		members_rule(const Members *members, const MemberQueue *queue, const text *account);
+extern int	members_place(Members *members, MemberQueue *queue, const text *node_id, const text *account);
+extern int	members_place_by_key(Members *members, MemberQueue *queue, int32 node_key);
+extern void members_place_soon(Members *members, MemberQueue *queue, const text *node_id, const text *account,
+							   int *place);
+extern void members_catch_up(Members *members);
+extern DueRule members_rule(const Members *members, const MemberQueue *queue, const text *account);
 
 #endif

@@ -14,6 +14,7 @@
 
 #include "compat.h"
 #include "engine/analytics/name_map.h"
+#include "prefetch.h"
 
 #define MAX_BLOCK_SIZE ((Size) 1024 * 1024)
 
@@ -89,6 +90,41 @@ name_map_find(const NameMap *map, const text *name)
 		return name_map_same_name(map->latest, name) ? name_map_value(map->latest) : NULL;
 	listing = listings_lookup(map->listings, name);
 	return listing == NULL ? NULL : name_map_value(listing->name);
+}
+
+/* Starts to load the name that is likely to have this hash, and its value.  No table is ever full. */
+static inline void
+name_map_prefetch_name(const NameMap *map, const text *name, uint32 hash)
+{
+	const listings_hash *listings = map->listings;
+	uint32				 at = hash & listings->sizemask;
+
+	while (listings->data[at].status == listings_SH_IN_USE && listings->data[at].hash != hash)
+		at = (at + 1) & listings->sizemask;
+	if (listings->data[at].status == listings_SH_IN_USE)
+		prefetch(listings->data[at].name, VARSIZE_ANY(name) + map->value_size);
+}
+
+/* As name_map_find for each, but several times quicker in a large map, since their cache misses overlap. */
+void
+name_map_find_all(const NameMap *map, const text *const *names, int count, void **values)
+{
+	uint32 hashes[NAME_MAP_BATCH];
+
+	Assert(count <= NAME_MAP_BATCH);
+	for (int i = 0; i < count; i++)
+	{
+		hashes[i] = name_map_hash_name(names[i]);
+		prefetch(&map->listings->data[hashes[i] & map->listings->sizemask], 2 * sizeof(Listing));
+	}
+	for (int i = 0; i < count; i++)
+		name_map_prefetch_name(map, names[i], hashes[i]);
+	for (int i = 0; i < count; i++)
+	{
+		const Listing *listing = listings_lookup_hash(map->listings, names[i], hashes[i]);
+
+		values[i] = listing == NULL ? NULL : name_map_value(listing->name);
+	}
 }
 
 /* Returns room for the value of a new name.  kept_name may be NULL. */
