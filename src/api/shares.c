@@ -74,6 +74,7 @@ shares_columns(HeapTupleHeader row, int columns)
 	return (const char *) row + row->t_hoff;
 }
 
+/* The struct is laid out as the row is. */
 static Period
 shares_read_period(Arg arg)
 {

@@ -19,6 +19,9 @@
 /* Lets a due of one job count as one, whatever the rounding. */
 #define WHOLE_TURN 0.999
 
+/* The part of a sum that rounding may explain. */
+#define ROUNDING 1e-12
+
 #define GOLDEN_RATIO 1.618033988749895
 
 void
@@ -113,8 +116,8 @@ due_unfilled(const DueClaim *claim, double level)
  * Supposing that just some of the nodes are not full gives a level of (what
  * they could take - the room that all have to spare) / their claims.  A wrong
  * guess gives too low a level, so a node that is full at that level is full
- * indeed.  Guessing again without those is Newton's method: each round at least
- * halves the claims that are left or the work that is not shared out.
+ * indeed.  Guessing again without those is Newton's method: each round but the
+ * last halves the claims that are left, or the work that is not shared out.
  */
 DueLevel
 due_level(DueClaim *claims, size_t count)
@@ -206,7 +209,7 @@ due_add_claim(DueClaim *sum, const DueClaim *member)
 double
 due_of_member(const DueClaim *member, const DueClaim *members, double due)
 {
-	if (due > members->work && members->room > 0)
+	if (due > members->work * (1 + ROUNDING) && members->room > 0)
 		return member->work + (due - members->work) * member->room / members->room;
 	return members->work > 0 ? due * member->work / members->work : 0;
 }
@@ -258,7 +261,7 @@ due_served(const DuePortion *portion)
 	return portion->due_by_weight > 0 ? portion->work / portion->due_by_weight : 0;
 }
 
-/* Moves those that were served better than this, or as well, to the front, and adds them up.  Returns their number. */
+/* Moves those served better than this, or as well, to the front, and adds them up.  Returns their number. */
 static size_t
 due_gather(DuePortion *portions, size_t count, double served, bool or_as_well, DuePortion *sum)
 {

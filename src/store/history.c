@@ -163,7 +163,7 @@ static const Oid presence_types[] = {TEXTOID,		 INT4OID,		 TIMESTAMPTZOID, TIMES
 									 TIMESTAMPTZOID, TIMESTAMPTZOID, FLOAT8OID,		 FLOAT8OID,
 									 FLOAT8OID,		 FLOAT8OID,		 FLOAT8OID};
 
-/* What activity_in has from shared memory in a short period, without its join to the nodes, which the reader knows. */
+/* What activity_in has from shared memory in a short period, but without its join to the nodes. */
 static const HistoryQuery presence = {
 	"unsaved_presence",
 	"SELECT queue, node_key, first_at, last_at, wanting_from, wanting_until,"

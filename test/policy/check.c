@@ -79,6 +79,7 @@ main(void)
 	spans_tests();
 	split_tests();
 	straggler_tests();
+	due_tests();
 	fleet_tests();
 	schemes_tests();
 

@@ -52,5 +52,6 @@ extern void presence_tests(void);
 extern void spans_tests(void);
 extern void split_tests(void);
 extern void straggler_tests(void);
+extern void due_tests(void);
 
 #endif

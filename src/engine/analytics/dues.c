@@ -449,7 +449,7 @@ dues_can_use(const Dues *dues, const Excerpt *excerpt, const Period *period)
 		   excerpt_has_parts(excerpt, period->since, period->until, dues->queue);
 }
 
-/* Makes an excerpt if periods after the one in hand end within an hour of its start, and so need the same totals. */
+/* Makes an excerpt if later periods end within an hour of this one's start, and so need the same totals. */
 static void
 dues_read_ahead(Dues *dues)
 {

@@ -200,7 +200,10 @@ members_place_by_key(Members *members, MemberQueue *queue, int32 node_key)
 	return keyed != NULL ? members_place_known(members, queue, keyed->node) : -1;
 }
 
-/* As members_place, for many rows.  The place is set by the next members_catch_up at the latest, and must not move until then. */
+/*
+ * As members_place, but quicker over many rows.  The place is set by the next
+ * members_catch_up at the latest, and must not move until then.
+ */
 void
 members_place_soon(Members *members, MemberQueue *queue, const text *node_id, const text *account, int *place)
 {
@@ -227,6 +230,7 @@ members_catch_up(Members *members)
 		const Pending *pending = &members->pending[i];
 		KnownNode	  *node = nodes[i];
 
+		/* A node that has been removed may have to be added, or be given an account. */
 		*pending->place = node != NULL && node->member.account != NULL
 							  ? members_place_known(members, pending->queue, node)
 							  : members_place(members, pending->queue, pending->node_id, pending->account);
