@@ -20,11 +20,11 @@
 
 #include "shared/locator.h"
 #include "store/address.h"
-#include "store/column.h"
 #include "store/hold.h"
 #include "store/row.h"
 #include "store/scan.h"
 #include "store/store.h"
+#include "store/unpack.h"
 
 /* The size that this backend last saw spares a system call.  A truncation or a rewrite makes it forget that size. */
 static bool
@@ -59,7 +59,7 @@ address_inspect(Table *table, ItemPointer tid, void *row, bool *is_free)
 		!heap_fetch(table->relation, store_snapshot(), &tuple, &buffer, false))
 		return false;
 
-	column_load_row(table, ExecStoreBufferHeapTuple(&tuple, slot, buffer), row);
+	unpack_row(table, ExecStoreBufferHeapTuple(&tuple, slot, buffer), row);
 	if (is_free != NULL)
 		*is_free = hold_is_free(slot);
 	ExecClearTuple(slot);

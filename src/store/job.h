@@ -70,6 +70,7 @@ typedef struct JobResult
 	JobEnd			state;
 	Datum			result;
 	const char	   *error;
+	const char	   *stream; /* of a result that is being made; not stored */
 } JobResult;
 
 extern const char *const job_end_names[];

@@ -21,10 +21,11 @@
 #include "utils/snapmgr.h"
 
 #include "compat.h"
-#include "store/column.h"
+#include "store/pack.h"
 #include "store/row.h"
 #include "store/statement.h"
 #include "store/store.h"
+#include "store/unpack.h"
 #include "store/usercode.h"
 #include "store/vet.h"
 
@@ -61,10 +62,10 @@ row_form(Table *table, int slot_number, const void *row)
 		MemoryContextSwitchTo(caller);
 	}
 
-	ExecStoreHeapTuple(column_dump_row(table, row), slot, true);
+	ExecStoreHeapTuple(pack_row(table, row), slot, true);
 	slot->tts_tableOid = table->relid;
 
-	/* column_dump_row() has seen to NOT NULL. */
+	/* pack_row() has seen to NOT NULL. */
 	if (state->descriptor->constr != NULL && state->descriptor->constr->num_check > 0)
 		ExecConstraints(state->target, slot, state->estate);
 	return slot;
@@ -159,7 +160,7 @@ row_insert_if_new(Table *table, const void *row)
 	Argument	arguments[TABLE_MAX_COLUMNS];
 
 	row_check_write(table, CMD_INSERT);
-	heap_deform_tuple(column_dump_row(table, row), state->descriptor, values, nulls);
+	heap_deform_tuple(pack_row(table, row), state->descriptor, values, nulls);
 	for (int i = 0; i < state->descriptor->natts; i++)
 	{
 		const Column *column = state->fields[i].column;
@@ -217,7 +218,7 @@ row_lock(Table *table, void *row, LockWaitPolicy wait)
 
 	if (locked && failure.traversed)
 	{
-		column_load_row(table, table->state->read_slot, row);
+		unpack_row(table, table->state->read_slot, row);
 		*(ItemPointer) row = tid;
 	}
 	ExecClearTuple(table->state->read_slot);

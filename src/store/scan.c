@@ -12,10 +12,10 @@
 
 #include "clock.h"
 #include "compat.h"
-#include "store/column.h"
 #include "store/hold.h"
 #include "store/scan.h"
 #include "store/store.h"
+#include "store/unpack.h"
 
 /* Stepping over this many unwanted jobs is cheaper than descending the index again. */
 #define MAX_GAP_IN_RUN 4
@@ -111,7 +111,7 @@ scan_next_in(RowScan *scan, void *row, MemoryContext context)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(context);
 
-		column_load_row(scan->table, slot, row);
+		unpack_row(scan->table, slot, row);
 		MemoryContextSwitchTo(caller);
 	}
 	ExecClearTuple(slot);
@@ -192,7 +192,7 @@ scan_inspect(Table *table, int index, ScanKeyData key, int limit)
 		}
 		found.taken += !hold_is_free(slot);
 		found.rows = lappend(found.rows, palloc(table->row_size));
-		column_load_row(table, slot, llast(found.rows));
+		unpack_row(table, slot, llast(found.rows));
 	}
 	ExecClearTuple(slot);
 	scan_end(&scan);
@@ -255,7 +255,7 @@ scan_peek(Table *table, int64 key, void *row)
 		fate =
 			TransactionIdIsValid(dirty.xmin) || TransactionIdIsValid(dirty.xmax) ? ROW_IN_FLUX : ROW_PRESENT;
 	if (fate == ROW_PRESENT)
-		column_load_row(table, slot, row);
+		unpack_row(table, slot, row);
 	ExecClearTuple(slot);
 	index_endscan(scan);
 	return fate;

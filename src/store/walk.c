@@ -18,9 +18,9 @@
 
 #include "compat.h"
 #include "store/catalog.h"
-#include "store/column.h"
 #include "store/scan.h"
 #include "store/store.h"
+#include "store/unpack.h"
 #include "store/walk.h"
 
 /* Stepping over fewer dead entries than this is as cheap as descending the index again. */
@@ -162,7 +162,7 @@ walk_load(const Walker *walker, Table *table)
 	void *row = palloc(table == NULL ? sizeof(ItemPointerData) : table->row_size);
 
 	if (table != NULL)
-		column_load_row(table, walker->slot, row);
+		unpack_row(table, walker->slot, row);
 	*(ItemPointer) row = walker->slot->tts_tid;
 	return row;
 }

@@ -121,12 +121,13 @@ bar_of(const Taker *taker, const Job *job, TimestampTz ready_since)
 	return bar_has_other_takers(taker, defeated, with_copies) ? BAR_FAILED_IT : BAR_NONE;
 }
 
-/* The answer stays true while the caller holds the job's lock. */
+/* Looks again at what depends on the job's other copies.  The answer stays true while the caller holds its lock. */
 bool
-bar_has_a_copy(const NodeRow *node, const Job *job)
+bar_by_other_copies(const Taker *taker, const Job *job, TimestampTz ready_since)
 {
 	List *with_copies = NIL;
 
 	Assert(job_is_locked(job));
-	return bar_by_copies(node, job, &with_copies) != BAR_NONE;
+	return bar_by_copies(taker->node, job, &with_copies) != BAR_NONE ||
+		   (taker->leaf != NULL && !leaf_may_have(taker->leaf, taker->queue, job, taker->now - ready_since));
 }

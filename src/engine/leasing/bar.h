@@ -50,6 +50,6 @@ bar_outranks(Bar later, Bar first)
 
 extern Bar	bar_of(const Taker *taker, const Job *job, TimestampTz ready_since);
 extern bool bar_is_kin(const NodeRow *node, int32 node_key, const char *account);
-extern bool bar_has_a_copy(const NodeRow *node, const Job *job);
+extern bool bar_by_other_copies(const Taker *taker, const Job *job, TimestampTz ready_since);
 
 #endif

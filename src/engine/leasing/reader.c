@@ -303,10 +303,7 @@ reader_take(Reader *reader, TimestampTz now)
 	{
 		store_refresh();
 		if (!job_find(offer->copy.job_id, &offer->job) || !job_lock(&offer->job, LockWaitSkip) ||
-			bar_has_a_copy(reader->taker.node, &offer->job))
-			return false;
-		if (reader->taker.leaf != NULL &&
-			bar_of(&reader->taker, &offer->job, offer->copy.ready_at) != BAR_NONE)
+			bar_by_other_copies(&reader->taker, &offer->job, offer->copy.ready_at))
 			return false;
 	}
 	if (!copy_delete(COPY_READY, &offer->copy, LockWaitSkip))

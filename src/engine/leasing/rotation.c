@@ -105,9 +105,11 @@ rotation_list_lively(bool dry_run, TimestampTz now)
 
 			queues = queue == NULL ? queues : lappend(queues, queue);
 		}
-		list_sort(queues, rotation_compare);
 		if (must_search)
+		{
+			list_sort(queues, rotation_compare);
 			queues = list_concat(queues, rotation_search(queues, &search, dry_run, now));
+		}
 	}
 	list_sort(queues, rotation_compare);
 	return queues;

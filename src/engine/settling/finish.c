@@ -19,9 +19,8 @@ finish_make_result(int64 job_id, const char *stream, JobEnd state, TimestampTz a
 {
 	JobResult *result = palloc(sizeof(JobResult));
 
-	*result = (JobResult){.job_id = job_id, .finished_at = at, .in_stream = stream != NULL, .state = state};
-	if (stream != NULL)
-		waiter_note_stream(stream);
+	*result = (JobResult){
+		.job_id = job_id, .finished_at = at, .in_stream = stream != NULL, .state = state, .stream = stream};
 	return result;
 }
 
@@ -36,12 +35,29 @@ finish_result_of(const Lease *lease, Datum result)
 	return made;
 }
 
+/* Whoever waits for one of their streams is woken at the commit. */
+static void
+finish_note_streams(const List *results)
+{
+	const char *noted = NULL;
+	ListCell   *cell;
+
+	foreach(cell, results)
+	{
+		const char *stream = ((const JobResult *) lfirst(cell))->stream;
+
+		if (stream != NULL && (noted == NULL || strcmp(stream, noted) != 0))
+			waiter_note_stream(noted = stream);
+	}
+}
+
 /* Takes a list of JobResult.  None of the jobs may have a copy that is queued or leased. */
 void
 finish_all(const List *results)
 {
 	job_insert_results(results);
 	announce_results(results);
+	finish_note_streams(results);
 }
 
 /* Finishes and stores a job whose lock the caller holds.  Unless it completes, job->error says why. */
