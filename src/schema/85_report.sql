@@ -23,7 +23,8 @@ CREATE FUNCTION fairsched.report_busy_span(
 AS $$
 BEGIN
     IF NOT p.by_the_hour AND p.since >= fairsched.log_horizon() THEN
-        SELECT * INTO since, until FROM fairsched.report_logged_span(p.since, LEAST(p.until, clock_timestamp()), of_queue);
+        SELECT * INTO since, until
+        FROM fairsched.report_logged_span(p.since, LEAST(p.until, clock_timestamp()), of_queue);
         IF since IS NOT NULL THEN
             RETURN;
         END IF;

@@ -74,6 +74,8 @@ best_served_slowly(DuePortion *portions, int count)
 				(best == NULL || other->work * best->due_by_weight > best->work * other->due_by_weight))
 				best = other;
 		}
+		if (best == NULL)
+			break;
 		work += best->work * fmin(left / best->due_by_weight, 1);
 		left -= best->due_by_weight;
 		best->due_by_weight = 0;
