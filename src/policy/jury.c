@@ -14,9 +14,6 @@
 #include <math.h>
 #include <stddef.h>
 
-/* An account may sit in this many seats, from the one that its hash names. */
-#define WAYS 8
-
 /* No word counts for longer, and that of an account at work on its first job counts this long. */
 #define LONGEST_MEMORY 3600.0
 
@@ -62,11 +59,11 @@ jury_view(const Juror *juror, double memory, double now)
 																								: VIEW_NONE;
 }
 
-/* The account's seat, or -1. */
+/* The account's seat, or -1.  It is mostly at or soon after the one that its hash names. */
 static int
 jury_seat_of(const Jury *jury, uint32_t account)
 {
-	for (uint32_t i = 0; i < WAYS; i++)
+	for (uint32_t i = 0; i < JURY_SEATS; i++)
 	{
 		int seat = (account + i) % JURY_SEATS;
 
@@ -81,32 +78,38 @@ jury_seat_of(const Jury *jury, uint32_t account)
  *
  * The lowest hashes win, so the jury is a fair sample however testimony is bunched in
  * time.  Were it the latest to be heard, one pass of the sweeper over a few vanished
- * nodes would fill it.  Only while the project is failing does the longest silent make
+ * nodes would fill it.  Only while the project is rationed does the longest silent make
  * way, for an account that has ended a job: those few trials are all the news there is.
  */
 static Juror *
 jury_seat(Jury *jury, const Testimony *testimony, double memory)
 {
 	int	   own = jury_seat_of(jury, testimony->account);
-	bool   failing = jury->state == JURY_FAILING;
+	bool   rationed = jury->state == JURY_FAILING && jury->convinced;
 	Juror *weakest = NULL;
 
 	if (own >= 0)
 		return &jury->jurors[own];
 	if (testimony->kind == TESTIMONY_NOTHING)
 		return NULL;
-	for (uint32_t i = 0; i < WAYS; i++)
+	jury->full_at = 0;
+	for (uint32_t i = 0; i < JURY_SEATS; i++)
 	{
 		Juror *juror = &jury->jurors[(testimony->account + i) % JURY_SEATS];
 
 		if (jury_view(juror, memory, testimony->now) == VIEW_NONE)
 			return juror;
 		if (weakest == NULL ||
-			(failing ? juror->heard_at < weakest->heard_at : juror->account > weakest->account))
+			(rationed ? juror->heard_at < weakest->heard_at : juror->account > weakest->account))
 			weakest = juror;
 	}
-	return (failing ? testimony->kind != TESTIMONY_TOOK : testimony->account < weakest->account) ? weakest
-																								 : NULL;
+	if (rationed)
+		return testimony->kind != TESTIMONY_TOOK ? weakest : NULL;
+	if (testimony->account < weakest->account)
+		return weakest;
+	jury->highest = weakest->account;
+	jury->full_at = testimony->now;
+	return NULL;
 }
 
 static JuryView
@@ -211,6 +214,8 @@ jury_knows(const Jury *jury, const Testimony *testimony)
 
 	if (jury->state == JURY_FAILING || testimony->kind == TESTIMONY_FAILED)
 		return false;
+	if (testimony->account > jury->highest && fabs(testimony->now - jury->full_at) < REFRESH_AFTER)
+		return true;
 	seat = jury_seat_of(jury, testimony->account);
 	return seat >= 0 && fabs(testimony->now - jury->jurors[seat].heard_at) < REFRESH_AFTER &&
 		   jury->jurors[seat].view == jury_view_after(jury->jurors[seat].view, testimony->kind);

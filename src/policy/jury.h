@@ -54,6 +54,8 @@ typedef struct Jury
 	double	  convinced_at; /* the latest failure that did */
 	double	  failed_at;
 	double	  job_time; /* lately, leaning to the longest */
+	double	  full_at;	/* when an account last found no seat; 0 if one has been given since */
+	uint32_t  highest;	/* of the hashes that were seated then */
 	Juror	  jurors[JURY_SEATS];
 	JuryJob	  failed_jobs[JURY_FEWEST]; /* different ones */
 	JuryJob	  trials[JURY_TRIALS];		/* lent while it is failing, and not yet back */

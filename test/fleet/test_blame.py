@@ -159,6 +159,30 @@ def test_a_tenth_of_a_large_fleet_may_vanish_at_once(gate):
     assert gate.value("SELECT count(*) FROM fairsched.nodes WHERE strikes = 1") == 100
 
 
+def test_a_minority_that_fails_first_and_again_does_not_limit_a_large_fleet(gate):
+    gate.register(*"abc")
+    submit(gate, 1000, "good", max_attempts=1)
+    play(gate, "abc", fails=lambda node, lease: True)
+    assert failing(gate) != []
+
+    gate.value("SELECT count(fairsched.register_node(i::text)) FROM generate_series(1, 500) i")
+    assert gate.value("""SELECT count(*) FROM generate_series(1, 500) i,
+                                              fairsched.lease_next_job(i::text)""") == 500
+    gate.value("""SELECT count(fairsched.fail_job(lease_id))
+                  FROM generate_series(1, 50) i, fairsched.held_leases(i::text)""")
+    assert gate.value("SELECT count(*) FROM fairsched.nodes WHERE strikes = 1") == 50
+    assert len(gate.lease("1", 4)) == 4
+
+
+def test_every_account_of_64_has_its_say(gate):
+    nodes = [str(i) for i in range(64)]
+    gate.register(*nodes)
+    submit(gate, 200, "good", max_attempts=1)
+    play(gate, nodes, fails=lambda node, lease: node in nodes[31:])
+    assert failing(gate) != []
+    assert [node for node in nodes if gate.lease(node)][:31] == nodes[:31]
+
+
 def test_a_pardon_waits_for_no_transaction(gate, another):
     gate.register(*"abc")
     submit(gate, 50, "bad", max_attempts=1)

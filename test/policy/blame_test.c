@@ -97,6 +97,32 @@ a_fleet_larger_than_the_jury_is_judged_by_a_fair_sample(void)
 	}
 }
 
+/* Three accounts fail before the rest have asked, and the project stays marked until the first successes. */
+static void
+the_sample_stays_fair_while_the_failing_are_outnumbered(void)
+{
+	Jury jury = {0};
+
+	hear(&jury, TESTIMONY_FAILED, 1, 3, START);
+	hear(&jury, TESTIMONY_TOOK, 4, 1000, START + 1);
+	CHECK(!hear(&jury, TESTIMONY_FAILED, 901, 1000, START + 2).convinced);
+}
+
+static void
+no_account_goes_unheard_while_a_seat_is_free(void)
+{
+	uint32_t hashes[JURY_SEATS];
+	Jury	 jury = {0};
+
+	for (int i = 0; i < JURY_SEATS; i++)
+		hashes[i] = (i + 1) * JURY_SEATS;
+	hear_fleet(&jury, hashes, TESTIMONY_SUCCEEDED, 0, 30, START);
+	CHECK(!hear_fleet(&jury, hashes, TESTIMONY_FAILED, 31, 61, START + 1));
+	CHECK(hear_fleet(&jury, hashes, TESTIMONY_FAILED, 62, 63, START + 2));
+	for (int i = 0; i < JURY_SEATS; i++)
+		CHECK_EQUAL(jury_find(&policy, &jury, hashes[i], START + 2).rationed, i > 30);
+}
+
 static void
 a_failing_project_has_a_trial_for_every_sixteen_nodes(void)
 {
@@ -137,6 +163,12 @@ a_healthy_projects_jury_is_seldom_written(void)
 	CHECK(jury_knows(&jury, &(Testimony){TESTIMONY_SUCCEEDED, 1, 2, START, START + 0.5}));
 	CHECK(!jury_knows(&jury, &(Testimony){TESTIMONY_FAILED, 1, 2, START, START + 0.5}));
 	CHECK(!jury_knows(&jury, &(Testimony){TESTIMONY_SUCCEEDED, 1, 2, START, START + 2}));
+
+	/* Nor by those outside the sample, except to see whether a seat has come free. */
+	hear(&jury, TESTIMONY_SUCCEEDED, 2, JURY_SEATS + 1, START);
+	CHECK(jury_knows(&jury, &(Testimony){TESTIMONY_SUCCEEDED, 1000, 2, START, START + 0.5}));
+	CHECK(!jury_knows(&jury, &(Testimony){TESTIMONY_SUCCEEDED, 1000, 2, START, START + 2}));
+	CHECK(!jury_knows(&jury, &(Testimony){TESTIMONY_SUCCEEDED, 0, 2, START, START + 0.5}));
 }
 
 /* Fails jobs that were all leased at `now`, and returns the last sentence. */
@@ -193,6 +225,8 @@ blame_tests(void)
 	RUN(an_account_that_has_succeeded_must_fail_twice);
 	RUN(accounts_that_are_busy_with_long_jobs_still_count);
 	RUN(a_fleet_larger_than_the_jury_is_judged_by_a_fair_sample);
+	RUN(the_sample_stays_fair_while_the_failing_are_outnumbered);
+	RUN(no_account_goes_unheard_while_a_seat_is_free);
 	RUN(a_failing_project_has_a_trial_for_every_sixteen_nodes);
 	RUN(a_trial_that_never_returns_gives_up_its_place);
 	RUN(a_project_recovers_when_its_failures_stop);
