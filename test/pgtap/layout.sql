@@ -51,4 +51,19 @@ SELECT set_eq($$SELECT left(node_id, 1), octet_length(node_id) > 126 AS long,
               $$VALUES ('E', false, 1), ('E', true, 4), ('P', false, 4), ('P', true, 4)$$,
               'with a short header only where PostgreSQL would use one');
 
+-- The store's tuples lack the header of a Datum, which whatever takes a whole row must supply.
+ALTER TABLE job_records ALTER payload SET STORAGE EXTENDED;
+CREATE FUNCTION public.size_of(job job_records) RETURNS integer IMMUTABLE LANGUAGE plpgsql
+AS 'BEGIN RETURN length(to_jsonb(job) ->> ''payload''); END';
+ALTER TABLE job_records ADD CHECK (public.size_of(job_records) <> 12345);
+CREATE INDEX sizes ON job_records (public.size_of(job_records)) WHERE public.size_of(job_records) > 1000;
+
+SELECT throws_ok($$SELECT submit_job(to_jsonb(repeat('x', 12345)))$$, '23514', NULL, 'a CHECK sees the whole row');
+SELECT submit_job(to_jsonb(repeat('x', 32000))),
+       submit_job((SELECT to_jsonb(string_agg(md5(i::text), '')) FROM generate_series(1, 1000) i));
+SELECT fail_job(lease_id) FROM lease_next_job('old') UNION ALL SELECT fail_job(lease_id) FROM lease_next_job('old');
+SET enable_seqscan = off;
+SELECT results_eq('SELECT failures FROM job_records j WHERE public.size_of(j) = 32000', 'VALUES (1), (1)',
+                  'and so does an index, with a value that is compressed or out of line');
+
 \ir finish.psql
