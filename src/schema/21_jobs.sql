@@ -76,7 +76,7 @@ CALL fairsched.describe('TABLE', 'job_records', 'Internal: what was submitted, a
     'claim_account', 'The account that first reported one',
     'root_stream', 'On a leaf: its stream on the root',
     'root_stream_index', 'On a leaf: its number in that stream; NULL is 0',
-    'kept_inputs', 'The inputs that it had when a dependency was rejected, or that a leaf was given with it',
+    'kept_inputs', 'The inputs that it had when a dependency was rejected ([] for none), or that a leaf was given with it',
     'claim_node_key', 'Its node',
     'expires_at', 'When it is cancelled, unless it has finished',
     'max_runtime', 'Overrides the queue''s');

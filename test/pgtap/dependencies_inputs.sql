@@ -2,10 +2,11 @@
 \ir dependencies.psql
 
 -- A job whose dependency has the result "old".
-CREATE FUNCTION public.begin_with(name text, quorum int = 1) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION public.begin_with(name text, quorum int = 1, with_inputs boolean = true) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM add(name || '_basis'), create_queue(name, max_attempts => 5);
-    PERFORM submit_job(to_jsonb(name), name, quorum => quorum, after_jobs => ids(name || '_basis'));
+    PERFORM submit_job(to_jsonb(name), name, quorum => quorum, after_jobs => ids(name || '_basis'),
+                       with_inputs => with_inputs);
     PERFORM complete_job(take(name || '_basis'), '"old"'), sweep();
 END
 $$;
@@ -49,6 +50,24 @@ SELECT results_eq(format('SELECT inputs, checkpoint FROM lease_details(%L)', tak
 SELECT begin_with('failing'), take('failing') AS lease \gset
 SELECT correct('failing'), fail_job(:'lease');
 SELECT alike(swept('failing'), 'scheduled%', 'a failure still has its backoff');
+
+SELECT begin_with('bare', with_inputs => false), take('bare') AS lease \gset
+SELECT reject_result(id('bare_basis')), save_progress(:'lease', 0.5, '"from old"');
+SELECT is(inputs(:'lease'), NULL, 'a job without inputs gains none');
+SELECT release_job(:'lease');
+SELECT is(swept('bare'), 'blocked', 'but it too waits for the new result before it starts over');
+SELECT complete_job(take('bare_basis')), sweep(), take('bare') AS lease \gset
+SELECT results_eq(format('SELECT inputs, checkpoint FROM lease_details(%L)', :'lease'),
+                  'VALUES (NULL::jsonb, NULL::jsonb)', 'and loses its checkpoint');
+
+SELECT begin_with('queued', 3), take('queued') AS lease, take('queued') AS other \gset
+SELECT reject_result(id('queued_basis')), fail_job(:'lease');
+SELECT is(inputs(:'other'), '["old"]', 'a quorum keeps its inputs while a node holds a copy');
+SELECT release_job(:'other');
+SELECT is(swept('queued'), 'blocked', 'but copies that are only queued do not keep it from starting over');
+SELECT complete_job(take('queued_basis'), '"new"'), sweep();
+SELECT answer(take('queued')) FROM generate_series(1, 3);
+SELECT is((SELECT result FROM jobs WHERE job_id = id('queued')), '["new"]', 'and all three get the new result');
 
 SELECT begin_with('large');
 SELECT correct('large', (SELECT jsonb_agg(gen_random_uuid()) FROM generate_series(1, 5000)));

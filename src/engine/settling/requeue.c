@@ -174,9 +174,7 @@ requeue_advance(Job *job, Lease *ended, TimestampTz now, Verdicts *verdicts)
 	exhaustion = wanted > 0 ? requeue_exhaustion(job, &queue->policy, &votes, outstanding) : NULL;
 	if (exhaustion == NULL)
 	{
-		bool starts_over = outstanding == 0 && votes.answers == NIL;
-
-		if (!starts_over || !reblock_if_outdated(job, queue->queue_key, ready_at))
+		if (votes.answers != NIL || !reblock_if_outdated(job, queue->queue_key, outstanding, ready_at))
 			copies_add(job, queue->queue_key, wanted, ready_at, now);
 	}
 	else
