@@ -231,7 +231,9 @@ instance_postpone(TimestampTz until)
 /*
  * Returns true if this database's instance is that of an extension that has been dropped
  * for this one, as by pg_restore --clean.  No sweeper then comes before the first call.
- * An instance that is the newer of the two was made by a transaction that rolled back.
+ *
+ * The other possibility is an instance that was made by a transaction that rolled back.
+ * That has never been swept, and has the newer OID.  Age alone would not do, as OIDs wrap.
  */
 bool
 instance_rest_if_replaced(Oid extension)
@@ -244,7 +246,8 @@ instance_rest_if_replaced(Oid extension)
 
 	LWLockAcquire(shared.registry_lock, LW_EXCLUSIVE);
 	instance = instance_find(MyDatabaseId);
-	replaced = instance != NULL && (int32) (instance->extension - extension) < 0;
+	replaced = instance != NULL && instance->extension != extension &&
+			   (instance->sweeps.swept_at != 0 || (int32) (instance->extension - extension) < 0);
 	if (replaced)
 	{
 		pg_atomic_write_u32(&instance->busy, false);
