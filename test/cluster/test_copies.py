@@ -6,7 +6,7 @@ import subprocess
 import psycopg
 import pytest
 
-from harness.cluster import Site
+from harness.cluster import Site, join
 from members import Member
 
 THREE_SERVERS = True
@@ -103,3 +103,19 @@ def test_it_leaves_none_after_a_restore_either(make, root, east):
     copy.call("sweep")
     copy.db.execute("DROP EXTENSION fairsched_cluster")
     assert copy.value(SERVERS) == 0
+
+
+def test_the_owner_need_not_stay_a_superuser(make):
+    root, east = make("root"), make("east")
+    for member in (root, east):
+        member.db.execute("""DROP EXTENSION fairsched, plproxy CASCADE;
+                             DROP SCHEMA fairsched, fairsched_cluster;
+                             CREATE ROLE installer SUPERUSER; SET ROLE installer;
+                             CREATE EXTENSION fairsched_cluster CASCADE; RESET ROLE""")
+    join(root.site, east.site)
+    for member in (root, east):
+        member.db.execute("ALTER ROLE installer NOSUPERUSER; GRANT fairsched_admin TO installer")
+        member.call("sweep")
+    (job,) = root.submit()
+    east.complete(east.lease("n"))
+    root.until_state("completed", job)

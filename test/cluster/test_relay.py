@@ -173,6 +173,26 @@ def test_a_dependant_gets_its_inputs_on_another_leaf(root, east, west):
     assert (lease.job_id, west.call("lease_details", lease.lease_id)[0].inputs) == (total, [10, 11])
 
 
+def test_a_borrowed_dependant_keeps_its_inputs_until_it_starts_over(root, east, west):
+    root.call("alter_queue", "default", max_hold="100ms")
+    (part,) = root.submit()
+    root.submit(after_jobs=[part], lease_duration="1h")
+    east.complete(east.lease("e"), lambda _: "old")
+    (lease,) = east.lease("e")
+    east.call("save_progress", lease.lease_id, 0.5, Jsonb("from old"))
+    east.call("drain_node", "e")
+    root.call("reject_result", part)
+    west.complete(west.lease("w"), lambda _: "new")
+    root.until_state("completed", part)
+    assert east.call("lease_details", lease.lease_id)[0].inputs == ["old"]
+
+    east.call("release_job", lease.lease_id)
+    (lease,) = west.lease("w")
+    (details,) = west.call("lease_details", lease.lease_id)
+    assert (details.inputs, details.checkpoint) == (["new"], None)
+    assert root.problems() == []
+
+
 def test_max_running_holds_over_all_leaves_and_a_paused_project_lends_nothing(root, east, west):
     root.call("create_project", "few", max_running=3)
     root.submit(10, project="few")

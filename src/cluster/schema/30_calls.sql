@@ -172,14 +172,16 @@ CREATE FUNCTION fairsched_cluster.tie(catalog oid, object oid) RETURNS void
     AS 'MODULE_PATHNAME', 'fairsched_cluster_tie_v1' LANGUAGE C STRICT;
 COMMENT ON FUNCTION fairsched_cluster.tie IS 'Internal: has a foreign server or user mapping go with the extension';
 
-/* A dump does not keep the ties, so watch() makes them again. */
+/* A dump does not keep the ties, so watch() makes them again, as an owner who may be no superuser. */
 CREATE FUNCTION fairsched_cluster.tie_servers(servers text[]) RETURNS void
     LANGUAGE plpgsql
 AS $$
 BEGIN
     PERFORM fairsched_cluster.tie(o.tableoid, o.oid)
     FROM pg_foreign_server s,
-         LATERAL (SELECT s.tableoid, s.oid UNION ALL SELECT tableoid, oid FROM pg_user_mapping WHERE umserver = s.oid) o
+         LATERAL (SELECT s.tableoid, s.oid
+                  UNION ALL
+                  SELECT 'pg_user_mapping'::regclass::oid, umid FROM pg_user_mappings WHERE srvid = s.oid) o
     WHERE s.srvname = ANY (servers)
       AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = (o.tableoid, o.oid, 'x') OFFSET 0);
 END
