@@ -103,3 +103,22 @@ def test_no_excerpt_outlasts_a_report_or_an_error(db, log):
             db.execute(KEEP, (SINCE, UNTIL, None, 10_000))
             db.execute("SELECT 1 / 0")
         assert rows_read(db) > 0
+
+
+def test_an_excerpt_does_not_grow_with_the_usage_that_waits_for_the_sweeper(db, log):
+    def kept_bytes():
+        with db.transaction():
+            db.execute(KEEP, (SINCE, UNTIL, None, 0))
+            return value(db, """SELECT total_bytes FROM pg_backend_memory_contexts
+                                WHERE name = 'fairsched excerpt'""")
+
+    before = kept_bytes()
+    add_work(db, ["a", "c"], 2000, span=2 * HOUR, cost=5, duration=MINUTE)
+    add_work(db, ["a", "d"], 500, span=2 * HOUR, queue="other")
+    assert kept_bytes() < 2 * before
+
+    # Both the whole hour and the odd minutes before it count those rows.
+    expected = answers(db, SINCE, START + 2 * HOUR, None)
+    with db.transaction():
+        db.execute(KEEP, (SINCE, START + 2 * HOUR, None, 0))
+        assert answers(db, SINCE, START + 2 * HOUR, None) == pytest.approx(expected)

@@ -12,14 +12,32 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+#include "utils/hsearch.h"
 #include "utils/memutils.h"
 
 #include "compat.h"
 #include "engine/analytics/excerpt.h"
 
+/* For each node, before they are merged.  A short period touches three hours at most. */
+#define MAX_UNFOLDED 4
+
+typedef struct NodeHour
+{
+	int64		place; /* wide enough to leave no padding */
+	TimestampTz period_start;
+} NodeHour;
+
+typedef struct MergedPart
+{
+	NodeHour  key;
+	Activity *sum;
+} MergedPart;
+
 typedef struct GrowingQueue
 {
 	ExcerptQueue rows;
+	Size		 nunfolded; /* among the parts */
 	Size		 room_for_parts;
 	Size		 room_for_leases;
 	NameMap		*project_places;
@@ -72,6 +90,55 @@ excerpt_grow(const Excerpt *excerpt, void *array, Size *room, Size element_size)
 	return repalloc_huge(array, *room * element_size);
 }
 
+/* Leaves one part of unfolded usage for each node and hour. */
+static void
+excerpt_merge_unfolded(GrowingQueue *growing)
+{
+	ExcerptQueue *rows = &growing->rows;
+	HASHCTL		  options = {
+			  .keysize = sizeof(NodeHour), .entrysize = sizeof(MergedPart), .hcxt = CurrentMemoryContext};
+	HTAB *sums = hash_create("fairsched unfolded usage", rows->queue->count, &options,
+							 HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	Size  count = 0;
+
+	for (Size i = 0; i < rows->nparts; i++)
+	{
+		const ExcerptPart *part = &rows->parts[i];
+
+		CHECK_FOR_INTERRUPTS();
+		if (part->record.source == HISTORY_UNFOLDED)
+		{
+			NodeHour	key = {part->place, part->record.period_start};
+			bool		found;
+			MergedPart *merged = hash_search(sums, &key, HASH_ENTER, &found);
+
+			if (found)
+			{
+				due_add(merged->sum, &part->record.activity);
+				growing->nunfolded--;
+				continue;
+			}
+			merged->sum = &rows->parts[count].record.activity;
+		}
+		rows->parts[count++] = *part;
+	}
+	rows->nparts = count;
+	hash_destroy(sums);
+}
+
+/* A sweeper that is behind leaves up to a row of usage for each lease, and those must not all be held. */
+static void
+excerpt_make_room_for_part(const Excerpt *excerpt, GrowingQueue *growing)
+{
+	ExcerptQueue *rows = &growing->rows;
+
+	members_catch_up(excerpt->members);
+	if (growing->nunfolded > MAX_UNFOLDED * (Size) rows->queue->count)
+		excerpt_merge_unfolded(growing);
+	if (rows->nparts > growing->room_for_parts / 2)
+		rows->parts = excerpt_grow(excerpt, rows->parts, &growing->room_for_parts, sizeof(ExcerptPart));
+}
+
 static void
 excerpt_add_part(HistoryReader *reader, const HistoryPart *part)
 {
@@ -85,7 +152,8 @@ excerpt_add_part(HistoryReader *reader, const HistoryPart *part)
 	if (place < 0)
 		return;
 	if (rows->nparts == growing->room_for_parts)
-		rows->parts = excerpt_grow(excerpt, rows->parts, &growing->room_for_parts, sizeof(ExcerptPart));
+		excerpt_make_room_for_part(excerpt, growing);
+	growing->nunfolded += part->record.source == HISTORY_UNFOLDED;
 	added = &rows->parts[rows->nparts++];
 	*added = (ExcerptPart){place, part->record};
 	if (part->node_id != NULL)
