@@ -260,18 +260,6 @@ roster_prefetch_seat(LineId id)
 	prefetch(&shared.places[id], sizeof(LinePlace));
 }
 
-/* These would fall under the board's lock.  Without it the links may be stale, but they are in bounds. */
-static void
-roster_prefetch_neighbours(LineId id)
-{
-	const LinePlace *place = &shared.places[id];
-
-	prefetch(&shared.account_seats[shared.members[id].account], sizeof(AccountSeat));
-	prefetch(&shared.places[place->parent], sizeof(LinePlace));
-	prefetch(&shared.places[place->child[0]], sizeof(LinePlace));
-	prefetch(&shared.places[place->child[1]], sizeof(LinePlace));
-}
-
 /* A guess, perhaps invalid, at the address of a node's row. */
 ItemPointerData
 roster_recall_row(const char *node_id)
@@ -319,8 +307,6 @@ roster_hear(const char *node_id, int32 node_key, ItemPointerData row, BoardId bo
 			roster_free_orphaned_seats(entry);
 			seat.id = roster_add_seat(entry, board);
 		}
-		else
-			roster_prefetch_neighbours(seat.id);
 	}
 	LWLockRelease(bucket.lock);
 

@@ -27,7 +27,7 @@
 #include "store/unpack.h"
 
 /* The size that this backend last saw spares a system call.  A truncation or a rewrite makes it forget that size. */
-static bool
+bool
 address_block_exists(Relation relation, BlockNumber block)
 {
 	BlockNumber known = RelationGetSmgr(relation)->smgr_cached_nblocks[MAIN_FORKNUM];
@@ -73,6 +73,37 @@ bool
 address_read(Table *table, ItemPointer tid, void *row)
 {
 	return address_inspect(table, tid, row, NULL);
+}
+
+AddressRun
+address_begin_run(Table *table)
+{
+	table_use(table);
+	table->open_scans++;
+	return (AddressRun){table, table_index_fetch_begin(table->relation)};
+}
+
+/* As address_read(), but it finds only what an index entry with this address would lead to. */
+bool
+address_read_in_run(AddressRun run, ItemPointerData tid, void *row)
+{
+	TupleTableSlot *slot = run.table->state->read_slot;
+	bool			again = false;
+
+	if (!ItemPointerIsValid(&tid) ||
+		!address_block_exists(run.table->relation, ItemPointerGetBlockNumber(&tid)) ||
+		!table_index_fetch_tuple(run.fetch, &tid, store_snapshot(), slot, &again, NULL))
+		return false;
+	unpack_row(run.table, slot, row);
+	ExecClearTuple(slot);
+	return true;
+}
+
+void
+address_end_run(AddressRun run)
+{
+	run.table->open_scans--;
+	table_index_fetch_end(run.fetch);
 }
 
 /* Points to the row's name, or to its int64. */

@@ -202,6 +202,24 @@ copy_next_ready(ReadyScan *ready, Copy *copy)
 	return false;
 }
 
+/*
+ * As copy_next_ready(), for counting.  A scan's keys may let in all the rows at the
+ * last place of its span, so rows must be read if the next span begins there.
+ */
+bool
+copy_pass_ready(ReadyScan *ready)
+{
+	Copy copy;
+
+	if (ready->open && (ready->left.count == 0 || ready->left.at[0].from.place > ready->until.place))
+	{
+		if (scan_pass(&ready->scan))
+			return true;
+		copy_end_ready(ready);
+	}
+	return copy_next_ready(ready, &copy);
+}
+
 void
 copy_end_ready(ReadyScan *ready)
 {

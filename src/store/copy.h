@@ -71,6 +71,7 @@ extern bool	 copy_first_ready(int32 queue_key, int32 from_project_key, Copy *cop
 extern void	 copy_scan_ready(ReadyScan *ready, int32 queue_key, int32 project_key, const Spans *spans,
 							 int wanted);
 extern bool	 copy_next_ready(ReadyScan *ready, Copy *copy);
+extern bool	 copy_pass_ready(ReadyScan *ready);
 extern void	 copy_end_ready(ReadyScan *ready);
 extern void	 copy_scan_scheduled(ScheduledScan *scheduled, int32 queue_key, Position from);
 extern bool	 copy_is_scheduled_in_project(int32 project_key);

@@ -134,11 +134,18 @@ job_find(int64 job_id, Job *job)
 	return address_find(&job_records, &job_id, job);
 }
 
+/* End it with address_end_run(). */
+AddressRun
+job_begin_run(void)
+{
+	return address_begin_run(&job_records);
+}
+
 /* Tries an address before the index. */
 bool
-job_find_at(int64 job_id, ItemPointerData address, Job *job)
+job_find_at(AddressRun run, int64 job_id, ItemPointerData address, Job *job)
 {
-	return (address_read(&job_records, &address, job) && job->job_id == job_id) || job_find(job_id, job);
+	return (address_read_in_run(run, address, job) && job->job_id == job_id) || job_find(job_id, job);
 }
 
 void

@@ -11,6 +11,7 @@
 #include "storage/itemptr.h"
 
 #include "clock.h"
+#include "store/address.h"
 #include "store/scan.h"
 
 typedef enum JobEnd
@@ -75,17 +76,18 @@ typedef struct JobResult
 
 extern const char *const job_end_names[];
 
-extern int64 job_next_id(void);
-extern int64 job_claim_key(const Job *job);
-extern void	 job_insert_all(const List *jobs);
-extern bool	 job_find(int64 job_id, Job *job);
-extern bool	 job_find_at(int64 job_id, ItemPointerData address, Job *job);
-extern void	 job_scan_stream(RowScan *scan, const char *stream, int64 from_index, int64 before_index);
-extern bool	 job_lock(Job *job, LockWaitPolicy wait);
-extern bool	 job_pin(const Job *job);
-extern bool	 job_is_locked(const Job *job);
-extern void	 job_update(Job *job);
-extern void	 job_delete(const Job *job);
+extern int64	  job_next_id(void);
+extern int64	  job_claim_key(const Job *job);
+extern void		  job_insert_all(const List *jobs);
+extern bool		  job_find(int64 job_id, Job *job);
+extern AddressRun job_begin_run(void);
+extern bool		  job_find_at(AddressRun run, int64 job_id, ItemPointerData address, Job *job);
+extern void		  job_scan_stream(RowScan *scan, const char *stream, int64 from_index, int64 before_index);
+extern bool		  job_lock(Job *job, LockWaitPolicy wait);
+extern bool		  job_pin(const Job *job);
+extern bool		  job_is_locked(const Job *job);
+extern void		  job_update(Job *job);
+extern void		  job_delete(const Job *job);
 
 extern bool	   job_find_result(int64 job_id, JobResult *result);
 extern RowFate job_peek_result(int64 job_id, JobResult *result);

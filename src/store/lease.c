@@ -13,6 +13,7 @@
 #include "store/catalog.h"
 #include "store/hold.h"
 #include "store/lease.h"
+#include "store/reuse.h"
 #include "store/row.h"
 #include "store/secret.h"
 #include "store/sift.h"
@@ -80,6 +81,7 @@ static Table open_leases =
 	TABLE("open_leases", Lease, open_columns, "open_leases_pkey", "open_leases_node", "open_leases_deadline");
 static Table	ended_leases = TABLE("ended_leases", Lease, ended_columns, "ended_leases_pkey");
 static Sequence assignment_ids = {"assignment_ids"};
+static Reuse	open_room;
 
 /*
  * Gives a new lease its ids.  The lease id is a version 8 UUID of the job's id
@@ -140,6 +142,7 @@ lease_insert_all(const List *leases)
 {
 	ListCell *cell;
 
+	reuse_offer_room(&open_room, &open_leases);
 	row_insert_all(&open_leases, leases);
 	foreach(cell, leases)
 	{
@@ -320,6 +323,7 @@ lease_delete_version(const Lease *lease)
 {
 	if (!row_delete(&open_leases, lease, LockWaitBlock))
 		return false;
+	reuse_note_deletion(&open_room, lease->tid);
 	slot_give_back(lease->project_key, lease->slot);
 	return true;
 }

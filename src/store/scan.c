@@ -5,7 +5,9 @@
 #include "postgres.h"
 
 #include "access/heapam.h"
+#include "access/visibilitymap.h"
 #include "miscadmin.h"
+#include "storage/predicate.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/snapmgr.h"
@@ -71,6 +73,7 @@ scan_begin(RowScan *scan, Table *table, int index, ScanKey keys, int nkeys)
 	table->open_scans++;
 	scan->table = table;
 	scan->direction = ForwardScanDirection;
+	scan->map = InvalidBuffer;
 	scan->snapshot = RegisterSnapshot(store_snapshot());
 	scan->index = compat_index_beginscan(table->relation, relation, scan->snapshot, nkeys);
 	index_rescan(scan->index, keys, nkeys, NULL, 0);
@@ -85,6 +88,8 @@ scan_is_doomed(TupleTableSlot *slot)
 	TransactionId			  deleter = InvalidTransactionId;
 
 	Assert(TTS_IS_BUFFERTUPLE(slot));
+	if ((header->t_infomask & HEAP_XMAX_INVALID) != 0)
+		return false;
 	LockBuffer(found->buffer, BUFFER_LOCK_SHARE);
 	if (!HeapTupleHeaderIsOnlyLocked(header))
 		deleter = HeapTupleHeaderGetUpdateXid(header);
@@ -125,12 +130,43 @@ scan_next(RowScan *scan, void *row)
 	return scan_next_in(scan, row, CurrentMemoryContext);
 }
 
+/*
+ * As scan_next(), for counting.  Like an index-only scan, it does not read a page that is
+ * all visible.  It may count a row that a vacuum is removing at this moment.
+ */
+bool
+scan_pass(RowScan *scan)
+{
+	TupleTableSlot *slot = scan->table->state->read_slot;
+	ItemPointer		tid;
+
+	while ((tid = index_getnext_tid(scan->index, scan->direction)) != NULL)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (VM_ALL_VISIBLE(scan->table->relation, ItemPointerGetBlockNumber(tid), &scan->map))
+		{
+			PredicateLockPage(scan->table->relation, ItemPointerGetBlockNumber(tid), scan->snapshot);
+			scan->doomed = false;
+			return true;
+		}
+		if (index_fetch_heap(scan->index, slot))
+		{
+			scan->doomed = scan_is_doomed(slot);
+			ExecClearTuple(slot);
+			return true;
+		}
+	}
+	return false;
+}
+
 void
 scan_end(RowScan *scan)
 {
 	Assert(scan->table->open_scans > 0);
 	scan->table->open_scans--;
 	index_endscan(scan->index);
+	if (BufferIsValid(scan->map))
+		ReleaseBuffer(scan->map);
 	UnregisterSnapshot(scan->snapshot);
 }
 

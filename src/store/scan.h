@@ -17,6 +17,7 @@ typedef struct RowScan
 	struct Table *table;
 	IndexScanDesc index;
 	Snapshot	  snapshot;
+	Buffer		  map;		 /* of the visibility map, for scan_pass() */
 	ScanDirection direction; /* forward, unless it is changed before the first row */
 	bool		  doomed;	 /* another transaction is deleting the last row, or has since */
 } RowScan;
@@ -45,6 +46,7 @@ extern ScanKeyData scan_key_text(AttrNumber column, const char *value);
 extern void scan_begin(RowScan *scan, struct Table *table, int index, ScanKey keys, int nkeys);
 extern bool scan_next(RowScan *scan, void *row);
 extern bool scan_next_in(RowScan *scan, void *row, MemoryContext context);
+extern bool scan_pass(RowScan *scan);
 extern void scan_end(RowScan *scan);
 extern bool scan_is_doomed(TupleTableSlot *slot);
 

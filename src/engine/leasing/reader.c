@@ -46,11 +46,10 @@ reader_recount(Reader *reader, int64 limit)
 	int64	  rows = 0;
 	int64	  free = 0;
 	ReadyScan scan;
-	Copy	  copy;
 
 	copy_scan_ready(&scan, reader->taker.queue->queue_key, reader->hint->project_key, &reader->hint->spans,
 					PG_INT32_MAX);
-	for (; free < limit && copy_next_ready(&scan, &copy); rows++)
+	for (; free < limit && copy_pass_ready(&scan); rows++)
 		free += !scan.scan.doomed;
 	copy_end_ready(&scan);
 
@@ -88,6 +87,7 @@ reader_open(Reader *reader, Taker taker, const BacklogHint *hint, int wanted)
 	reader->count = hint->count;
 	reader->counted_all = hint->counted_all;
 	reader->passes_left = PASS_AT_FRONT;
+	reader->jobs = job_begin_run();
 
 	store_refresh();
 	copy_scan_ready(&reader->scan, taker.queue->queue_key, hint->project_key, &hint->spans, wanted);
@@ -203,7 +203,7 @@ reader_vet(Reader *reader, const Copy *copy)
 	Bar	   bar;
 
 	offer->copy = *copy;
-	if (!job_find_at(copy->job_id, copy->record, &offer->job))
+	if (!job_find_at(reader->jobs, copy->job_id, copy->record, &offer->job))
 		return NULL;
 	if ((bar = bar_of(&reader->taker, &offer->job, copy->ready_at)) == BAR_NONE)
 		return offer;
@@ -346,6 +346,7 @@ reader_close(Reader *reader)
 	Bookmark *bookmark = &reader->bookmark;
 
 	copy_end_ready(&reader->scan);
+	address_end_run(reader->jobs);
 	if (reader->passing == PASSING_FRONT || reader->taker.explaining)
 		return;
 

@@ -46,6 +46,7 @@ typedef struct Reader
 	bool			   resumed;
 	bool			   exhausted;
 	ReadyScan		   scan;
+	AddressRun		   jobs;
 	int64			   seen;		/* rows, even those that others are taking */
 	int				   first_ahead; /* in the ring below */
 	int				   count_ahead;
