@@ -14,6 +14,12 @@ SETTINGS = {"fairsched.max_queues": ROOM, "fairsched.max_nodes": 2 * ROOM, "fair
             "fairsched.sweep_interval": 0, "fairsched.cooldown": 0}
 
 
+@pytest.fixture(autouse=True)
+def empty_memory(server):
+    """The seats of an earlier test's database would be freed only at the launcher's next round."""
+    server.restart()
+
+
 def assert_new_queues_have_lines(gate):
     for i in range(ROOM):
         gate.call("create_queue", queue := f"new-{i}")
