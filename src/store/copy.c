@@ -165,7 +165,10 @@ copy_open_span(ReadyScan *ready)
 		if (position_precedes(span.to, POSITION_END))
 			keys[nkeys++] = scan_key_int8(3, BTLessEqualStrategyNumber, span.to.place);
 	}
-	scan_begin(&ready->scan, &tables[COPY_READY], 0, keys, nkeys);
+	if (ready->counting)
+		scan_begin_count(&ready->scan, &tables[COPY_READY], 0, keys, nkeys);
+	else
+		scan_begin(&ready->scan, &tables[COPY_READY], 0, keys, nkeys);
 	ready->open = true;
 	ready->until = span.to;
 	spans_drop_before(&ready->left, position_after(span.to));
@@ -175,13 +178,21 @@ copy_open_span(ReadyScan *ready)
 void
 copy_scan_ready(ReadyScan *ready, int32 queue_key, int32 project_key, const Spans *spans, int wanted)
 {
-	ready->open = false;
+	ready->open = ready->counting = false;
 	ready->queue_key = queue_key;
 	ready->project_key = project_key;
 	ready->left = *spans;
 	ready->first_place = spans->at[0].from.place;
 	ready->glance =
 		wanted < GLANCE_JOBS && ready->first_place != POSITION_BEGINNING.place ? wanted + GLANCE_JOBS : 0;
+}
+
+/* Begins a scan for copy_pass_ready(). */
+void
+copy_count_ready(ReadyScan *ready, int32 queue_key, int32 project_key, const Spans *spans)
+{
+	copy_scan_ready(ready, queue_key, project_key, spans, PG_INT32_MAX);
+	ready->counting = true;
 }
 
 bool

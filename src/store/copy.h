@@ -35,6 +35,7 @@ typedef struct ReadyScan
 {
 	RowScan		scan;
 	bool		open;
+	bool		counting;
 	int32		queue_key;
 	int32		project_key;
 	Spans		left;  /* what follows the part that is open */
@@ -71,6 +72,7 @@ extern bool	 copy_first_ready(int32 queue_key, int32 from_project_key, Copy *cop
 extern void	 copy_scan_ready(ReadyScan *ready, int32 queue_key, int32 project_key, const Spans *spans,
 							 int wanted);
 extern bool	 copy_next_ready(ReadyScan *ready, Copy *copy);
+extern void	 copy_count_ready(ReadyScan *ready, int32 queue_key, int32 project_key, const Spans *spans);
 extern bool	 copy_pass_ready(ReadyScan *ready);
 extern void	 copy_end_ready(ReadyScan *ready);
 extern void	 copy_scan_scheduled(ScheduledScan *scheduled, int32 queue_key, Position from);

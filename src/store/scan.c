@@ -62,8 +62,8 @@ scan_key_text(AttrNumber column, const char *value)
 	return key;
 }
 
-void
-scan_begin(RowScan *scan, Table *table, int index, ScanKey keys, int nkeys)
+static void
+scan_open(RowScan *scan, Table *table, int index, ScanKey keys, int nkeys, bool index_only)
 {
 	Relation relation = table_index(table, index);
 
@@ -76,7 +76,21 @@ scan_begin(RowScan *scan, Table *table, int index, ScanKey keys, int nkeys)
 	scan->map = InvalidBuffer;
 	scan->snapshot = RegisterSnapshot(store_snapshot());
 	scan->index = compat_index_beginscan(table->relation, relation, scan->snapshot, nkeys);
+	scan->index->xs_want_itup = index_only;
 	index_rescan(scan->index, keys, nkeys, NULL, 0);
+}
+
+void
+scan_begin(RowScan *scan, Table *table, int index, ScanKey keys, int nkeys)
+{
+	scan_open(scan, table, index, keys, nkeys, false);
+}
+
+/* For scan_pass().  The index keeps its page pinned, or a vacuum could make a dead entry's row look visible. */
+void
+scan_begin_count(RowScan *scan, Table *table, int index, ScanKey keys, int nkeys)
+{
+	scan_open(scan, table, index, keys, nkeys, true);
 }
 
 /* Only a hint, since the deleter may yet abort: deleting the row is the real test. */
@@ -130,16 +144,14 @@ scan_next(RowScan *scan, void *row)
 	return scan_next_in(scan, row, CurrentMemoryContext);
 }
 
-/*
- * As scan_next(), for counting.  Like an index-only scan, it does not read a page that is
- * all visible.  It may count a row that a vacuum is removing at this moment.
- */
+/* As scan_next(), for counting.  Like an index-only scan, it does not read a page that is all visible. */
 bool
 scan_pass(RowScan *scan)
 {
 	TupleTableSlot *slot = scan->table->state->read_slot;
 	ItemPointer		tid;
 
+	Assert(scan->index->xs_want_itup);
 	while ((tid = index_getnext_tid(scan->index, scan->direction)) != NULL)
 	{
 		CHECK_FOR_INTERRUPTS();

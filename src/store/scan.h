@@ -44,6 +44,7 @@ extern ScanKeyData scan_key_time(AttrNumber column, StrategyNumber strategy, int
 extern ScanKeyData scan_key_text(AttrNumber column, const char *value);
 
 extern void scan_begin(RowScan *scan, struct Table *table, int index, ScanKey keys, int nkeys);
+extern void scan_begin_count(RowScan *scan, struct Table *table, int index, ScanKey keys, int nkeys);
 extern bool scan_next(RowScan *scan, void *row);
 extern bool scan_next_in(RowScan *scan, void *row, MemoryContext context);
 extern bool scan_pass(RowScan *scan);

@@ -47,8 +47,7 @@ reader_recount(Reader *reader, int64 limit)
 	int64	  free = 0;
 	ReadyScan scan;
 
-	copy_scan_ready(&scan, reader->taker.queue->queue_key, reader->hint->project_key, &reader->hint->spans,
-					PG_INT32_MAX);
+	copy_count_ready(&scan, reader->taker.queue->queue_key, reader->hint->project_key, &reader->hint->spans);
 	for (; free < limit && copy_pass_ready(&scan); rows++)
 		free += !scan.scan.doomed;
 	copy_end_ready(&scan);
