@@ -16,6 +16,7 @@
 #include "store/catalog.h"
 #include "store/history.h"
 #include "store/pick.h"
+#include "store/project.h"
 
 #define MAX_PICKED 8
 
@@ -186,7 +187,7 @@ history_pass_lease(HistoryReader *reader, const Datum *values, const bool *nulls
 		.node_id = history_name(values, nulls, 1),
 		.cost = history_number(values, nulls, 2),
 		.round_robin = !nulls[3] && history_is(DatumGetTextPP(values[3]), "weighted_round_robin"),
-		.wait = {.project = nulls[4] ? cstring_to_text("default") : DatumGetTextPP(values[4]),
+		.wait = {.project = nulls[4] ? cstring_to_text(PROJECT_DEFAULT_NAME) : DatumGetTextPP(values[4]),
 				 .ready_at = DT_NOBEGIN,
 				 .assigned_at = history_time(values, nulls, 5),
 				 .ended_at = history_time(values, nulls, 6)}};

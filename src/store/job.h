@@ -59,7 +59,9 @@ typedef struct Job
 	/* On a leaf, what only the root has rows for. */
 	const char *root_stream;
 	int64		root_stream_index;
-	Datum		kept_inputs;
+
+	/* Those that the root sent to a leaf, or outdated ones; see engine/dependencies/reblock.c. */
+	Datum kept_inputs;
 } Job;
 
 typedef struct JobResult
