@@ -4,7 +4,8 @@
  */
 #include "postgres.h"
 
-#include "access/tupmacs.h"
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "utils/array.h"
@@ -18,116 +19,88 @@
 #include "engine/analytics/excerpt.h"
 #include "engine/analytics/fairness.h"
 #include "engine/analytics/project_claims.h"
+#include "store/catalog.h"
 
-#define PERIOD_COLUMNS 5
-#define SHARE_COLUMNS  19
+static const Oid period_types[] = {TIMESTAMPTZOID, TIMESTAMPTZOID, TIMESTAMPTZOID, TIMESTAMPTZOID, BOOLOID};
+
+static const Oid share_types[] = {TEXTOID,	 TEXTOID,	FLOAT8OID, INT8OID,	  FLOAT8OID, FLOAT8OID, FLOAT8OID,
+								  FLOAT8OID, FLOAT8OID, BOOLOID,   BOOLOID,	  BOOLOID,	 FLOAT8OID, FLOAT8OID,
+								  FLOAT8OID, TEXTOID,	FLOAT8OID, FLOAT8OID, BOOLOID};
 
 typedef struct ShareArray
 {
 	ShareSource	  source;
 	AnyArrayType *array;
+	TupleDesc	  descriptor;
 	array_iter	  iterator;
 	int			  next;
 } ShareArray;
 
-/* A node_share's columns between its texts, as they lie in a row.  The charts read each share a dozen times. */
-typedef struct ShareMiddle
+/* A copy of a composite type's descriptor, which must have these columns. */
+static TupleDesc
+shares_describe(Oid type, const Oid *column_types, int columns)
 {
-	float8 weight;
-	int64  jobs;
-	float8 share;
-	float8 fair_share;
-	float8 work;
-	float8 due;
-	float8 could_take;
-	bool   overserved;
-	bool   neglected;
-	bool   starved;
-	float8 present_seconds;
-	float8 wanting_seconds;
-	float8 capacity;
-} ShareMiddle;
-
-typedef struct ShareEnd
-{
-	float8 due_by_weight;
-	float8 surplus;
-	bool   pooled;
-} ShareEnd;
-
-static void
-shares_check_type(Oid type, int columns)
-{
-	TupleDesc descriptor = lookup_rowtype_tupdesc(type, -1);
+	TupleDesc descriptor = lookup_rowtype_tupdesc_copy(type, -1);
 
 	rows_check_columns(descriptor, columns);
-	ReleaseTupleDesc(descriptor);
+	for (int i = 0; i < columns; i++)
+	{
+		if (TupleDescAttr(descriptor, i)->atttypid != column_types[i])
+			catalog_report_damage(get_rel_name(get_typ_typrelid(type)));
+	}
+	return descriptor;
 }
 
-/* Returns where the row's columns begin.  None of them may be NULL. */
-static const char *
-shares_columns(HeapTupleHeader row, int columns)
+/* For a node_share, or a period, which has fewer columns. */
+static void
+shares_deform(HeapTupleHeader row, TupleDesc descriptor, Datum *values)
 {
-	if ((row->t_infomask & HEAP_HASNULL) != 0 || (int) HeapTupleHeaderGetNatts(row) < columns)
+	HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(row), .t_data = row};
+	bool		  nulls[lengthof(share_types)];
+
+	Assert(descriptor->natts <= (int) lengthof(nulls));
+	heap_deform_tuple(&tuple, descriptor, values, nulls);
+	if (memchr(nulls, true, descriptor->natts) != NULL)
 		ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 						errmsg("a period or a share must have no null column")));
-	return (const char *) row + row->t_hoff;
 }
 
-/* The struct is laid out as the row is. */
 static Period
 shares_read_period(Arg arg)
 {
 	HeapTupleHeader row = DatumGetHeapTupleHeader(arg_required(arg).value);
-	Period			period = {0};
+	Datum			values[lengthof(period_types)];
 
-	shares_check_type(HeapTupleHeaderGetTypeId(row), PERIOD_COLUMNS);
-	memcpy(&period, shares_columns(row, PERIOD_COLUMNS), offsetof(Period, by_the_hour) + sizeof(bool));
-	return period;
-}
-
-/* Moves the offset past it. */
-static inline const text *
-shares_read_text(const char *columns, uintptr_t *offset)
-{
-	uintptr_t start = att_align_pointer(*offset, TYPALIGN_INT, -1, columns + *offset);
-
-	*offset = start + VARSIZE_ANY(columns + start);
-	return DatumGetTextPP(PointerGetDatum(columns + start));
+	shares_deform(row, shares_describe(HeapTupleHeaderGetTypeId(row), period_types, lengthof(period_types)),
+				  values);
+	return (Period){DatumGetTimestampTz(values[0]), DatumGetTimestampTz(values[1]),
+					DatumGetTimestampTz(values[2]), DatumGetTimestampTz(values[3]), DatumGetBool(values[4])};
 }
 
 static void
-shares_read_row(HeapTupleHeader row, NodeShare *share)
+shares_read_row(HeapTupleHeader row, TupleDesc descriptor, NodeShare *share)
 {
-	const char		  *columns = shares_columns(row, SHARE_COLUMNS);
-	uintptr_t		   offset = 0;
-	const text		  *queue = shares_read_text(columns, &offset);
-	const text		  *node_id = shares_read_text(columns, &offset);
-	const ShareMiddle *middle = (const ShareMiddle *) (columns + DOUBLEALIGN(offset));
-	const text		  *account;
-	const ShareEnd	  *end;
+	Datum values[lengthof(share_types)];
 
-	offset = DOUBLEALIGN(offset) + sizeof(ShareMiddle);
-	account = shares_read_text(columns, &offset);
-	end = (const ShareEnd *) (columns + DOUBLEALIGN(offset));
-
-	*share = (NodeShare){.queue = queue,
-						 .node_id = node_id,
-						 .weight = middle->weight,
-						 .jobs = middle->jobs,
-						 .share = middle->share,
-						 .fair_share = middle->fair_share,
-						 .work = middle->work,
-						 .due = middle->due,
-						 .could_take = middle->could_take,
-						 .findings = {middle->overserved, middle->neglected, middle->starved},
-						 .present_seconds = middle->present_seconds,
-						 .wanting_seconds = middle->wanting_seconds,
-						 .capacity = middle->capacity,
-						 .account = account,
-						 .due_by_weight = end->due_by_weight,
-						 .surplus = end->surplus,
-						 .pooled = end->pooled};
+	shares_deform(row, descriptor, values);
+	*share =
+		(NodeShare){.queue = DatumGetTextPP(values[0]),
+					.node_id = DatumGetTextPP(values[1]),
+					.weight = DatumGetFloat8(values[2]),
+					.jobs = DatumGetInt64(values[3]),
+					.share = DatumGetFloat8(values[4]),
+					.fair_share = DatumGetFloat8(values[5]),
+					.work = DatumGetFloat8(values[6]),
+					.due = DatumGetFloat8(values[7]),
+					.could_take = DatumGetFloat8(values[8]),
+					.findings = {DatumGetBool(values[9]), DatumGetBool(values[10]), DatumGetBool(values[11])},
+					.present_seconds = DatumGetFloat8(values[12]),
+					.wanting_seconds = DatumGetFloat8(values[13]),
+					.capacity = DatumGetFloat8(values[14]),
+					.account = DatumGetTextPP(values[15]),
+					.due_by_weight = DatumGetFloat8(values[16]),
+					.surplus = DatumGetFloat8(values[17]),
+					.pooled = DatumGetBool(values[18])};
 }
 
 static bool
@@ -145,7 +118,7 @@ shares_next(ShareSource *source, NodeShare *share)
 	if (shares->next == 0)
 		array_iter_setup(&shares->iterator, shares->array);
 	row.value = array_iter_next(&shares->iterator, &row.isnull, shares->next++, -1, false, TYPALIGN_DOUBLE);
-	shares_read_row(DatumGetHeapTupleHeader(arg_required(row).value), share);
+	shares_read_row(DatumGetHeapTupleHeader(arg_required(row).value), shares->descriptor, share);
 	return true;
 }
 
@@ -155,15 +128,16 @@ shares_open(AnyArrayType *shares)
 {
 	ShareArray *opened = palloc(sizeof(ShareArray));
 
-	shares_check_type(AARR_ELEMTYPE(shares), SHARE_COLUMNS);
-	*opened = (ShareArray){{shares_next, ArrayGetNItems(AARR_NDIM(shares), AARR_DIMS(shares))}, shares};
+	*opened = (ShareArray){{shares_next, ArrayGetNItems(AARR_NDIM(shares), AARR_DIMS(shares))},
+						   shares,
+						   shares_describe(AARR_ELEMTYPE(shares), share_types, lengthof(share_types))};
 	return &opened->source;
 }
 
 HeapTuple
 shares_form_row(TupleDesc descriptor, const NodeShare *share)
 {
-	bool  nulls[SHARE_COLUMNS] = {0};
+	bool  nulls[lengthof(share_types)] = {0};
 	Datum values[] = {PointerGetDatum(share->queue),
 					  PointerGetDatum(share->node_id),
 					  Float8GetDatum(share->weight),
@@ -192,7 +166,7 @@ SQL_FUNCTION(shares_in, v1)
 {
 	Period			 period = shares_read_period(ARG(0, "p"));
 	Oid				 type = get_element_type(get_func_rettype(fcinfo->flinfo->fn_oid));
-	TupleDesc		 descriptor = lookup_rowtype_tupdesc_copy(type, -1);
+	TupleDesc		 descriptor = shares_describe(type, share_types, lengthof(share_types));
 	ArrayBuildState *shares = initArrayResult(type, CurrentMemoryContext, true);
 	Dues			*dues;
 	NodeShare		 share;
