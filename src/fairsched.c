@@ -4,6 +4,9 @@
  */
 #include "postgres.h"
 
+#include "catalog/objectaccess.h"
+#include "catalog/pg_database.h"
+#include "catalog/pg_extension.h"
 #include "fmgr.h"
 #include "miscadmin.h"
 
@@ -14,11 +17,29 @@
 #include "shared/transaction.h"
 #include "store/catalog.h"
 #include "store/vet.h"
+#include "worker/dismissal.h"
 #include "worker/launcher.h"
 
 PG_MODULE_MAGIC;
 
 extern PGDLLEXPORT void _PG_init(void); /* NOLINT(bugprone-reserved-identifier) */
+
+static object_access_hook_type previous_access_hook;
+
+/* The server calls this for each function of every query too, so there is one hook for all who listen. */
+static void
+fairsched_watch_ddl(ObjectAccessType access, Oid class_id, Oid object_id, int sub_id, void *arg)
+{
+	if (previous_access_hook != NULL)
+		previous_access_hook(access, class_id, object_id, sub_id, arg);
+
+	if (access == OAT_POST_CREATE)
+		vet_new_object(class_id, object_id);
+	else if (access == OAT_POST_ALTER && class_id == ExtensionRelationId)
+		catalog_note_altered_extension(object_id);
+	else if (access == OAT_DROP && class_id == DatabaseRelationId)
+		dismissal_send_out(object_id);
+}
 
 /* Loading must succeed without preloading too: pg_restore and pg_upgrade do it. */
 void
@@ -31,8 +52,8 @@ _PG_init(void)
 	memory_install();
 	transaction_install();
 	prepare_install();
-	catalog_install();
-	vet_install();
 	where_install();
 	launcher_install();
+	previous_access_hook = object_access_hook;
+	object_access_hook = fairsched_watch_ddl;
 }

@@ -10,7 +10,6 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
-#include "catalog/objectaccess.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_extension.h"
 #include "catalog/pg_type.h"
@@ -36,8 +35,6 @@ static Oid		  nodes_relid;
 static ArrayType *relations; /* the OIDs of its tables and sequences */
 static bool		  valid;
 
-static object_access_hook_type previous_access_hook;
-
 static void
 catalog_invalidate(Datum arg, Oid relid)
 {
@@ -46,21 +43,11 @@ catalog_invalidate(Datum arg, Oid relid)
 }
 
 /* Nothing else tells other backends of an ALTER EXTENSION UPDATE that leaves "nodes" alone. */
-static void
-catalog_watch_updates(ObjectAccessType access, Oid class_id, Oid object_id, int sub_id, void *arg)
-{
-	if (previous_access_hook != NULL)
-		previous_access_hook(access, class_id, object_id, sub_id, arg);
-	if (access == OAT_POST_ALTER && class_id == ExtensionRelationId &&
-		object_id == get_extension_oid("fairsched", true))
-		CacheInvalidateRelcacheAll();
-}
-
 void
-catalog_install(void)
+catalog_note_altered_extension(Oid extension)
 {
-	previous_access_hook = object_access_hook;
-	object_access_hook = catalog_watch_updates;
+	if (extension == get_extension_oid("fairsched", true))
+		CacheInvalidateRelcacheAll();
 }
 
 void

@@ -30,7 +30,7 @@ typedef struct Sequence
 	Oid			extension;
 } Sequence;
 
-extern void					catalog_install(void);
+extern void					catalog_note_altered_extension(Oid extension);
 extern const Catalog	   *catalog_get(void);
 extern CatalogPin			catalog_pin(void);
 extern Oid					catalog_common_owner(void);

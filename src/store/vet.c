@@ -12,7 +12,6 @@
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/dependency.h"
-#include "catalog/objectaccess.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_rewrite.h"
 #include "catalog/pg_trigger.h"
@@ -25,8 +24,6 @@
 #include "utils/snapmgr.h"
 
 #include "store/vet.h"
-
-static object_access_hook_type previous_access_hook;
 
 static void
 vet_refuse(Oid relid, const char *feature, const char *hint)
@@ -144,12 +141,10 @@ vet_is_own_table(Oid relid)
 }
 
 /* pg_upgrade must be able to carry over whatever exists. */
-static void
-vet_watch_ddl(ObjectAccessType access, Oid class_id, Oid object_id, int sub_id, void *arg)
+void
+vet_new_object(Oid class_id, Oid object_id)
 {
-	if (previous_access_hook != NULL)
-		previous_access_hook(access, class_id, object_id, sub_id, arg);
-	if (access != OAT_POST_CREATE || IsBinaryUpgrade)
+	if (IsBinaryUpgrade)
 		return;
 
 	if (class_id == TriggerRelationId)
@@ -168,11 +163,4 @@ vet_watch_ddl(ObjectAccessType access, Oid class_id, Oid object_id, int sub_id, 
 		if (vet_is_own_table(rule->ev_class))
 			vet_refuse_rules(rule->ev_class);
 	}
-}
-
-void
-vet_install(void)
-{
-	previous_access_hook = object_access_hook;
-	object_access_hook = vet_watch_ddl;
 }

@@ -8,7 +8,7 @@
 #include "nodes/nodes.h"
 #include "utils/relcache.h"
 
-extern void vet_install(void);
+extern void vet_new_object(Oid class_id, Oid object_id);
 extern void vet_table(Relation relation);
 extern void vet_write(Relation relation, CmdType command);
 

@@ -3,14 +3,12 @@
  *     Sends the sweeper out of a database that is being dropped.
  *
  * DROP DATABASE ... WITH (FORCE) fails at once if it finds a process that its
- * user may not signal.  The hook runs before that, when the database is locked
+ * user may not signal.  This is called before that, when the database is locked
  * and the user's right to drop it has been checked.  A sweeper that is woken
  * sees the lock and leaves, and no other can connect.
  */
 #include "postgres.h"
 
-#include "catalog/objectaccess.h"
-#include "catalog/pg_database.h"
 #include "miscadmin.h"
 #include "storage/proc.h"
 #include "utils/wait_event.h"
@@ -21,8 +19,6 @@
 /* Five seconds in all, as DROP DATABASE itself waits. */
 #define TRIES	500
 #define WAIT_MS 10
-
-static object_access_hook_type previous_access_hook;
 
 /* Returns true if there was one.  No lock is needed, since waking the wrong process does no harm. */
 static bool
@@ -46,26 +42,14 @@ dismissal_wake_sweepers(Oid database)
 	return found;
 }
 
-static void
-dismissal_watch_drops(ObjectAccessType access, Oid class_id, Oid object_id, int sub_id, void *arg)
+void
+dismissal_send_out(Oid database)
 {
-	if (previous_access_hook != NULL)
-		previous_access_hook(access, class_id, object_id, sub_id, arg);
-	if (access != OAT_DROP || class_id != DatabaseRelationId)
-		return;
-
-	for (int i = 0; i < TRIES && dismissal_wake_sweepers(object_id); i++)
+	for (int i = 0; i < TRIES && dismissal_wake_sweepers(database); i++)
 	{
 		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, WAIT_MS,
 						 PG_WAIT_EXTENSION);
 		ResetLatch(MyLatch);
 		CHECK_FOR_INTERRUPTS();
 	}
-}
-
-void
-dismissal_install(void)
-{
-	previous_access_hook = object_access_hook;
-	object_access_hook = dismissal_watch_drops;
 }

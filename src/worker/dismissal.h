@@ -5,6 +5,6 @@
 #ifndef FAIRSCHED_DISMISSAL_H
 #define FAIRSCHED_DISMISSAL_H
 
-extern void dismissal_install(void);
+extern void dismissal_send_out(Oid database);
 
 #endif

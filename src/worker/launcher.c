@@ -24,7 +24,6 @@
 #include "shared/instance.h"
 #include "shared/project_seat.h"
 #include "shared/roster.h"
-#include "worker/dismissal.h"
 #include "worker/launcher.h"
 #include "worker/process.h"
 #include "worker/sweeper.h"
@@ -287,5 +286,4 @@ launcher_install(void)
 
 	worker.bgw_restart_time = 1;
 	RegisterBackgroundWorker(&worker);
-	dismissal_install();
 }
