@@ -22,6 +22,7 @@
 #include "store/vet.h"
 
 static Table   *tables;
+static Table   *open_tables;
 static LOCKMODE lock_mode;
 static bool		code_runs_as_owner;
 
@@ -276,6 +277,8 @@ table_use(Table *table)
 	table->relation = table->valid ? table_open(table->relid, NoLock) : try_table_open(table->relid, NoLock);
 	if (table->relation == NULL)
 		catalog_report_damage(table->name);
+	table->next_open = open_tables;
+	open_tables = table;
 
 	if (!table->valid)
 		table_build_state(table);
@@ -358,10 +361,10 @@ table_close_all(bool keep_locks)
 {
 	LOCKMODE unlock = keep_locks ? NoLock : lock_mode;
 
-	for (Table *table = tables; table != NULL; table = table->next)
+	for (; open_tables != NULL; open_tables = open_tables->next_open)
 	{
-		if (table->relation == NULL)
-			continue;
+		Table *table = open_tables;
+
 		Assert(table->open_scans == 0);
 		table_close_indexes(table, unlock);
 		table_close(table->relation, unlock);
@@ -377,13 +380,11 @@ table_close_all(bool keep_locks)
 void
 table_begin_call(LOCKMODE mode, bool as_owner)
 {
-	for (Table *table = tables; table != NULL; table = table->next)
+	for (; open_tables != NULL; open_tables = open_tables->next_open)
 	{
-		if (table->relation == NULL)
-			continue;
-		table->valid = false;
-		table->relation = NULL;
-		table->open_scans = 0;
+		open_tables->valid = false;
+		open_tables->relation = NULL;
+		open_tables->open_scans = 0;
 	}
 	lock_mode = mode;
 	code_runs_as_owner = as_owner;

@@ -119,6 +119,7 @@ typedef struct Table
 	int				  open_scans;
 	struct Statement *insert; /* see row_insert_if_new() */
 	struct Table	 *next;	  /* among those ever used */
+	struct Table	 *next_open;
 } Table;
 
 extern Oid		   table_column_type(const Column *column);
