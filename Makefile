@@ -58,6 +58,11 @@ all install installcheck clean:
 	$(error PGXS was not found: run "make setup", or set PG_CONFIG)
 endif
 
+# A call passes through many small files, so they are optimised together if the compiler and
+# the linker can do that.  COPT=-fno-lto turns it off.
+LTO := $(shell echo 'int probe;' | $(CC) -flto=auto -Werror -shared -fPIC -x c -o /dev/null - 2>/dev/null && echo -flto=auto)
+override CFLAGS := $(LTO) $(CFLAGS)
+
 # A VPATH build must find the sources, but not the objects of a build among them.
 VPATH =
 vpath %.c $(top)
