@@ -12,9 +12,11 @@
 #ifndef FAIRSCHED_PREFETCH_H
 #define FAIRSCHED_PREFETCH_H
 
+#include <stddef.h>
+
 /* Fetches both ends: all of a small struct, or the way to a large one's pages. */
 static inline void
-prefetch(const void *address, Size size)
+prefetch(const void *address, size_t size)
 {
 #ifdef __GNUC__
 	__builtin_prefetch(address);

@@ -11,6 +11,8 @@
  */
 #include "policy/line.h"
 
+#include "prefetch.h"
+
 enum
 {
 	LEFT,
@@ -21,6 +23,14 @@ static int
 height_of(const LinePlace *places, LineId id)
 {
 	return id == LINE_NONE ? 0 : places[id].height;
+}
+
+/* Call a step ahead.  In a long line, the places near the leaves are in no processor cache. */
+static inline void
+prefetch_children(const LinePlace *places, LineId id)
+{
+	prefetch(&places[places[id].child[LEFT]], sizeof(LinePlace));
+	prefetch(&places[places[id].child[RIGHT]], sizeof(LinePlace));
 }
 
 static bool
@@ -167,6 +177,7 @@ line_insert(Line *line, LinePlace *places, LineId id, const LineEntry *entry)
 	while (*link != LINE_NONE)
 	{
 		parent = *link;
+		prefetch_children(places, parent); /* repair() reads both */
 		link = &places[parent].child[entry->key >= places[parent].key];
 	}
 	*link = id;
@@ -373,6 +384,7 @@ line_earliest_place(const Line *line, const LinePlace *places, LineTimer timer)
 	{
 		LineId left = places[id].child[LEFT];
 
+		prefetch_children(places, id);
 		id = places[id].child[left == LINE_NONE || places[left].earliest.at[timer] != earliest];
 	}
 	return id;

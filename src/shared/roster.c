@@ -244,39 +244,30 @@ roster_free_entry(uint32 *link)
 	return true;
 }
 
-/* Call a little before roster_recall_row(). */
+/* Call a little before roster_recall(). */
 void
 roster_prefetch(const char *node_id)
 {
 	prefetch(&shared.buckets[roster_bucket_of(roster_hash(node_id))], sizeof(uint32));
 }
 
-/* These misses overlap with reading the node's row. */
-static void
-roster_prefetch_seat(LineId id)
+/* It also sends for the node's seat and renewal, which arrive while its row is being read. */
+Whereabouts
+roster_recall(const char *node_id)
 {
-	prefetch(&shared.seats[id], sizeof(Seat));
-	prefetch(&shared.members[id], sizeof(TurnMember));
-	prefetch(&shared.places[id], sizeof(LinePlace));
-}
+	Bucket		 bucket = roster_lock(node_id, LW_SHARED);
+	RosterEntry *entry = roster_find(&bucket, 0);
+	Whereabouts	 found = {.seat = LINE_NONE};
 
-/* A guess, perhaps invalid, at the address of a node's row. */
-ItemPointerData
-roster_recall_row(const char *node_id)
-{
-	Bucket			bucket = roster_lock(node_id, LW_SHARED);
-	RosterEntry	   *entry = roster_find(&bucket, 0);
-	ItemPointerData row;
-
-	ItemPointerSetInvalid(&row);
+	ItemPointerSetInvalid(&found.row);
 	if (entry != NULL)
 	{
-		row = entry->row;
-		roster_prefetch_seat(entry->first_seat);
+		found = (Whereabouts){entry->row, entry->first_seat};
+		seat_prefetch(found.seat);
 		renewal_prefetch(entry - shared.entries);
 	}
 	LWLockRelease(bucket.lock);
-	return row;
+	return found;
 }
 
 void

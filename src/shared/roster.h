@@ -11,9 +11,16 @@
 #include "shared/ids.h"
 #include "shared/renewal.h"
 
-extern void			   roster_prefetch(const char *node_id);
-extern ItemPointerData roster_recall_row(const char *node_id);
-extern void			   roster_remember_row(const char *node_id, int32 node_key, ItemPointerData row);
+/* Guesses at where a node is, before its row has been read.  Either may be invalid, or another node's. */
+typedef struct Whereabouts
+{
+	ItemPointerData row;
+	LineId			seat; /* its latest */
+} Whereabouts;
+
+extern void		   roster_prefetch(const char *node_id);
+extern Whereabouts roster_recall(const char *node_id);
+extern void		   roster_remember_row(const char *node_id, int32 node_key, ItemPointerData row);
 
 extern SeatRef	   roster_hear(const char *node_id, int32 node_key, ItemPointerData row, BoardId board,
 							   TimestampTz now);

@@ -7,10 +7,36 @@
  */
 #include "postgres.h"
 
+#include "prefetch.h"
 #include "shared/board.h"
 #include "shared/instance.h"
 #include "shared/layout.h"
 #include "shared/seat.h"
+
+void
+seat_prefetch(LineId id)
+{
+	prefetch(&shared.seats[id], sizeof(Seat));
+	prefetch(&shared.members[id], sizeof(TurnMember));
+	prefetch(&shared.places[id], sizeof(LinePlace));
+}
+
+/*
+ * Call a little after seat_prefetch().  These misses would fall under the board's
+ * lock.  Without it the links may be stale, but they are in bounds.
+ */
+void
+seat_prefetch_neighbours(LineId id)
+{
+	const LinePlace *place = &shared.places[id];
+
+	if (id == LINE_NONE)
+		return;
+	prefetch(&shared.account_seats[shared.members[id].account], sizeof(AccountSeat));
+	prefetch(&shared.places[place->parent], sizeof(LinePlace));
+	prefetch(&shared.places[place->child[0]], sizeof(LinePlace));
+	prefetch(&shared.places[place->child[1]], sizeof(LinePlace));
+}
 
 /* Its id is LINE_NONE if the seat has gone. */
 TurnContext

@@ -20,6 +20,10 @@ typedef struct SeatPresence
 	Presence presence;
 } SeatPresence;
 
+/* These need no lock. */
+extern void seat_prefetch(LineId id);
+extern void seat_prefetch_neighbours(LineId id);
+
 /* These take the lock. */
 extern void	  seat_step_out(const SeatRef *seat);
 extern void	  seat_set_busy(const SeatRef *seat);

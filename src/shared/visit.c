@@ -9,7 +9,6 @@
  */
 #include "postgres.h"
 
-#include "prefetch.h"
 #include "shared/board.h"
 #include "shared/layout.h"
 #include "shared/seat.h"
@@ -86,25 +85,12 @@ visit_join_and_unlock(Visit *visit, Board *board, const TurnAsker *asker, Timest
 	board_unlock(board);
 }
 
-/* These misses would fall under the board's lock.  Without it the links may be stale, but they are in bounds. */
-static void
-visit_prefetch_neighbours(LineId id)
-{
-	const LinePlace *place = &shared.places[id];
-
-	prefetch(&shared.account_seats[shared.members[id].account], sizeof(AccountSeat));
-	prefetch(&shared.places[place->parent], sizeof(LinePlace));
-	prefetch(&shared.places[place->child[0]], sizeof(LinePlace));
-	prefetch(&shared.places[place->child[1]], sizeof(LinePlace));
-}
-
 /* Fetches the hints and the node's turn.  jobs is how many it asks for, or 0 if this request has been heard. */
 void
 visit_begin(Visit *visit, const TurnAsker *asker, int32 jobs, TimestampTz now)
 {
 	Board *board;
 
-	visit_prefetch_neighbours(visit->seat.id);
 	visit->account_key = account_seat_key(visit->seat.board, visit->account);
 	board = board_lock(visit->seat.board, LW_EXCLUSIVE);
 	visit->jobs.queue_key = visit->queue_key;

@@ -18,6 +18,7 @@
 #include "storage/bufmgr.h"
 #include "storage/smgr.h"
 
+#include "prefetch.h"
 #include "shared/locator.h"
 #include "store/address.h"
 #include "store/hold.h"
@@ -33,6 +34,26 @@ address_block_exists(Relation relation, BlockNumber block)
 	BlockNumber known = RelationGetSmgr(relation)->smgr_cached_nblocks[MAIN_FORKNUM];
 
 	return (known != InvalidBlockNumber && block < known) || block < RelationGetNumberOfBlocks(relation);
+}
+
+static bool
+address_is_in_table(const Table *table, ItemPointer tid)
+{
+	return ItemPointerIsValid(tid) && address_block_exists(table->relation, ItemPointerGetBlockNumber(tid));
+}
+
+/* Sends for a page that is about to be read.  Its line pointers are at one end, and its rows at the other. */
+void
+address_prefetch(Table *table, ItemPointer tid)
+{
+	Buffer buffer;
+
+	table_use(table);
+	if (!address_is_in_table(table, tid))
+		return;
+	buffer = PrefetchBuffer(table->relation, MAIN_FORKNUM, ItemPointerGetBlockNumber(tid)).recent_buffer;
+	if (BufferIsValid(buffer))
+		prefetch(BufferGetPage(buffer), BLCKSZ);
 }
 
 /*
@@ -55,7 +76,7 @@ address_inspect(Table *table, ItemPointer tid, void *row, bool *is_free)
 	HeapTupleData	tuple = {.t_self = *tid};
 	Buffer			buffer;
 
-	if (!ItemPointerIsValid(tid) || !address_block_exists(table->relation, ItemPointerGetBlockNumber(tid)) ||
+	if (!address_is_in_table(table, tid) ||
 		!heap_fetch(table->relation, store_snapshot(), &tuple, &buffer, false))
 		return false;
 
@@ -90,8 +111,7 @@ address_read_in_run(AddressRun run, ItemPointerData tid, void *row)
 	TupleTableSlot *slot = run.table->state->read_slot;
 	bool			again = false;
 
-	if (!ItemPointerIsValid(&tid) ||
-		!address_block_exists(run.table->relation, ItemPointerGetBlockNumber(&tid)) ||
+	if (!address_is_in_table(run.table, &tid) ||
 		!table_index_fetch_tuple(run.fetch, &tid, store_snapshot(), slot, &again, NULL))
 		return false;
 	unpack_row(run.table, slot, row);

@@ -18,6 +18,7 @@ typedef struct AddressRun
 } AddressRun;
 
 extern bool address_block_exists(Relation relation, BlockNumber block);
+extern void address_prefetch(struct Table *table, ItemPointer tid);
 extern bool address_read(struct Table *table, ItemPointer tid, void *row);
 extern bool address_inspect(struct Table *table, ItemPointer tid, void *row, bool *is_free);
 extern bool address_find(struct Table *table, const void *key, void *row);

@@ -7,6 +7,7 @@
 #include "catalog/pg_type.h"
 
 #include "shared/roster.h"
+#include "shared/seat.h"
 #include "store/address.h"
 #include "store/catalog.h"
 #include "store/node.h"
@@ -63,13 +64,15 @@ static Sequence node_keys = {"node_keys"};
 bool
 node_find(const char *node_id, NodeRow *node)
 {
-	ItemPointerData address;
+	Whereabouts guess;
 
-	/* The table is opened while the roster's memory is on its way. */
+	/* In a large fleet each step waits for memory, so it is asked for a step ahead. */
 	roster_prefetch(node_id);
 	table_use(&nodes);
-	address = roster_recall_row(node_id);
-	return (address_read(&nodes, &address, node) && strcmp(node->node_id, node_id) == 0) ||
+	guess = roster_recall(node_id);
+	address_prefetch(&nodes, &guess.row);
+	seat_prefetch_neighbours(guess.seat);
+	return (address_read(&nodes, &guess.row, node) && strcmp(node->node_id, node_id) == 0) ||
 		   address_find(&nodes, node_id, node);
 }
 
