@@ -59,8 +59,10 @@ all install installcheck clean:
 endif
 
 # A call passes through many small files, so they are optimised together if the compiler and
-# the linker can do that.  COPT=-fno-lto turns it off.
-LTO := $(shell echo 'int probe;' | $(CC) -flto=auto -Werror -shared -fPIC -x c -o /dev/null - 2>/dev/null && echo -flto=auto)
+# the linker can do that.  COPT=-fno-lto turns it off.  The objects hold machine code too, or a
+# link without the compiler's plugin would succeed and make an empty library.
+LTO_FLAGS = -flto=auto -ffat-lto-objects
+LTO := $(shell echo 'int probe;' | $(CC) $(LTO_FLAGS) -Werror -shared -fPIC -x c -o /dev/null - 2>/dev/null && echo $(LTO_FLAGS))
 override CFLAGS := $(LTO) $(CFLAGS)
 
 # A VPATH build must find the sources, but not the objects of a build among them.

@@ -35,9 +35,9 @@ def unpacked(tmp_path):
     return tmp_path / f"fairsched-{VERSION}"
 
 
-def make_install(source, installation):
+def make_install(source, installation, flags=""):
     """Unoptimised, which is quicker.  The Debian package is built with the usual flags."""
-    run(*FRESH_MAKE, f"--jobs={os.cpu_count()}", f"--directory={source}", "install", "COPT=-O0",
+    run(*FRESH_MAKE, f"--jobs={os.cpu_count()}", f"--directory={source}", "install", f"COPT=-O0 {flags}",
         f"DESTDIR={installation.root}")
 
 
@@ -69,6 +69,13 @@ def test_the_archive_has_what_pgxn_requires_of_its_metadata(unpacked):
 
 def test_installed_from_the_archive(installation, unpacked):
     make_install(unpacked, installation)
+    assert_leases_a_job(installation)
+
+
+def test_linked_again_without_link_time_optimisation(installation, unpacked):
+    make_install(unpacked, installation)
+    (unpacked / "fairsched.so").unlink()
+    make_install(unpacked, installation, "-fno-lto")
     assert_leases_a_job(installation)
 
 
