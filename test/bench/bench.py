@@ -4,8 +4,9 @@
 Each measure has a server of its own, with fsync, autovacuum and the sweeper on, where its contenders take
 turns.  Unless stated, pgbench drives 4 clients with prepared statements, 100-byte payloads and 400 nodes.
 Where jobs a second are compared, they come from four projects and cost from 0.1 to 10.
-A figure is the median of the rounds, with the lowest and highest in brackets.  Every round follows a
-checkpoint, so the shorter it is, the more full-page images weigh in its WAL and its rate.
+A figure is the median of the rounds, with the lowest and highest in brackets.  With six rounds or more,
+a ratio also has its 95% confidence interval.  Every round follows a checkpoint, so the shorter it is, the
+more full-page images weigh in its WAL and its rate.
 
 The exit status is 1 if a target was missed, and 2 if the work counted was not really done.
 """

@@ -1,5 +1,7 @@
 """Taking turns, and putting the figures and their verdicts into words."""
 
+import itertools
+import math
 import statistics
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -38,12 +40,23 @@ def spread(samples: Iterable[float], unit: str, digits: int = 0) -> str:
     return f"{median} {unit}" + (f" ({low} to {high})" if len(ordered) > 1 else "")
 
 
+def median_bounds(samples: Iterable[float]) -> tuple[float, float] | None:
+    """Where the true median lies, with 95% confidence by the sign test.  None with fewer than six samples."""
+    ordered = sorted(samples)
+    ways = itertools.accumulate(math.comb(len(ordered), below) for below in range(len(ordered)))
+    rank = sum(count * 40 <= 2 ** len(ordered) for count in ways)
+    return (ordered[rank - 1], ordered[-rank]) if rank else None
+
+
 def ratio(label: str, ours: Sequence[float], theirs: Sequence[float], at_least: float | None = None) -> Line:
     """Ratios are taken within each round, where the machine was most nearly the same for both."""
     ratios = [mine / other for mine, other in zip(ours, theirs, strict=True)]
+    figure = spread(ratios, "x", 2)
+    if bounds := median_bounds(ratios):
+        figure += f", 95%: {bounds[0]:.2f} to {bounds[1]:.2f}"
     if at_least is None:
-        return Line(label, spread(ratios, "x", 2))
-    return Line(label, spread(ratios, "x", 2), f"at least {at_least}", statistics.median(ratios) >= at_least)
+        return Line(label, figure)
+    return Line(label, figure, f"at least {at_least}", statistics.median(ratios) >= at_least)
 
 
 def percentile(samples: Iterable[float], percent: int) -> float:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from figures import median_bounds, ratio
 from queues import SINGLE, Fairsched
 from rig import CLIENTS, QUICK_TRANSACTIONS, Options, RanDry, Rig, Unsound
 
@@ -44,3 +45,12 @@ def test_a_backlog_that_runs_dry_gives_no_figure(rig):
         queue.prepare(JOBS // 2)
         with pytest.raises(RanDry):
             queue.work(SINGLE)
+
+
+@pytest.mark.parametrize("rounds, ranks", [(5, None), (6, (1, 6)), (20, (6, 15)), (100, (40, 61))])
+def test_a_median_is_bounded_by_the_ranks_that_the_sign_test_gives(rounds, ranks):
+    assert median_bounds(range(rounds, 0, -1)) == ranks
+
+
+def test_a_ratio_of_many_rounds_has_its_confidence_interval():
+    assert ratio("", range(91, 111), [100] * 20).figure == "1.00 x (0.91 to 1.10), 95%: 0.96 to 1.05"
