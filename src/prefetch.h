@@ -6,8 +6,8 @@
  * refusal is a chain of misses.  Prefetching lets them overlap.  A wrong address
  * does no harm.
  *
- * With 400,000 nodes, one statement makes 33% more refusals a second with it than
- * without, as the medians of 20 alternating runs.
+ * With 400,000 nodes, one statement makes 14% more refusals a second with it than
+ * without, as the median of 60 alternating runs.
  */
 #ifndef FAIRSCHED_PREFETCH_H
 #define FAIRSCHED_PREFETCH_H
