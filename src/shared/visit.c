@@ -82,6 +82,7 @@ visit_join_and_unlock(Visit *visit, Board *board, const TurnAsker *asker, Timest
 	else if (visit->tracked)
 		visit->turn = visit_join(visit, board, &context, asker);
 	visit->turn.tidied = ready_since != CLOCK_NEVER;
+	visit->turn_as_of = board->changes;
 	board_unlock(board);
 }
 
@@ -134,6 +135,15 @@ visit_join_again(Visit *visit, const TurnAsker *asker, TimestampTz ready_since, 
 		visit_report_grant(visit, board, &context);
 	}
 	visit_join_and_unlock(visit, board, asker, ready_since, now);
+}
+
+/* Since the turn was read.  This takes no lock, so it may miss a change that is under way. */
+bool
+visit_line_has_moved(const Visit *visit)
+{
+	const volatile Board *board = board_peek(visit->seat.board);
+
+	return board != NULL && board->changes != visit->turn_as_of;
 }
 
 /* The job has been claimed.  The board hears of it with the next hold of the lock. */

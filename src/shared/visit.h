@@ -41,6 +41,7 @@ typedef struct Visit
 
 	/* Private. */
 	AccountKey account_key;
+	uint32	   turn_as_of; /* the board's changes when the turn was read */
 
 	double	  granted_cost; /* of a grant that the board has yet to hear of, or 0 */
 	TurnAsker granted_to;
@@ -48,6 +49,7 @@ typedef struct Visit
 
 extern void visit_begin(Visit *visit, const TurnAsker *asker, int32 jobs, TimestampTz now);
 extern void visit_join_again(Visit *visit, const TurnAsker *asker, TimestampTz ready_since, TimestampTz now);
+extern bool visit_line_has_moved(const Visit *visit);
 extern void visit_note_grant(Visit *visit, const TurnAsker *asker, double cost);
 extern void visit_end(Visit *visit, VisitEnd end, const TurnAsker *asker, TimestampTz now);
 extern void visit_take_backup(Visit *visit, const TurnAsker *asker, double cost, TimestampTz now);

@@ -45,10 +45,9 @@ grant_obstacle(const Grant *grant, const Queue *queue)
 	return obstacle == OBSTACLE_NOT_ELIGIBLE && grant->lending.leaf != NULL ? OBSTACLE_NONE : obstacle;
 }
 
-/* May the node have the job on offer?  Unless it is over its share, which the visit says afterwards. */
-TurnDecision
-grant_decide(Visit *visit, JobSource *source, const TurnAsker *asker, TimestampTz ready_since,
-			 TimestampTz now)
+static TurnDecision
+grant_weigh_turn(Visit *visit, JobSource *source, const TurnAsker *asker, TimestampTz ready_since,
+				 TimestampTz now)
 {
 	double		 since = clock_seconds(ready_since);
 	TurnDecision decision;
@@ -65,6 +64,24 @@ grant_decide(Visit *visit, JobSource *source, const TurnAsker *asker, TimestampT
 		visit->stale = decision.verdict == TURN_OUT_OF_DATE;
 	} while (visit->stale);
 	return decision;
+}
+
+/*
+ * May the node have the job on offer?  Unless it is over its share, which the visit says afterwards.
+ *
+ * The turn is read before the jobs are counted.  A node that was served in between still
+ * seems to be owed a job, though its job has gone.  So such a refusal gets a second look.
+ */
+TurnDecision
+grant_decide(Visit *visit, JobSource *source, const TurnAsker *asker, TimestampTz ready_since,
+			 TimestampTz now)
+{
+	TurnDecision decision = grant_weigh_turn(visit, source, asker, ready_since, now);
+
+	if (turn_is_granted(decision) || !visit_line_has_moved(visit))
+		return decision;
+	visit->stale = true;
+	return grant_weigh_turn(visit, source, asker, ready_since, now);
 }
 
 static GrantReason
