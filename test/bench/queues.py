@@ -127,16 +127,16 @@ class Queue(ABC):
 
     @contextlib.contextmanager
     def backlog_lasting(self) -> Iterator[None]:
-        """A client that gets no job fails.  If none was left, that is not the contender's fault."""
+        """A client that gets no job fails.  If too few were left, that is not the contender's fault."""
         try:
             yield
         except Unsound:
-            self._require_backlog()
+            self._require_backlog(NODES)  # the last jobs may be kept for nodes that are owed them
             raise
-        self._require_backlog()
+        self._require_backlog(1)
 
-    def _require_backlog(self) -> None:
-        if self.ready() == 0:
+    def _require_backlog(self, jobs: int) -> None:
+        if self.ready() < jobs:
             raise RanDry(f"{self.name} ran out of jobs")
 
 

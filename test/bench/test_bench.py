@@ -47,6 +47,16 @@ def test_a_backlog_that_runs_dry_gives_no_figure(rig):
             queue.work(SINGLE)
 
 
+def test_a_backlog_whose_last_jobs_are_kept_for_others_has_run_dry(rig):
+    with Fairsched.create(rig) as queue:
+        queue.db.execute("SELECT fairsched.register_node('waiting')")
+        queue.db.execute("SELECT fairsched.lease_next_job('waiting')")
+        queue.prepare(1)
+        with pytest.raises(RanDry):
+            queue.work(SINGLE)
+        assert queue.ready() == 1
+
+
 @pytest.mark.parametrize("rounds, ranks", [(5, None), (6, (1, 6)), (20, (6, 15)), (100, (40, 61))])
 def test_a_median_is_bounded_by_the_ranks_that_the_sign_test_gives(rounds, ranks):
     assert median_bounds(range(rounds, 0, -1)) == ranks
