@@ -6,6 +6,11 @@
  * and once to say how it ended.  The rows are read, and the turn is decided, in
  * between.  If the hints show no job the first hold is the only one.  A batch takes
  * one more for each further job, since each grant moves the node in the line.
+ *
+ * So a node joins before it knows that there is a job for it.  If there is none, it
+ * has been in the way of others, and its leaving wakes the first waiter, who may be
+ * itself.  One that is looking again, or was barred last time, therefore joins only
+ * once it has an offer.
  */
 #include "postgres.h"
 
@@ -109,16 +114,15 @@ visit_begin(Visit *visit, const TurnAsker *asker, int32 jobs, TimestampTz now)
 			visit_hear(board, &context, asker, jobs);
 		if (context.id != LINE_NONE && visit->idle)
 			visit_enter_empty_line(visit, board, &context, asker);
+		if (!visit->idle)
+			visiting = visit->seat;
+		visit->stale = context.id != LINE_NONE && (jobs == 0 || shared.members[context.id].barred);
 	}
 
-	if (visit->idle)
+	if (visit->idle || visit->stale)
 		board_unlock(board);
 	else
-	{
-		if (!visit->dry_run)
-			visiting = visit->seat;
 		visit_join_and_unlock(visit, board, asker, CLOCK_NEVER, now);
-	}
 }
 
 /* Before deciding on the job that became ready at ready_since, when the turn is stale or out of date. */
@@ -135,15 +139,6 @@ visit_join_again(Visit *visit, const TurnAsker *asker, TimestampTz ready_since, 
 		visit_report_grant(visit, board, &context);
 	}
 	visit_join_and_unlock(visit, board, asker, ready_since, now);
-}
-
-/* Since the turn was read.  This takes no lock, so it may miss a change that is under way. */
-bool
-visit_line_has_moved(const Visit *visit)
-{
-	const volatile Board *board = board_peek(visit->seat.board);
-
-	return board != NULL && board->changes != visit->turn_as_of;
 }
 
 /* The job has been claimed.  The board hears of it with the next hold of the lock. */
@@ -168,8 +163,11 @@ visit_end(Visit *visit, VisitEnd end, const TurnAsker *asker, TimestampTz now)
 	if (board == NULL)
 		return;
 
+	visit->overtaken = board->changes != visit->turn_as_of;
 	backlog_report(board, &visit->jobs, now);
 	context = seat_context(board, &visit->seat, now);
+	if (context.id != LINE_NONE)
+		shared.members[context.id].barred = end == VISIT_BARRED;
 	visit_report_grant(visit, board, &context);
 	if (context.id != LINE_NONE && end == VISIT_NO_JOBS)
 		visit_enter_empty_line(visit, board, &context, asker);

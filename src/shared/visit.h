@@ -35,6 +35,7 @@ typedef struct Visit
 	bool		  over_share; /* the node is then not in the line */
 	bool		  idle;		  /* the hints showed no job, so the node is in the line and the visit is over */
 	bool		  stale;	  /* it must join again before another decision */
+	bool		  overtaken;  /* the line moved between the reading of the turn and the visit's end */
 
 	TimestampTz withheld_since; /* for VISIT_WITHHELD: when that job became ready */
 	TurnVerdict withheld_as;
@@ -49,7 +50,6 @@ typedef struct Visit
 
 extern void visit_begin(Visit *visit, const TurnAsker *asker, int32 jobs, TimestampTz now);
 extern void visit_join_again(Visit *visit, const TurnAsker *asker, TimestampTz ready_since, TimestampTz now);
-extern bool visit_line_has_moved(const Visit *visit);
 extern void visit_note_grant(Visit *visit, const TurnAsker *asker, double cost);
 extern void visit_end(Visit *visit, VisitEnd end, const TurnAsker *asker, TimestampTz now);
 extern void visit_take_backup(Visit *visit, const TurnAsker *asker, double cost, TimestampTz now);

@@ -11,6 +11,7 @@ import pytest
 from pytest import approx
 
 from harness import wait_until
+from harness.buffers import buffers
 
 # Without the sweeper, nothing but the event under test can wake a waiter.
 SETTINGS = {"fairsched.max_wait": "1min", "fairsched.sweep_interval": 0, "fairsched.reputation_influence": 0,
@@ -174,6 +175,37 @@ def test_one_job_does_not_wake_the_whole_line(gate, another, begin_wait):
     # The one that got the job, and the next, which takes over the queue's timers.
     assert 1 <= sum(old != new for old, new in zip(before, after)) <= 2
     assert sum(call.done() for call in calls) == 1
+
+
+def assert_sleeps(gate, node):
+    """A look for work uses a few dozen buffers at most, and a waiter that never slept would make thousands."""
+    assert not gate.lease(node)
+    assert buffers(gate.db, "SELECT fairsched.lease_next_job(%s, wait => '0.5 s')", [node]) < 300
+
+
+def test_a_waiter_that_may_not_have_the_ready_job_sleeps(gate):
+    gate.register("node")
+    gate.submit(quorum=2)
+    assert gate.work("node")
+    assert_sleeps(gate, "node")
+
+
+def test_a_waiter_over_its_share_sleeps_while_another_takes_the_last_job(server, gate, another):
+    server.configure({"fairsched.max_share": 0.3})
+    others = [f"other-{i}" for i in range(5)]
+    gate.register("greedy", *others)
+    gate.submit(100)
+    for node in others:
+        gate.work(node)
+    wait_until(lambda: not gate.work("greedy"), "its share to be used up", interval=0)
+    gate.rows("SELECT fairsched.cancel_job(job_id) FROM fairsched.jobs WHERE state = 'ready'")
+    gate.submit()
+    assert gate.call("explain_lease", "greedy")[0].reason == "over_share"
+
+    rival = another()
+    with rival.db.transaction():
+        assert rival.lease(others[0])
+        assert_sleeps(gate, "greedy")
 
 
 def test_a_burst_of_jobs_reaches_every_waiter(gate, another, begin_wait):

@@ -45,9 +45,10 @@ grant_obstacle(const Grant *grant, const Queue *queue)
 	return obstacle == OBSTACLE_NOT_ELIGIBLE && grant->lending.leaf != NULL ? OBSTACLE_NONE : obstacle;
 }
 
-static TurnDecision
-grant_weigh_turn(Visit *visit, JobSource *source, const TurnAsker *asker, TimestampTz ready_since,
-				 TimestampTz now)
+/* May the node have the job on offer?  Unless it is over its share, which the visit says afterwards. */
+TurnDecision
+grant_decide(Visit *visit, JobSource *source, const TurnAsker *asker, TimestampTz ready_since,
+			 TimestampTz now)
 {
 	double		 since = clock_seconds(ready_since);
 	TurnDecision decision;
@@ -64,24 +65,6 @@ grant_weigh_turn(Visit *visit, JobSource *source, const TurnAsker *asker, Timest
 		visit->stale = decision.verdict == TURN_OUT_OF_DATE;
 	} while (visit->stale);
 	return decision;
-}
-
-/*
- * May the node have the job on offer?  Unless it is over its share, which the visit says afterwards.
- *
- * The turn is read before the jobs are counted.  A node that was served in between still
- * seems to be owed a job, though its job has gone.  So such a refusal gets a second look.
- */
-TurnDecision
-grant_decide(Visit *visit, JobSource *source, const TurnAsker *asker, TimestampTz ready_since,
-			 TimestampTz now)
-{
-	TurnDecision decision = grant_weigh_turn(visit, source, asker, ready_since, now);
-
-	if (turn_is_granted(decision) || !visit_line_has_moved(visit))
-		return decision;
-	visit->stale = true;
-	return grant_weigh_turn(visit, source, asker, ready_since, now);
 }
 
 static GrantReason
@@ -191,9 +174,9 @@ grant_from_source(Grant *grant, Asking *asking, const Queue *queue, Visit *visit
 	return obstacle;
 }
 
-/* Adds to the jobs that are lent, and says in `asking` why there were no more. */
-void
-grant_from_queue(Grant *grant, Asking *asking, const Queue *queue)
+/* Returns false if the node was refused on a turn that has changed since. */
+static bool
+grant_visit(Grant *grant, Asking *asking, const Queue *queue)
 {
 	const NodeRow *node = grant->lending.node;
 	TurnAsker	   asker = grant_asker(grant);
@@ -215,6 +198,21 @@ grant_from_queue(Grant *grant, Asking *asking, const Queue *queue)
 			visit.idle ? OBSTACLE_NO_JOBS : grant_from_source(grant, asking, queue, &visit, &asker);
 	}
 	asking->changes = visit.changes;
+	return asking->obstacle != OBSTACLE_NOT_YOUR_TURN || !visit.overtaken;
+}
+
+/*
+ * Adds to the jobs that are lent, and says in `asking` why there were no more.
+ *
+ * The turn is read before the jobs are counted.  A node that was served in between still
+ * seems to be owed a job, though its job has gone, so that refusal gets a second look.  If
+ * that node has yet to report its grant, the refusal stands, and the report wakes a waiter.
+ */
+void
+grant_from_queue(Grant *grant, Asking *asking, const Queue *queue)
+{
+	if (!grant_visit(grant, asking, queue))
+		grant_visit(grant, asking, queue);
 
 	if (queue->policy.backup_after > 0 && grant_is_idle(asking->obstacle))
 	{
