@@ -52,7 +52,7 @@ typedef struct TurnMember
 	double		  cool_until;	 /* when its key drops to its standing; 0 if it has */
 	TurnAccountId account;		 /* as of its last join */
 	uint32_t	  waits : 26;	 /* how many it is blocked in */
-	uint32_t	  barred : 1;	 /* of shared/visit.c: it could have none of the jobs at its last look */
+	uint32_t	  barred : 1;	 /* of shared/visit.c: it could have none of the last jobs that it saw */
 	uint32_t	  gap_known : 1; /* its lapse_after comes from its own polling */
 	uint32_t	  busy : 1;		 /* its last request ended with a grant, or it has no free slot */
 	uint32_t	  guessed : 1;	 /* it was placed before the cost of a turn was known */

@@ -9,7 +9,7 @@
  *
  * So a node joins before it knows that there is a job for it.  If there is none, it
  * has been in the way of others, and its leaving wakes the first waiter, who may be
- * itself.  One that is looking again, or was barred last time, therefore joins only
+ * itself.  One that was barred last time, or is over its share, therefore joins only
  * once it has an offer.
  */
 #include "postgres.h"
@@ -116,7 +116,8 @@ visit_begin(Visit *visit, const TurnAsker *asker, int32 jobs, TimestampTz now)
 			visit_enter_empty_line(visit, board, &context, asker);
 		if (!visit->idle)
 			visiting = visit->seat;
-		visit->stale = context.id != LINE_NONE && (jobs == 0 || shared.members[context.id].barred);
+		visit->stale = context.id != LINE_NONE &&
+					   (shared.members[context.id].barred || seat_is_over_share(board, &context));
 	}
 
 	if (visit->idle || visit->stale)

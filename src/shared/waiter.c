@@ -5,7 +5,7 @@
  * Each board keeps its waiters in a heap, in the order of the line, and only
  * the first is ever woken.  If it is not that one's turn, it is nobody's behind
  * it; if it is, it wakes the next when it leaves.  The first also keeps the
- * queue's timers, so the others sleep until their wait ends.
+ * queue's timers, so the others in the line sleep until their wait ends.
  *
  * No wake-up is lost: a waiter reads the board's count of changes before it
  * looks for work, and whoever alters the heap or that count wakes the first

@@ -22,6 +22,9 @@ LONG = timedelta(minutes=1)
 # The first waiter of a queue looks for itself after this many seconds, in case a hint was lost.
 SAFETY_NET = 1
 
+# In buffers.  A waiter that never slept would use hundreds of thousands in a second.
+FEW_LOOKS = 1000
+
 
 @pytest.fixture
 def begin_wait(gate, pool):
@@ -178,9 +181,8 @@ def test_one_job_does_not_wake_the_whole_line(gate, another, begin_wait):
 
 
 def assert_sleeps(gate, node):
-    """A look for work uses a few dozen buffers at most, and a waiter that never slept would make thousands."""
     assert not gate.lease(node)
-    assert buffers(gate.db, "SELECT fairsched.lease_next_job(%s, wait => '0.5 s')", [node]) < 300
+    assert buffers(gate.db, "SELECT fairsched.lease_next_job(%s, wait => '0.5 s')", [node]) < FEW_LOOKS
 
 
 def test_a_waiter_that_may_not_have_the_ready_job_sleeps(gate):
@@ -206,6 +208,31 @@ def test_a_waiter_over_its_share_sleeps_while_another_takes_the_last_job(server,
     with rival.db.transaction():
         assert rival.lease(others[0])
         assert_sleeps(gate, "greedy")
+
+
+def test_a_waiter_at_every_queue_forgets_the_timers_of_one_that_is_dropped(gate, another, pool):
+    gate.register("node")
+    gate.call("create_queue", "other")
+    (job,) = gate.submit(queue="other", run_at=gate.value("SELECT clock_timestamp() + '0.5 s'"))
+    waiter = another()
+    call = pool.submit(buffers, waiter.db, "SELECT fairsched.lease_jobs('node', 1, NULL, '1 s')")
+    wait_until(lambda: call.done() or gate.blocked_on(waiter) == ["Extension"], interval=0.001)
+    with gate.db.transaction():
+        gate.call("cancel_job", job)
+        gate.call("drop_queue", "other")
+    assert call.result(timeout=30) < 3 * FEW_LOOKS  # its backend is new, and reads the catalogs too
+
+
+def test_a_scheduled_job_wakes_waiters_that_may_not_have_the_ready_one(server, gate, another, begin_wait):
+    server.configure({"fairsched.cooldown": 0})  # its end would wake a waiter too
+    nodes = ["one", "two"]
+    gate.register(*nodes, account="ann")
+    gate.submit(quorum=2)
+    assert gate.work("one")
+    calls = [begin_wait(another(), node) for node in nodes]
+    jobs = gate.submit(run_at=gate.value("SELECT clock_timestamp() + '200 ms'"))
+    assert wait_until(lambda: [lease.job_id for call in calls if call.done() for lease in call.result()],
+                      "a grant", timeout=30) == jobs
 
 
 def test_a_burst_of_jobs_reaches_every_waiter(gate, another, begin_wait):

@@ -74,7 +74,12 @@ request_ask_in_rotation(Grant *grant, Askings *askings)
 
 	/* A queue that the node no longer asks must not be woken for it. */
 	foreach(cell, askings->all)
-		((Asking *) lfirst(cell))->obstacle = OBSTACLE_UNFIT;
+	{
+		Asking *asking = lfirst(cell);
+
+		asking->obstacle = OBSTACLE_UNFIT;
+		asking->retry_at = CLOCK_NEVER;
+	}
 	if (queues == NIL)
 		nodes_seat(node, NULL, grant->now);
 
@@ -171,7 +176,8 @@ request_line_up(const Request *request, const Askings *askings, const Grant *gra
 		const Asking *asking = list_nth(askings->all, i);
 		bool first = waiter_rank(i, &asking->seat, request_rank(asking->obstacle), asking->changes, now);
 
-		if (first)
+		/* One that is passed by goes to the back at each look, so it keeps its own timers. */
+		if (first || asking->obstacle == OBSTACLE_BARRED || asking->obstacle == OBSTACLE_OVER_SHARE)
 			wake_at = Min(wake_at, Min(asking->retry_at, now + BACKLOG_SURVEY_EVERY));
 
 		/* The first may be too slow for a backup, or be the straggler's own account. */
