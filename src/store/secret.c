@@ -15,7 +15,7 @@
 uint64
 secret_next(void)
 {
-	static uint64 pool[128];
+	static uint64 pool[1024];
 	static int	  left;
 
 	if (left == 0)
