@@ -184,7 +184,8 @@ def test_usage_stays_exact_and_is_added_up_when_the_snapshot_ends(db, snapshot):
 @pytest.mark.parametrize("seed", range(2))
 def test_nothing_is_left_after_any_mixture_of_open_transactions(server, db, connect, seed):
     """More of them than there are gaps to remember, ending in any order and either way."""
-    server.configure({"fairsched.retention": 0})
+    # On probation, a node whose last lease was still live would get no other.
+    server.configure({"fairsched.retention": 0, "fairsched.quarantine_after": 0})
     chance = random.Random(seed)
     sessions = {f"node {number}": connect() for number in range(12)}
     for node in sessions:
