@@ -115,9 +115,11 @@ visit_begin(Visit *visit, const TurnAsker *asker, int32 jobs, TimestampTz now)
 		if (context.id != LINE_NONE && visit->idle)
 			visit_enter_empty_line(visit, board, &context, asker);
 		if (!visit->idle)
+		{
 			visiting = visit->seat;
-		visit->stale = context.id != LINE_NONE &&
-					   (shared.members[context.id].barred || seat_is_over_share(board, &context));
+			visit->stale = context.id != LINE_NONE &&
+						   (shared.members[context.id].barred || seat_is_over_share(board, &context));
+		}
 	}
 
 	if (visit->idle || visit->stale)
