@@ -147,7 +147,7 @@ static Size
 pack_data(const Table *table, const char *row, const Content *contents, HeapTupleHeader header)
 {
 	const Field *field = table->state->fields;
-	int			 count = table->state->descriptor->natts;
+	int			 count = table->state->count_fields;
 	char		*data = (char *) header + header->t_hoff;
 	char		*end = data;
 
@@ -221,7 +221,7 @@ HeapTuple
 pack_row(const Table *table, const void *row)
 {
 	const TableState *state = table->state;
-	int				  count = state->descriptor->natts;
+	int				  count = state->count_fields;
 	Size			  header_size = MAXALIGN(SizeofHeapTupleHeader + BITMAPLEN(count));
 	Size			  size = state->fixed_size;
 	Content			  contents[TABLE_MAX_COLUMNS];

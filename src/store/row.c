@@ -14,13 +14,13 @@
 #include "access/htup_details.h"
 #include "access/multixact.h"
 #include "access/xact.h"
-#include "catalog/index.h"
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
 #include "compat.h"
+#include "store/indexing.h"
 #include "store/pack.h"
 #include "store/row.h"
 #include "store/statement.h"
@@ -28,6 +28,16 @@
 #include "store/unpack.h"
 #include "store/usercode.h"
 #include "store/vet.h"
+
+/* For one write at a time: nothing that runs during a write may begin another. */
+static MemoryContext scratch;
+
+/* What row_end_write() needs. */
+typedef struct Write
+{
+	MemoryContext	caller;
+	ExpressionScope scope;
+} Write;
 
 static inline void
 row_check_write(const Table *table, CmdType command)
@@ -46,7 +56,29 @@ row_record_change(const Table *table, ItemPointer old_tid, ItemPointer new_tid, 
 		change_record(store_changes(), table->relation, old_tid, new_tid, rechecks);
 }
 
-/* Puts a row in one of the write slots.  Call in the per-tuple memory context. */
+static void
+row_begin_write(Write *write, const Table *table, CmdType command)
+{
+	row_check_write(table, command);
+	if (scratch == NULL)
+		scratch = AllocSetContextCreate(TopMemoryContext, "fairsched write", ALLOCSET_DEFAULT_SIZES);
+	write->caller = MemoryContextSwitchTo(scratch);
+	if (table->state->has_expressions)
+		usercode_enter(&write->scope, table->relation, store_is_sweeping());
+}
+
+static void
+row_end_write(const Write *write, const TableState *state)
+{
+	if (state->has_expressions)
+		usercode_leave(&write->scope);
+	MemoryContextSwitchTo(write->caller);
+	MemoryContextReset(scratch);
+	if (state->has_checks || !state->all_simple)
+		ResetPerTupleExprContext(state->estate);
+}
+
+/* Puts a row in one of the write slots. */
 static TupleTableSlot *
 row_form(Table *table, int slot_number, const void *row)
 {
@@ -66,21 +98,18 @@ row_form(Table *table, int slot_number, const void *row)
 	slot->tts_tableOid = table->relid;
 
 	/* pack_row() has seen to NOT NULL. */
-	if (state->descriptor->constr != NULL && state->descriptor->constr->num_check > 0)
-		ExecConstraints(state->target, slot, state->estate);
+	if (state->has_checks)
+		ExecConstraints(table_target(table), slot, state->estate);
 	return slot;
 }
 
 static void
 row_insert_batch(Table *table, const ListCell *rows, int count)
 {
-	TableState	   *state = table_use(table);
-	MemoryContext	caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(state->estate));
-	ExpressionScope scope;
+	TableState *state = table_use(table);
+	Write		write;
 
-	row_check_write(table, CMD_INSERT);
-	if (state->has_expressions)
-		usercode_enter(&scope, table->relation, store_is_sweeping());
+	row_begin_write(&write, table, CMD_INSERT);
 	for (int i = 0; i < count; i++)
 		row_form(table, i, lfirst(&rows[i]));
 
@@ -89,21 +118,17 @@ row_insert_batch(Table *table, const ListCell *rows, int count)
 	else
 		table_multi_insert(table->relation, state->write_slots, count, GetCurrentCommandId(true), 0, NULL);
 
+	indexing_add_simple(table, rows, count, CMD_INSERT);
 	for (int i = 0; i < count; i++)
 	{
 		TupleTableSlot *slot = state->write_slots[i];
-		List		   *rechecks;
+		List		   *rechecks = indexing_add_others(table, slot, CMD_INSERT, REINDEX_EVERYTHING);
 
-		table_open_indexes_for(table, slot);
-		rechecks = compat_index_row(state->target, slot, state->estate, false, REINDEX_EVERYTHING);
 		row_record_change(table, NULL, &slot->tts_tid, rechecks);
 		*(ItemPointer) lfirst(&rows[i]) = slot->tts_tid;
 		ExecClearTuple(slot);
 	}
-	if (state->has_expressions)
-		usercode_leave(&scope);
-	MemoryContextSwitchTo(caller);
-	ResetPerTupleExprContext(state->estate);
+	row_end_write(&write, state);
 }
 
 void
@@ -278,63 +303,28 @@ row_is_locked(Table *table, const void *row)
 	return locked;
 }
 
-/*
- * Indexes a new version in those of the table's own indexes that are unique,
- * without checking.  No update changes their columns, and the check would visit
- * every version that an old snapshot keeps alive.  They are then closed, which
- * has the executor pass them over.
- */
-static void
-row_index_same_keys(Table *table, TupleTableSlot *slot)
-{
-	TableState *state = table->state;
-
-	for (int i = 0; i < TABLE_MAX_INDEXES && table->index_names[i] != NULL; i++)
-	{
-		Relation  *index = &state->target->ri_IndexRelationDescs[state->indexes[i]];
-		IndexInfo *info = state->target->ri_IndexRelationInfo[state->indexes[i]];
-		Datum	   values[INDEX_MAX_KEYS];
-		bool	   nulls[INDEX_MAX_KEYS];
-
-		if (*index == NULL || !info->ii_Unique || info->ii_Predicate != NIL || info->ii_Expressions != NIL)
-			continue;
-		FormIndexDatum(info, slot, state->estate, values, nulls);
-		index_insert(*index, values, nulls, &slot->tts_tid, table->relation, UNIQUE_CHECK_NO, true, info);
-		index_close(*index, NoLock);
-		*index = NULL;
-	}
-}
-
 /* The caller holds the row's lock, or another that every writer of the row takes. */
 void
 row_update(Table *table, void *row)
 {
 	TableState	   *state = table_use(table);
-	MemoryContext	caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(state->estate));
-	ExpressionScope scope;
 	TupleTableSlot *slot;
 	Reindex			reindex;
 	List		   *rechecks = NIL;
+	Write			write;
 
-	row_check_write(table, CMD_UPDATE);
-	if (state->has_expressions)
-		usercode_enter(&scope, table->relation, store_is_sweeping());
+	row_begin_write(&write, table, CMD_UPDATE);
 	slot = row_form(table, 0, row);
 	reindex = compat_update_row(table->relation, (ItemPointer) row, slot);
-	if (reindex != REINDEX_NOTHING)
-		table_open_indexes_for(table, slot);
 	if (reindex == REINDEX_EVERYTHING)
-		row_index_same_keys(table, slot);
+		indexing_add_simple(table, &(ListCell){.ptr_value = row}, 1, CMD_UPDATE);
 	if (reindex != REINDEX_NOTHING)
-		rechecks = compat_index_row(state->target, slot, state->estate, true, reindex);
-	if (state->has_expressions)
-		usercode_leave(&scope);
+		rechecks = indexing_add_others(table, slot, CMD_UPDATE, reindex);
 
 	row_record_change(table, (ItemPointer) row, &slot->tts_tid, rechecks);
 	*(ItemPointer) row = slot->tts_tid;
 	ExecClearTuple(slot);
-	MemoryContextSwitchTo(caller);
-	ResetPerTupleExprContext(state->estate);
+	row_end_write(&write, state);
 }
 
 /*

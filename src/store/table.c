@@ -8,6 +8,7 @@
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/index.h"
+#include "catalog/pg_am.h"
 #include "catalog/pg_type.h"
 #include "storage/lmgr.h"
 #include "utils/inval.h"
@@ -145,8 +146,9 @@ table_map_columns(Table *table)
 	TableState *state = table->state;
 	int			live = 0;
 
-	state->fields = palloc(state->descriptor->natts * sizeof(Field));
-	for (int i = 0; i < state->descriptor->natts; i++)
+	state->count_fields = state->descriptor->natts;
+	state->fields = palloc(state->count_fields * sizeof(Field));
+	for (int i = 0; i < state->count_fields; i++)
 	{
 		Field *field = &state->fields[i];
 
@@ -162,17 +164,29 @@ table_map_columns(Table *table)
 		catalog_report_damage(table->name);
 }
 
-static int
-table_find_index(const ResultRelInfo *target, const char *name)
+static TableIndex *
+table_find_index(TableState *state, const char *name)
 {
-	for (int i = 0; i < target->ri_NumIndices; i++)
+	for (int i = 0; i < state->count_indexes; i++)
 	{
-		Relation index = target->ri_IndexRelationDescs[i];
+		Relation index = state->indexes[i].relation;
 
 		if (strcmp(RelationGetRelationName(index), name) == 0 && index->rd_index->indisvalid)
-			return i;
+			return &state->indexes[i];
 	}
 	catalog_report_damage(name);
+}
+
+static TableIndex
+table_make_index(Oid relid)
+{
+	Relation   relation = index_open(relid, lock_mode);
+	IndexInfo *info = BuildIndexInfo(relation);
+
+	return (TableIndex){relation, info, relid, .is_unique = info->ii_Unique,
+						.is_simple = info->ii_Am == BTREE_AM_OID && info->ii_ReadyForInserts &&
+									 info->ii_Expressions == NIL && info->ii_Predicate == NIL &&
+									 info->ii_ExclusionOps == NULL && relation->rd_index->indimmediate};
 }
 
 /* Opens every index, an admin's own included.  ExecOpenIndices() would refuse on a standby. */
@@ -184,21 +198,25 @@ table_map_indexes(Table *table)
 	List		  *relids = RelationGetIndexList(table->relation);
 	int			   count = list_length(relids);
 
-	state->index_relids = palloc(count * sizeof(Oid));
-	target->ri_IndexRelationDescs = palloc(count * sizeof(Relation));
+	state->indexes = palloc(count * sizeof(TableIndex));
+	state->all_simple = true;
+	target->ri_IndexRelationDescs = palloc0(count * sizeof(Relation));
 	target->ri_IndexRelationInfo = palloc(count * sizeof(IndexInfo *));
 	for (int i = 0; i < count; i++)
 	{
-		state->index_relids[i] = list_nth_oid(relids, i);
-		target->ri_IndexRelationDescs[i] = index_open(state->index_relids[i], lock_mode);
-		target->ri_IndexRelationInfo[i] = BuildIndexInfo(target->ri_IndexRelationDescs[i]);
-		state->has_expressions |= target->ri_IndexRelationInfo[i]->ii_Expressions != NIL ||
-								  target->ri_IndexRelationInfo[i]->ii_Predicate != NIL;
+		TableIndex index = state->indexes[i] = table_make_index(list_nth_oid(relids, i));
+
+		target->ri_IndexRelationInfo[i] = index.info;
+		state->all_simple &= index.is_simple;
+		state->has_expressions |= index.info->ii_Expressions != NIL || index.info->ii_Predicate != NIL;
 	}
-	target->ri_NumIndices = count;
+	state->count_indexes = target->ri_NumIndices = count;
 
 	for (int i = 0; i < TABLE_MAX_INDEXES && table->index_names[i] != NULL; i++)
-		state->indexes[i] = table_find_index(target, table->index_names[i]);
+	{
+		state->named[i] = table_find_index(state, table->index_names[i]);
+		state->named[i]->is_own = true;
+	}
 }
 
 static TransactionId
@@ -246,7 +264,8 @@ table_build_state(Table *table)
 	altered_by = table_last_altered_by(table->relid);
 	vet_table(table->relation);
 	state->descriptor = CreateTupleDescCopyConstr(RelationGetDescr(table->relation));
-	state->has_expressions = state->descriptor->constr != NULL && state->descriptor->constr->num_check > 0;
+	state->has_checks = state->descriptor->constr != NULL && state->descriptor->constr->num_check > 0;
+	state->has_expressions = state->has_checks;
 	table_map_columns(table);
 	state->read_slot = MakeSingleTupleTableSlot(state->descriptor, &TTSOpsBufferHeapTuple);
 	state->estate = CreateExecutorState();
@@ -282,77 +301,51 @@ table_use(Table *table)
 
 	if (!table->valid)
 		table_build_state(table);
-	table->state->target->ri_RelationDesc = table->relation;
 	return table->state;
 }
 
-static Relation
-table_open_index(const TableState *state, int position)
+/* Its table must be open. */
+Relation
+table_open_index(TableIndex *index)
 {
-	Relation *index = &state->target->ri_IndexRelationDescs[position];
-
-	if (*index == NULL)
-		*index = index_open(state->index_relids[position], lock_mode);
-	return *index;
-}
-
-static bool
-table_index_takes(const TableState *state, IndexInfo *info, TupleTableSlot *slot)
-{
-	ExprContext *context = GetPerTupleExprContext(state->estate);
-
-	if (info->ii_Predicate == NIL)
-		return true;
-	if (info->ii_PredicateState == NULL)
-		info->ii_PredicateState = ExecPrepareQual(info->ii_Predicate, state->estate);
-	context->ecxt_scantuple = slot;
-	return ExecQual(info->ii_PredicateState, context);
-}
-
-/* Opens the indexes that a row belongs in.  The executor passes over those that are closed. */
-void
-table_open_indexes_for(Table *table, TupleTableSlot *slot)
-{
-	TableState	  *state = table_use(table);
-	ResultRelInfo *target = state->target;
-
-	for (int i = 0; i < target->ri_NumIndices; i++)
-	{
-		IndexInfo *info = target->ri_IndexRelationInfo[i];
-
-		if (target->ri_IndexRelationDescs[i] == NULL && info->ii_ReadyForInserts &&
-			table_index_takes(state, info, slot))
-			table_open_index(state, i);
-	}
+	if (index->relation == NULL)
+		index->relation = index_open(index->relid, lock_mode);
+	return index->relation;
 }
 
 /* The index at this position among the table's index_names. */
 Relation
 table_index(Table *table, int index)
 {
-	TableState *state = table_use(table);
+	return table_open_index(table_use(table)->named[index]);
+}
 
-	return table_open_index(state, state->indexes[index]);
+/* The open table, as the executor wants it. */
+ResultRelInfo *
+table_target(Table *table)
+{
+	table->state->target->ri_RelationDesc = table->relation;
+	return table->state->target;
 }
 
 static void
 table_close_indexes(Table *table, LOCKMODE unlock)
 {
-	ResultRelInfo *target = table->state->target;
-
-	for (int i = 0; i < target->ri_NumIndices; i++)
+	for (int i = 0; i < table->state->count_indexes; i++)
 	{
-		if (target->ri_IndexRelationDescs[i] == NULL)
+		TableIndex *index = &table->state->indexes[i];
+
+		if (index->relation == NULL)
 			continue;
 
 		/* B-trees keep nothing here; what other methods keep is good for one statement. */
-		if (target->ri_IndexRelationInfo[i]->ii_AmCache != NULL)
+		if (!index->is_simple && index->info->ii_AmCache != NULL)
 		{
-			compat_index_inserts_done(target->ri_IndexRelationDescs[i], target->ri_IndexRelationInfo[i]);
+			compat_index_inserts_done(index->relation, index->info);
 			table->valid = false;
 		}
-		index_close(target->ri_IndexRelationDescs[i], unlock);
-		target->ri_IndexRelationDescs[i] = NULL;
+		index_close(index->relation, unlock);
+		index->relation = NULL;
 	}
 }
 

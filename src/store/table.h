@@ -85,22 +85,37 @@ typedef struct Field
 	bool		  stores_zero; /* what would stand for NULL is a value here */
 } Field;
 
+/* One index of the table as it is in this database. */
+typedef struct TableIndex
+{
+	Relation   relation; /* while open */
+	IndexInfo *info;
+	Oid		   relid;
+	bool	   is_own; /* among the table's index_names */
+	bool	   is_unique;
+	bool	   is_simple; /* see indexing.c */
+} TableIndex;
+
 /* What the executor would set up for every statement, kept until the relation changes. */
 typedef struct TableState
 {
+	TableIndex	   *indexes; /* as in target */
+	int				count_indexes;
+	int				count_fields;
+	Field		   *fields; /* one for each attribute */
+	int				count_varying;
+	bool			all_simple; /* of the indexes */
+	bool			has_checks;
+	bool			has_expressions; /* in a CHECK constraint or an index */
+	Size			fixed_size;		 /* of a tuple's data, at most, without the bytes of the varying fields */
+	TableIndex	   *named[TABLE_MAX_INDEXES];
+	TupleTableSlot *read_slot;
+	const Field	   *varying[TABLE_MAX_COLUMNS]; /* those of variable length, in order */
+	TupleTableSlot *write_slots[TABLE_INSERT_BATCH];
 	MemoryContext	context;
 	TupleDesc		descriptor;
-	Field		   *fields;						/* one for each attribute */
-	const Field	   *varying[TABLE_MAX_COLUMNS]; /* those of variable length, in order */
-	int				count_varying;
-	Size			fixed_size;					/* of a tuple's data, at most, without the bytes of those */
-	int				indexes[TABLE_MAX_INDEXES]; /* of each named index, in target */
-	Oid			   *index_relids;				/* of all indexes, as in target */
-	bool			has_expressions;			/* in a CHECK constraint or an index */
 	EState		   *estate;
 	ResultRelInfo  *target;
-	TupleTableSlot *read_slot;
-	TupleTableSlot *write_slots[TABLE_INSERT_BATCH];
 } TableState;
 
 typedef struct Table
@@ -122,12 +137,13 @@ typedef struct Table
 	struct Table	 *next_open;
 } Table;
 
-extern Oid		   table_column_type(const Column *column);
-extern void		   table_begin_call(LOCKMODE mode, bool as_owner);
-extern TableState *table_use(Table *table);
-extern bool		   table_was_altered_since(Snapshot snapshot);
-extern void		   table_open_indexes_for(Table *table, TupleTableSlot *slot);
-extern Relation	   table_index(Table *table, int index);
-extern void		   table_close_all(bool keep_locks);
+extern Oid			  table_column_type(const Column *column);
+extern void			  table_begin_call(LOCKMODE mode, bool as_owner);
+extern TableState	 *table_use(Table *table);
+extern bool			  table_was_altered_since(Snapshot snapshot);
+extern Relation		  table_open_index(TableIndex *index);
+extern Relation		  table_index(Table *table, int index);
+extern ResultRelInfo *table_target(Table *table);
+extern void			  table_close_all(bool keep_locks);
 
 #endif

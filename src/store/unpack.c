@@ -133,7 +133,7 @@ unpack_tuple(const Table *table, HeapTuple tuple, char *row)
 	HeapTupleHeader header = tuple->t_data;
 	const bits8	   *present = HeapTupleHasNulls(tuple) ? header->t_bits : NULL;
 	const Field	   *field = table->state->fields;
-	int				count = table->state->descriptor->natts;
+	int				count = table->state->count_fields;
 	Unpacker		unpacker = {GETSTRUCT(tuple), tuple->t_len - header->t_hoff};
 	Size			offset = 0;
 
@@ -162,17 +162,16 @@ unpack_tuple(const Table *table, HeapTuple tuple, char *row)
 void
 unpack_row(const Table *table, TupleTableSlot *slot, void *row)
 {
-	TupleDesc descriptor = table->state->descriptor;
 	HeapTuple tuple = ExecFetchSlotHeapTuple(slot, false, NULL);
 
 	memset(row, 0, table->row_size);
 	*(ItemPointer) row = slot->tts_tid;
-	if (likely(HeapTupleHeaderGetNatts(tuple->t_data) >= descriptor->natts))
+	if (likely(HeapTupleHeaderGetNatts(tuple->t_data) >= table->state->count_fields))
 		unpack_tuple(table, tuple, row);
 	else
 	{
 		/* The row is older than some column. */
-		tuple = heap_expand_tuple(tuple, descriptor);
+		tuple = heap_expand_tuple(tuple, table->state->descriptor);
 		unpack_tuple(table, tuple, row);
 		heap_freetuple(tuple);
 	}

@@ -1,0 +1,96 @@
+/*
+ * indexing.c
+ *     Gives new rows and versions their index entries.
+ *
+ * A simple index is a B-tree of plain columns that has an entry for every row,
+ * and is unique at once or not at all.  Its entries are made here.  Every other
+ * kind is left to the executor, whose state a write otherwise does not touch.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+
+#include "store/indexing.h"
+
+/* The struct has most keys as they are stored, which spares taking the tuple apart. */
+static Datum
+indexing_key(const TableState *state, AttrNumber column, const char *row, TupleTableSlot *slot, bool *isnull)
+{
+	const Field *field = &state->fields[column - 1];
+
+	if (!field->by_value || !field->not_null || field->type == COLUMN_DATUM)
+		return slot_getattr(slot, column, isnull);
+	*isnull = false;
+	return fetch_att(row + field->offset, true, field->length);
+}
+
+/*
+ * No update changes the columns of the table's own unique indexes, and the check
+ * would visit every version that an old snapshot keeps alive.
+ */
+static IndexUniqueCheck
+indexing_check(const TableIndex *index, CmdType command)
+{
+	return index->is_unique && !(command == CMD_UPDATE && index->is_own) ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO;
+}
+
+/* The rows have just been stored from the first write slots. */
+void
+indexing_add_simple(Table *table, const ListCell *rows, int count, CmdType command)
+{
+	TableState *state = table->state;
+
+	for (TableIndex *index = state->indexes; index < &state->indexes[state->count_indexes]; index++)
+	{
+		Relation relation = index->is_simple ? table_open_index(index) : NULL;
+
+		for (int i = 0; relation != NULL && i < count; i++)
+		{
+			TupleTableSlot *slot = state->write_slots[i];
+			Datum			values[INDEX_MAX_KEYS];
+			bool			nulls[INDEX_MAX_KEYS];
+
+			for (int key = 0; key < relation->rd_index->indnatts; key++)
+				values[key] = indexing_key(state, relation->rd_index->indkey.values[key], lfirst(&rows[i]),
+										   slot, &nulls[key]);
+			index_insert(relation, values, nulls, &slot->tts_tid, table->relation,
+						 indexing_check(index, command), command == CMD_UPDATE, index->info);
+		}
+	}
+}
+
+static bool
+indexing_takes(const TableState *state, IndexInfo *info, TupleTableSlot *slot)
+{
+	ExprContext *context = GetPerTupleExprContext(state->estate);
+
+	if (!info->ii_ReadyForInserts)
+		return false;
+	if (info->ii_PredicateState == NULL)
+		info->ii_PredicateState = ExecPrepareQual(info->ii_Predicate, state->estate);
+	context->ecxt_scantuple = slot;
+	return ExecQual(info->ii_PredicateState, context);
+}
+
+/* Opens only those that the row belongs in.  Returns the deferrable indexes in which it may conflict. */
+List *
+indexing_add_others(Table *table, TupleTableSlot *slot, CmdType command, Reindex reindex)
+{
+	TableState *state = table->state;
+	bool		any = false;
+
+	if (state->all_simple)
+		return NIL;
+
+	/* The executor passes over those that it is not given. */
+	for (int i = 0; i < state->count_indexes; i++)
+	{
+		TableIndex *index = &state->indexes[i];
+		bool		takes = !index->is_simple && indexing_takes(state, index->info, slot);
+
+		state->target->ri_IndexRelationDescs[i] = takes ? table_open_index(index) : NULL;
+		any |= takes;
+	}
+	return any ? compat_index_row(table_target(table), slot, state->estate, command == CMD_UPDATE, reindex)
+			   : NIL;
+}
