@@ -12,13 +12,15 @@
 
 #include "store/indexing.h"
 
-/* The struct has most keys as they are stored, which spares taking the tuple apart. */
+/* The struct has integers and times as they are stored, which spares taking the tuple apart. */
 static Datum
 indexing_key(const TableState *state, AttrNumber column, const char *row, TupleTableSlot *slot, bool *isnull)
 {
 	const Field *field = &state->fields[column - 1];
+	bool		 as_stored =
+		field->type == COLUMN_INT4 || field->type == COLUMN_INT8 || field->type == COLUMN_TIMESTAMP;
 
-	if (!field->by_value || !field->not_null || field->type == COLUMN_DATUM)
+	if (!as_stored || !field->by_value || !field->not_null)
 		return slot_getattr(slot, column, isnull);
 	*isnull = false;
 	return fetch_att(row + field->offset, true, field->length);
@@ -60,37 +62,52 @@ indexing_add_simple(Table *table, const ListCell *rows, int count, CmdType comma
 }
 
 static bool
-indexing_takes(const TableState *state, IndexInfo *info, TupleTableSlot *slot)
+indexing_evaluate(const TableState *state, IndexInfo *info, TupleTableSlot *slot)
 {
 	ExprContext *context = GetPerTupleExprContext(state->estate);
 
-	if (!info->ii_ReadyForInserts)
-		return false;
 	if (info->ii_PredicateState == NULL)
 		info->ii_PredicateState = ExecPrepareQual(info->ii_Predicate, state->estate);
 	context->ecxt_scantuple = slot;
-	return ExecQual(info->ii_PredicateState, context);
+	return ExecQualAndReset(info->ii_PredicateState, context);
+}
+
+/* Does the row belong in this index, which is not simple? */
+static bool
+indexing_takes(const Table *table, const TableIndex *index, const void *row, TupleTableSlot *slot)
+{
+	if (index->is_own && index->is_partial && table->fails_predicates != NULL && table->fails_predicates(row))
+	{
+		Assert(!indexing_evaluate(table->state, index->info, slot));
+		return false;
+	}
+	return index->info->ii_ReadyForInserts && indexing_evaluate(table->state, index->info, slot);
 }
 
 /* Opens only those that the row belongs in.  Returns the deferrable indexes in which it may conflict. */
 List *
-indexing_add_others(Table *table, TupleTableSlot *slot, CmdType command, Reindex reindex)
+indexing_add_others(Table *table, const void *row, TupleTableSlot *slot, CmdType command, Reindex reindex)
 {
 	TableState *state = table->state;
-	bool		any = false;
+	Relation   *given = NULL;
+	List	   *rechecks;
 
-	if (state->all_simple)
-		return NIL;
-
-	/* The executor passes over those that it is not given. */
 	for (int i = 0; i < state->count_indexes; i++)
 	{
 		TableIndex *index = &state->indexes[i];
-		bool		takes = !index->is_simple && indexing_takes(state, index->info, slot);
 
-		state->target->ri_IndexRelationDescs[i] = takes ? table_open_index(index) : NULL;
-		any |= takes;
+		if (index->is_simple || !indexing_takes(table, index, row, slot))
+			continue;
+		if (given == NULL)
+			given = palloc0(state->count_indexes * sizeof(Relation));
+		given[i] = table_open_index(index);
 	}
-	return any ? compat_index_row(table_target(table), slot, state->estate, command == CMD_UPDATE, reindex)
-			   : NIL;
+	if (given == NULL)
+		return NIL;
+
+	/* The executor passes over those that it is not given. */
+	state->target->ri_IndexRelationDescs = given;
+	rechecks = compat_index_row(table_target(table), slot, state->estate, command == CMD_UPDATE, reindex);
+	ResetPerTupleExprContext(state->estate);
+	return rechecks;
 }

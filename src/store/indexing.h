@@ -9,6 +9,7 @@
 #include "store/table.h"
 
 extern void	 indexing_add_simple(Table *table, const ListCell *rows, int count, CmdType command);
-extern List *indexing_add_others(Table *table, TupleTableSlot *slot, CmdType command, Reindex reindex);
+extern List *indexing_add_others(Table *table, const void *row, TupleTableSlot *slot, CmdType command,
+								 Reindex reindex);
 
 #endif

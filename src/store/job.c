@@ -77,9 +77,23 @@ static const Column result_columns[] = {
 	COLUMN(JobResult, result, JSONB),	COLUMN(JobResult, error, TEXT),
 };
 
-static Table job_records = TABLE("job_records", Job, job_columns, "job_records_pkey", "job_records_stream");
-static Table job_keys = TABLE("job_keys", JobKey, key_columns, "job_keys_pkey");
-static Table job_results = TABLE("job_results", JobResult, result_columns, "job_results_pkey");
+static bool
+job_is_in_no_stream(const void *row)
+{
+	return ((const Job *) row)->stream == NULL;
+}
+
+static bool
+job_is_success(const void *row)
+{
+	return ((const JobResult *) row)->state == JOB_COMPLETED;
+}
+
+static Table	job_records = TABLE_WITH_PREDICATES("job_records", Job, job_columns, job_is_in_no_stream,
+													"job_records_pkey", "job_records_stream");
+static Table	job_keys = TABLE("job_keys", JobKey, key_columns, "job_keys_pkey");
+static Table	job_results = TABLE_WITH_PREDICATES("job_results", JobResult, result_columns, job_is_success,
+													"job_results_pkey", "job_results_unsuccessful");
 static Sequence job_ids = {"job_ids"};
 
 int64

@@ -74,8 +74,6 @@ row_end_write(const Write *write, const TableState *state)
 		usercode_leave(&write->scope);
 	MemoryContextSwitchTo(write->caller);
 	MemoryContextReset(scratch);
-	if (state->has_checks || !state->all_simple)
-		ResetPerTupleExprContext(state->estate);
 }
 
 /* Puts a row in one of the write slots. */
@@ -99,7 +97,10 @@ row_form(Table *table, int slot_number, const void *row)
 
 	/* pack_row() has seen to NOT NULL. */
 	if (state->has_checks)
+	{
 		ExecConstraints(table_target(table), slot, state->estate);
+		ResetPerTupleExprContext(state->estate);
+	}
 	return slot;
 }
 
@@ -122,7 +123,7 @@ row_insert_batch(Table *table, const ListCell *rows, int count)
 	for (int i = 0; i < count; i++)
 	{
 		TupleTableSlot *slot = state->write_slots[i];
-		List		   *rechecks = indexing_add_others(table, slot, CMD_INSERT, REINDEX_EVERYTHING);
+		List *rechecks = indexing_add_others(table, lfirst(&rows[i]), slot, CMD_INSERT, REINDEX_EVERYTHING);
 
 		row_record_change(table, NULL, &slot->tts_tid, rechecks);
 		*(ItemPointer) lfirst(&rows[i]) = slot->tts_tid;
@@ -319,7 +320,7 @@ row_update(Table *table, void *row)
 	if (reindex == REINDEX_EVERYTHING)
 		indexing_add_simple(table, &(ListCell){.ptr_value = row}, 1, CMD_UPDATE);
 	if (reindex != REINDEX_NOTHING)
-		rechecks = indexing_add_others(table, slot, CMD_UPDATE, reindex);
+		rechecks = indexing_add_others(table, row, slot, CMD_UPDATE, reindex);
 
 	row_record_change(table, (ItemPointer) row, &slot->tts_tid, rechecks);
 	*(ItemPointer) row = slot->tts_tid;

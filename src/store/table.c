@@ -183,7 +183,11 @@ table_make_index(Oid relid)
 	Relation   relation = index_open(relid, lock_mode);
 	IndexInfo *info = BuildIndexInfo(relation);
 
-	return (TableIndex){relation, info, relid, .is_unique = info->ii_Unique,
+	return (TableIndex){relation,
+						info,
+						relid,
+						.is_unique = info->ii_Unique,
+						.is_partial = info->ii_Predicate != NIL,
 						.is_simple = info->ii_Am == BTREE_AM_OID && info->ii_ReadyForInserts &&
 									 info->ii_Expressions == NIL && info->ii_Predicate == NIL &&
 									 info->ii_ExclusionOps == NULL && relation->rd_index->indimmediate};
@@ -199,16 +203,13 @@ table_map_indexes(Table *table)
 	int			   count = list_length(relids);
 
 	state->indexes = palloc(count * sizeof(TableIndex));
-	state->all_simple = true;
-	target->ri_IndexRelationDescs = palloc0(count * sizeof(Relation));
 	target->ri_IndexRelationInfo = palloc(count * sizeof(IndexInfo *));
 	for (int i = 0; i < count; i++)
 	{
 		TableIndex index = state->indexes[i] = table_make_index(list_nth_oid(relids, i));
 
 		target->ri_IndexRelationInfo[i] = index.info;
-		state->all_simple &= index.is_simple;
-		state->has_expressions |= index.info->ii_Expressions != NIL || index.info->ii_Predicate != NIL;
+		state->has_expressions |= index.info->ii_Expressions != NIL || index.is_partial;
 	}
 	state->count_indexes = target->ri_NumIndices = count;
 

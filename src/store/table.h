@@ -63,6 +63,9 @@ typedef struct Column
 #define TABLE(name, row, columns, ...) \
 	{name, sizeof(row), columns, TABLE_COUNT_COLUMNS(columns), {__VA_ARGS__}}
 
+#define TABLE_WITH_PREDICATES(name, row, columns, fails_predicates, ...) \
+	{name, sizeof(row), columns, TABLE_COUNT_COLUMNS(columns), {__VA_ARGS__}, fails_predicates}
+
 /* A struct is the one place in a static initializer where an assertion may stand. */
 #define TABLE_COUNT_COLUMNS(columns) \
 	sizeof(struct { \
@@ -93,6 +96,7 @@ typedef struct TableIndex
 	Oid		   relid;
 	bool	   is_own; /* among the table's index_names */
 	bool	   is_unique;
+	bool	   is_partial;
 	bool	   is_simple; /* see indexing.c */
 } TableIndex;
 
@@ -104,7 +108,6 @@ typedef struct TableState
 	int				count_fields;
 	Field		   *fields; /* one for each attribute */
 	int				count_varying;
-	bool			all_simple; /* of the indexes */
 	bool			has_checks;
 	bool			has_expressions; /* in a CHECK constraint or an index */
 	Size			fixed_size;		 /* of a tuple's data, at most, without the bytes of the varying fields */
@@ -125,6 +128,9 @@ typedef struct Table
 	const Column *columns;
 	int			  ncolumns;
 	const char	 *index_names[TABLE_MAX_INDEXES];
+
+	/* True only of a row that none of those indexes with a predicate takes.  May be NULL. */
+	bool (*fails_predicates)(const void *row);
 
 	Oid				  relid;
 	bool			  valid; /* no invalidation since state was built */
