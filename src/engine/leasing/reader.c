@@ -83,6 +83,7 @@ reader_open(Reader *reader, Taker taker, const BacklogHint *hint, int wanted)
 	reader->version = hint->version;
 	reader->taker = taker;
 	reader->hint = hint;
+	reader->wanted = wanted;
 	reader->count = hint->count;
 	reader->counted_all = hint->counted_all;
 	reader->passes_left = PASS_AT_FRONT;
@@ -277,9 +278,13 @@ reader_count(Reader *reader, int64 needed)
 		return reader->passed + reader->count_ahead;
 	}
 
-	/* Twice as far as needed, so that the next requests need not count again. */
+	/* Only a count from before the first grant reaches the board, so that one is for the whole batch. */
+	if (reader->taken == 0)
+		needed += reader->wanted - 1;
+
+	/* Further than needed, so that the next requests need not count again. */
 	if (left < needed && !(reader->counted_all && left > READER_COUNT_EXACTLY))
-		reader_recount(reader, 2 * needed);
+		reader_recount(reader, needed + Max(needed, CHECK_COUNT));
 	return Max(reader->count - reader->taken, reader->count_ahead);
 }
 

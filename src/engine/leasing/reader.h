@@ -53,6 +53,7 @@ typedef struct Reader
 	Offer			  *offer; /* for the first, once it has been vetted */
 	int64			   count; /* of the jobs that were ready for anyone, as in the hint */
 	bool			   counted_all;
+	int				   wanted;
 	int				   taken;
 
 	Passing	 passing;
