@@ -22,16 +22,28 @@ nodes_report_unknown(const char *node_id)
 					errhint("Call fairsched.register_node() first.")));
 }
 
+static NodeRow *
+nodes_fetch_by(bool (*find)(const char *, NodeRow *), const char *node_id)
+{
+	NodeRow *node = palloc(sizeof(NodeRow));
+
+	if (!find(node_id, node))
+		nodes_report_unknown(node_id);
+	rights_require(node->owner, "node", node_id);
+	return node;
+}
+
 /* A node that the caller may act for, not locked. */
 NodeRow *
 nodes_fetch(const char *node_id)
 {
-	NodeRow *node = palloc(sizeof(NodeRow));
+	return nodes_fetch_by(node_find, node_id);
+}
 
-	if (!node_find(node_id, node))
-		nodes_report_unknown(node_id);
-	rights_require(node->owner, "node", node_id);
-	return node;
+NodeRow *
+nodes_fetch_to_renew(const char *node_id)
+{
+	return nodes_fetch_by(node_find_to_renew, node_id);
 }
 
 /* Afterwards the row is current, and the caller sees all the node's leases. */

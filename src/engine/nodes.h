@@ -13,6 +13,7 @@
 #include "store/queue.h"
 
 extern NodeRow *nodes_fetch(const char *node_id);
+extern NodeRow *nodes_fetch_to_renew(const char *node_id);
 extern void		nodes_lock(NodeRow *node);
 extern bool		nodes_find(const char *node_id, int32 node_key, NodeRow *node);
 

@@ -251,9 +251,9 @@ roster_prefetch(const char *node_id)
 	prefetch(&shared.buckets[roster_bucket_of(roster_hash(node_id))], sizeof(uint32));
 }
 
-/* It also sends for the node's seat and renewal, which arrive while its row is being read. */
+/* It also sends for the node's seat, and if asked its renewal, which arrive while its row is being read. */
 Whereabouts
-roster_recall(const char *node_id)
+roster_recall(const char *node_id, bool to_renew)
 {
 	Bucket		 bucket = roster_lock(node_id, LW_SHARED);
 	RosterEntry *entry = roster_find(&bucket, 0);
@@ -264,7 +264,8 @@ roster_recall(const char *node_id)
 	{
 		found = (Whereabouts){entry->row, entry->first_seat};
 		seat_prefetch(found.seat);
-		renewal_prefetch(entry - shared.entries);
+		if (to_renew)
+			renewal_prefetch(entry - shared.entries);
 	}
 	LWLockRelease(bucket.lock);
 	return found;

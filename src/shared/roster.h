@@ -19,7 +19,7 @@ typedef struct Whereabouts
 } Whereabouts;
 
 extern void		   roster_prefetch(const char *node_id);
-extern Whereabouts roster_recall(const char *node_id);
+extern Whereabouts roster_recall(const char *node_id, bool to_renew);
 extern void		   roster_remember_row(const char *node_id, int32 node_key, ItemPointerData row);
 
 extern SeatRef	   roster_hear(const char *node_id, int32 node_key, ItemPointerData row, BoardId board,

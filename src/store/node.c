@@ -61,19 +61,32 @@ static Table	nodes = TABLE("nodes", NodeRow, columns, "nodes_pkey", "nodes_node_
 static Sequence node_keys = {"node_keys"};
 
 /* The roster has an address for every node that asks for work, but only one, which may not be committed yet. */
-bool
-node_find(const char *node_id, NodeRow *node)
+static bool
+node_look_up(const char *node_id, bool to_renew, NodeRow *node)
 {
 	Whereabouts guess;
 
 	/* In a large fleet each step waits for memory, so it is asked for a step ahead. */
 	roster_prefetch(node_id);
 	table_use(&nodes);
-	guess = roster_recall(node_id);
+	guess = roster_recall(node_id, to_renew);
 	address_prefetch(&nodes, &guess.row);
 	seat_prefetch_neighbours(guess.seat);
 	return (address_read(&nodes, &guess.row, node) && strcmp(node->node_id, node_id) == 0) ||
 		   address_find(&nodes, node_id, node);
+}
+
+bool
+node_find(const char *node_id, NodeRow *node)
+{
+	return node_look_up(node_id, false, node);
+}
+
+/* The same, for a heartbeat, which needs the node's renewal next. */
+bool
+node_find_to_renew(const char *node_id, NodeRow *node)
+{
+	return node_look_up(node_id, true, node);
 }
 
 /* With a guess, perhaps invalid, at its address. */

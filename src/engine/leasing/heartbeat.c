@@ -291,7 +291,7 @@ heartbeat_may_skip_lock(const Heartbeat *heartbeat, NodeRow *node)
 List *
 heartbeat_beat(Heartbeat *heartbeat)
 {
-	NodeRow *node = nodes_fetch(heartbeat->node_id);
+	NodeRow *node = nodes_fetch_to_renew(heartbeat->node_id);
 	bool	 extends = node->in_flight > 0 && (heartbeat->all_leases || heartbeat->count > 0);
 	Beat	 beat;
 
