@@ -169,7 +169,8 @@ board_create(int32 queue_key, const char *name, const Policy *policy)
 		return 0;
 
 	LWLockAcquire(&board->lock, LW_EXCLUSIVE);
-	memset(&board->id, 0, sizeof(Board) - offsetof(Board, id));
+	board->id = 0;
+	memset(&board->changes, 0, sizeof(Board) - offsetof(Board, changes));
 	board->instance = instance_current();
 	board->queue_key = queue_key;
 	board->used_at = GetCurrentTimestamp();

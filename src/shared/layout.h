@@ -109,18 +109,19 @@ typedef struct Lookout
 	TimestampTz watched_at;	  /* when there last were any; 0 once that is long ago */
 } Lookout;
 
-/* One queue. */
+/* One queue.  What seldom changes comes first, so that taking the lock leaves it in every processor's cache. */
 struct Board
 {
-	LWLock		  lock;
-	uint32		  uses;
+	char		  name[LIMIT_NAME_BYTES + 1];
 	BoardId		  id; /* 0 while the slot is free; set under both locks */
 	InstanceId	  instance;
 	int32		  queue_key;
+	Policy		  policy; /* as its latest request saw it */
+	LWLock		  lock;
+	uint32		  uses;
 	uint32		  changes; /* moves when a waiter might now be served */
 	TimestampTz	  used_at;
 	TimestampTz	  had_jobs_at; /* when some last arrived */
-	Policy		  policy;	   /* as its latest request saw it */
 	Backlog		  backlog;
 	Lookout		  lookout;
 	TurnQueue	  turns;
@@ -128,7 +129,6 @@ struct Board
 	ShareLoad	  load;
 	pairingheap	  waiters;
 	uint64		  waiters_ever;
-	char		  name[LIMIT_NAME_BYTES + 1];
 };
 
 /* What a database knows of jobs at queues that have no board, or a quiet one; see arrival.c. */

@@ -106,7 +106,8 @@ visit_begin(Visit *visit, const TurnAsker *asker, int32 jobs, TimestampTz now)
 	{
 		TurnContext context = seat_context(board, &visit->seat, now);
 
-		board->policy = *visit->policy;
+		if (memcmp(&board->policy, visit->policy, sizeof(Policy)) != 0)
+			board->policy = *visit->policy;
 		board->used_at = now;
 		visit->changes = board->changes;
 		visit->idle = backlog_is_empty(&visit->jobs, now);
