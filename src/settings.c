@@ -48,6 +48,8 @@ typedef struct RealSetting
 
 Settings settings;
 
+static bool policy_is_current;
+
 const char *const settings_strategy_names[] = {"balanced", "weighted_round_robin", "first_come", NULL};
 
 static const struct config_enum_entry strategies[] = {
@@ -134,6 +136,19 @@ static const RealSetting real_settings[] = {
 };
 /* clang-format on */
 
+/* A hook runs before the new value is stored. */
+static void
+settings_assign_int(int value, void *extra)
+{
+	policy_is_current = false;
+}
+
+static void
+settings_assign_real(double value, void *extra)
+{
+	policy_is_current = false;
+}
+
 void
 settings_define(void)
 {
@@ -141,15 +156,15 @@ settings_define(void)
 	{
 		if (s->context != PGC_POSTMASTER || process_shared_preload_libraries_in_progress)
 			DefineCustomIntVariable(s->name, s->description, NULL, s->value, s->initial, s->min, s->max,
-									s->context, s->unit, NULL, NULL, NULL);
+									s->context, s->unit, NULL, settings_assign_int, NULL);
 	}
 	for (const RealSetting *s = real_settings; s < real_settings + lengthof(real_settings); s++)
 		DefineCustomRealVariable(s->name, s->description, NULL, s->value, s->initial, s->min, s->max,
-								 s->context, s->unit, NULL, NULL, NULL);
+								 s->context, s->unit, NULL, settings_assign_real, NULL);
 
 	DefineCustomEnumVariable("fairsched.strategy", "How scarce jobs are shared among nodes.", NULL,
-							 &settings.strategy, STRATEGY_BALANCED, strategies, PGC_SIGHUP, 0, NULL, NULL,
-							 NULL);
+							 &settings.strategy, STRATEGY_BALANCED, strategies, PGC_SIGHUP, 0, NULL,
+							 settings_assign_int, NULL);
 	DefineCustomBoolVariable("fairsched.require_approval", "Lends nothing to a new node until it is enabled.",
 							 NULL, &settings.require_approval, false, PGC_SIGHUP, 0, NULL, NULL, NULL);
 	DefineCustomBoolVariable("fairsched.log_assignments", "Writes every grant to the server log.", NULL,
@@ -164,6 +179,10 @@ const Policy *
 settings_policy(void)
 {
 	static Policy policy;
+
+	if (policy_is_current)
+		return &policy;
+	policy_is_current = true;
 
 	policy.strategy = (Strategy) settings.strategy;
 	policy.half_life = settings.half_life / SECOND;

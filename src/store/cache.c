@@ -21,11 +21,19 @@ cache_reset(Cache *cache)
 	if (cache->context == NULL)
 		cache->context = AllocSetContextCreate(CacheMemoryContext, "fairsched cache", ALLOCSET_SMALL_SIZES);
 	cache->entries = NULL;
+	cache->last_found = NULL;
 	MemoryContextReset(cache->context);
 	options.hcxt = cache->context;
 	cache->entries =
 		hash_create(cache->table->name, 16, &options, HASH_ELEM | HASH_CONTEXT | cache->key_kind);
 	cache->as_of = cache->table->invalidations;
+}
+
+/* An entry begins with its key. */
+static bool
+cache_has_key(const Cache *cache, const void *entry, const void *key)
+{
+	return (cache->key_kind == HASH_STRINGS ? strcmp(entry, key) : memcmp(entry, key, cache->key_size)) == 0;
 }
 
 /* The entry, which lasts until the next search, or NULL. */
@@ -34,7 +42,9 @@ cache_find(Cache *cache, const void *key)
 {
 	if (cache->entries == NULL || cache->as_of != cache->table->invalidations)
 		cache_reset(cache);
-	return hash_search(cache->entries, key, HASH_FIND, NULL);
+	if (cache->last_found == NULL || !cache_has_key(cache, cache->last_found, key))
+		cache->last_found = hash_search(cache->entries, key, HASH_FIND, NULL);
+	return cache->last_found;
 }
 
 /* The rows for an entry.  It outlives this transaction, so they must not come from an old snapshot. */

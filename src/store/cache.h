@@ -20,7 +20,8 @@ typedef struct Cache
 
 	MemoryContext context; /* for what the entries point to */
 	HTAB		 *entries;
-	uint64		  as_of; /* the table's count of invalidations */
+	void		 *last_found; /* most calls want the same again */
+	uint64		  as_of;	  /* the table's count of invalidations */
 } Cache;
 
 extern void *cache_find(Cache *cache, const void *key);
