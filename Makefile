@@ -58,12 +58,16 @@ all install installcheck clean:
 	$(error PGXS was not found: run "make setup", or set PG_CONFIG)
 endif
 
+# $(call if_usable,FLAGS) gives those flags if the compiler and the linker take them.
+if_usable = $(shell echo 'int probe;' | $(CC) $(1) -Werror -shared -fPIC -x c -o /dev/null - 2>/dev/null && echo $(1))
+
 # A call passes through many small files, so they are optimised together if the compiler and
 # the linker can do that.  COPT=-fno-lto turns it off.  The objects hold machine code too, or a
 # link without the compiler's plugin would succeed and make an empty library.
-LTO_FLAGS = -flto=auto -ffat-lto-objects
-LTO := $(shell echo 'int probe;' | $(CC) $(LTO_FLAGS) -Werror -shared -fPIC -x c -o /dev/null - 2>/dev/null && echo $(LTO_FLAGS))
-override CFLAGS := $(LTO) $(CFLAGS)
+override CFLAGS := $(call if_usable,-flto=auto -ffat-lto-objects) $(CFLAGS)
+
+# It also calls hundreds of the server's functions, which needs no stub for each.
+override CFLAGS := $(call if_usable,-fno-plt) $(CFLAGS)
 
 # A VPATH build must find the sources, but not the objects of a build among them.
 VPATH =
