@@ -20,9 +20,9 @@ typedef struct BacklogHint
 	int64 count;	   /* of ready jobs: at least this many, */
 	bool  counted_all; /* or about this many */
 	int64 elsewhere;   /* the ready jobs of the queue's other projects */
+	bool  teaches;	   /* the board may learn from what is read by this hint */
 
 	/* Private. */
-	bool		teaches;
 	uint32		version;
 	uint32		openings;
 	int64		drift;

@@ -109,7 +109,10 @@ typedef struct Lookout
 	TimestampTz watched_at;	  /* when there last were any; 0 once that is long ago */
 } Lookout;
 
-/* One queue.  What seldom changes comes first, so that taking the lock leaves it in every processor's cache. */
+/*
+ * One queue.  What seldom changes comes first, so that most of it shares no cache
+ * line with the lock.  A new board has zeros in `changes` and all that follows.
+ */
 struct Board
 {
 	char		  name[LIMIT_NAME_BYTES + 1];

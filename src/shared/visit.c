@@ -106,6 +106,8 @@ visit_begin(Visit *visit, const TurnAsker *asker, int32 jobs, TimestampTz now)
 	{
 		TurnContext context = seat_context(board, &visit->seat, now);
 
+		/* Writing would take it out of other processors' caches.  Padding that differs does no harm. */
+		/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
 		if (memcmp(&board->policy, visit->policy, sizeof(Policy)) != 0)
 			board->policy = *visit->policy;
 		board->used_at = now;

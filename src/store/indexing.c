@@ -4,7 +4,7 @@
  *
  * A simple index is a B-tree of plain columns that has an entry for every row,
  * and is unique at once or not at all.  Its entries are made here.  Every other
- * kind is left to the executor, whose state a write otherwise does not touch.
+ * kind is left to the executor.
  */
 #include "postgres.h"
 
@@ -76,7 +76,7 @@ indexing_evaluate(const TableState *state, IndexInfo *info, TupleTableSlot *slot
 static bool
 indexing_takes(const Table *table, const TableIndex *index, const void *row, TupleTableSlot *slot)
 {
-	if (index->is_own && index->is_partial && table->fails_predicates != NULL && table->fails_predicates(row))
+	if (index->has_known_predicate && table->predicate->fails(row))
 	{
 		Assert(!indexing_evaluate(table->state, index->info, slot));
 		return false;

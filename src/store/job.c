@@ -89,11 +89,14 @@ job_is_success(const void *row)
 	return ((const JobResult *) row)->state == JOB_COMPLETED;
 }
 
-static Table	job_records = TABLE_WITH_PREDICATES("job_records", Job, job_columns, job_is_in_no_stream,
-													"job_records_pkey", "job_records_stream");
-static Table	job_keys = TABLE("job_keys", JobKey, key_columns, "job_keys_pkey");
-static Table	job_results = TABLE_WITH_PREDICATES("job_results", JobResult, result_columns, job_is_success,
-													"job_results_pkey", "job_results_unsuccessful");
+static const Predicate in_stream = {"(stream IS NOT NULL)", job_is_in_no_stream};
+static const Predicate unsuccessful = {"((state <> 'completed'::text) AND (NOT in_stream))", job_is_success};
+
+static Table job_records = TABLE_WITH_PREDICATE("job_records", Job, job_columns, in_stream,
+												"job_records_pkey", "job_records_stream");
+static Table job_keys = TABLE("job_keys", JobKey, key_columns, "job_keys_pkey");
+static Table job_results =
+	TABLE_WITH_PREDICATE("job_results", JobResult, result_columns, unsuccessful, "job_results_pkey");
 static Sequence job_ids = {"job_ids"};
 
 int64

@@ -2,8 +2,8 @@
  * row.c
  *     Inserts, locks, updates and deletes rows.
  *
- * Whatever the executor would do for a write is done here, or logged for the
- * triggers that change.c fires, or refused by vet.c.
+ * Whatever the executor would do for a write is done here or in indexing.c, or
+ * logged for the triggers that change.c fires, or refused by vet.c.
  *
  * Above READ COMMITTED, a row that has changed since the snapshot raises the
  * usual serialization failure.
@@ -62,6 +62,9 @@ row_begin_write(Write *write, const Table *table, CmdType command)
 	row_check_write(table, command);
 	if (scratch == NULL)
 		scratch = AllocSetContextCreate(TopMemoryContext, "fairsched write", ALLOCSET_DEFAULT_SIZES);
+
+	/* A write that failed has left its rows here. */
+	MemoryContextReset(scratch);
 	write->caller = MemoryContextSwitchTo(scratch);
 	if (table->state->has_expressions)
 		usercode_enter(&write->scope, table->relation, store_is_sweeping());

@@ -10,9 +10,11 @@
 #include "catalog/index.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
 #include "storage/lmgr.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
+#include "utils/ruleutils.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
@@ -177,20 +179,28 @@ table_find_index(TableState *state, const char *name)
 	catalog_report_damage(name);
 }
 
+/* By its text and not by the index's name, since an admin may have made that index anew. */
+static bool
+table_knows_predicate(const Table *table, List *predicate)
+{
+	return table->predicate != NULL && predicate != NIL &&
+		   strcmp(deparse_expression((Node *) make_ands_explicit(predicate),
+									 deparse_context_for(table->name, table->relid), false, false),
+				  table->predicate->sql) == 0;
+}
+
 static TableIndex
-table_make_index(Oid relid)
+table_make_index(const Table *table, Oid relid)
 {
 	Relation   relation = index_open(relid, lock_mode);
 	IndexInfo *info = BuildIndexInfo(relation);
+	TableIndex index = {relation, info, relid, .is_unique = info->ii_Unique};
 
-	return (TableIndex){relation,
-						info,
-						relid,
-						.is_unique = info->ii_Unique,
-						.is_partial = info->ii_Predicate != NIL,
-						.is_simple = info->ii_Am == BTREE_AM_OID && info->ii_ReadyForInserts &&
-									 info->ii_Expressions == NIL && info->ii_Predicate == NIL &&
-									 info->ii_ExclusionOps == NULL && relation->rd_index->indimmediate};
+	index.is_simple = info->ii_Am == BTREE_AM_OID && info->ii_ReadyForInserts &&
+					  info->ii_Expressions == NIL && info->ii_Predicate == NIL &&
+					  info->ii_ExclusionOps == NULL && relation->rd_index->indimmediate;
+	index.has_known_predicate = table_knows_predicate(table, info->ii_Predicate);
+	return index;
 }
 
 /* Opens every index, an admin's own included.  ExecOpenIndices() would refuse on a standby. */
@@ -206,10 +216,10 @@ table_map_indexes(Table *table)
 	target->ri_IndexRelationInfo = palloc(count * sizeof(IndexInfo *));
 	for (int i = 0; i < count; i++)
 	{
-		TableIndex index = state->indexes[i] = table_make_index(list_nth_oid(relids, i));
+		TableIndex index = state->indexes[i] = table_make_index(table, list_nth_oid(relids, i));
 
 		target->ri_IndexRelationInfo[i] = index.info;
-		state->has_expressions |= index.info->ii_Expressions != NIL || index.is_partial;
+		state->has_expressions |= index.info->ii_Expressions != NIL || index.info->ii_Predicate != NIL;
 	}
 	state->count_indexes = target->ri_NumIndices = count;
 

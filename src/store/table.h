@@ -63,8 +63,8 @@ typedef struct Column
 #define TABLE(name, row, columns, ...) \
 	{name, sizeof(row), columns, TABLE_COUNT_COLUMNS(columns), {__VA_ARGS__}}
 
-#define TABLE_WITH_PREDICATES(name, row, columns, fails_predicates, ...) \
-	{name, sizeof(row), columns, TABLE_COUNT_COLUMNS(columns), {__VA_ARGS__}, fails_predicates}
+#define TABLE_WITH_PREDICATE(name, row, columns, predicate, ...) \
+	{name, sizeof(row), columns, TABLE_COUNT_COLUMNS(columns), {__VA_ARGS__}, &(predicate)}
 
 /* A struct is the one place in a static initializer where an assertion may stand. */
 #define TABLE_COUNT_COLUMNS(columns) \
@@ -88,6 +88,13 @@ typedef struct Field
 	bool		  stores_zero; /* what would stand for NULL is a value here */
 } Field;
 
+/* The predicate of a partial index that most rows stay out of.  The struct can tell that sooner than the executor. */
+typedef struct Predicate
+{
+	const char *sql;				/* as pg_get_expr() shows it */
+	bool (*fails)(const void *row); /* may be false of a row that does fail */
+} Predicate;
+
 /* One index of the table as it is in this database. */
 typedef struct TableIndex
 {
@@ -96,8 +103,8 @@ typedef struct TableIndex
 	Oid		   relid;
 	bool	   is_own; /* among the table's index_names */
 	bool	   is_unique;
-	bool	   is_partial;
-	bool	   is_simple; /* see indexing.c */
+	bool	   has_known_predicate; /* the table's */
+	bool	   is_simple;			/* see indexing.c */
 } TableIndex;
 
 /* What the executor would set up for every statement, kept until the relation changes. */
@@ -123,14 +130,12 @@ typedef struct TableState
 
 typedef struct Table
 {
-	const char	 *name;
-	Size		  row_size;
-	const Column *columns;
-	int			  ncolumns;
-	const char	 *index_names[TABLE_MAX_INDEXES];
-
-	/* True only of a row that none of those indexes with a predicate takes.  May be NULL. */
-	bool (*fails_predicates)(const void *row);
+	const char		*name;
+	Size			 row_size;
+	const Column	*columns;
+	int				 ncolumns;
+	const char		*index_names[TABLE_MAX_INDEXES];
+	const Predicate *predicate; /* may be NULL */
 
 	Oid				  relid;
 	bool			  valid; /* no invalidation since state was built */

@@ -1,5 +1,8 @@
 """A backend's memory stays level, however many calls it serves."""
 
+import psycopg
+import pytest
+
 SETTINGS = {"jit": "off", "synchronous_commit": "off", "fairsched.max_hold": "1h",
             "fairsched.offline_after": "1h", "fairsched.retry_backoff": 0, "fairsched.quarantine_after": 0}
 
@@ -68,3 +71,16 @@ def test_a_million_calls_in_one_connection(gate):
 
     warm = used_after(100)
     assert used_after(10_000) - warm < ALLOWANCE
+
+
+def test_a_write_that_fails_again_and_again(gate):
+    gate.db.execute("ALTER TABLE fairsched.job_records ADD CHECK (cost < 10)")
+
+    def used_after(failures):
+        for _ in range(failures):
+            with pytest.raises(psycopg.errors.CheckViolation):
+                gate.db.execute("SELECT fairsched.submit_job(to_jsonb(repeat('x', 10000)), cost => 10)")
+        return gate.value(f"SELECT {USED.format(1)}")
+
+    warm = used_after(10)
+    assert used_after(100) - warm < ALLOWANCE

@@ -8,6 +8,14 @@ JOIN pg_attribute ON attrelid = name::regclass AND attnum > 0 AND NOT attisdropp
 CREATE INDEX loners ON job_records (job_id) WHERE stream IS NULL;
 CREATE INDEX successes ON job_results (job_id) WHERE state = 'completed';
 
+-- store/job.c knows the predicates of these two by their text.  One that has been changed must be evaluated.
+SELECT is(pg_get_expr(indpred, indrelid), predicate, name || ' has the predicate that the library knows')
+FROM (VALUES ('job_records_stream', '(stream IS NOT NULL)'),
+             ('job_results_unsuccessful', $$((state <> 'completed'::text) AND (NOT in_stream))$$)) AS i (name, predicate)
+JOIN pg_index ON indexrelid = name::regclass;
+DROP INDEX job_results_unsuccessful;
+CREATE INDEX job_results_unsuccessful ON job_results (finished_at) WHERE NOT in_stream;
+
 -- More than one write's worth of rows, with NULLs, zeros and other values in the same columns.
 SELECT register_node('n', max_in_flight => 300);
 SELECT count(*) FROM submit_jobs(array_fill('0'::jsonb, ARRAY[200]));

@@ -16,7 +16,7 @@
 #include "engine/quorum.h"
 #include "store/store.h"
 
-/* How many rows are counted to see that the running count is not far too low. */
+/* How many rows are counted to see that the running count is not far too low, or to keep it ahead of need. */
 #define CHECK_COUNT 1024
 
 /*
@@ -271,6 +271,7 @@ int64
 reader_count(Reader *reader, int64 needed)
 {
 	int64 left = reader->count - reader->taken;
+	bool  lasts = reader->hint->teaches && reader->taken == 0 && !reader->resumed;
 
 	if (!reader->jumped && (needed <= READER_COUNT_EXACTLY || reader->exhausted))
 	{
@@ -278,13 +279,11 @@ reader_count(Reader *reader, int64 needed)
 		return reader->passed + reader->count_ahead;
 	}
 
-	/* Only a count from before the first grant reaches the board, so that one is for the whole batch. */
-	if (reader->taken == 0)
+	/* A count that will reach the board is made for the whole batch, and for the next requests. */
+	if (lasts)
 		needed += reader->wanted - 1;
-
-	/* Further than needed, so that the next requests need not count again. */
 	if (left < needed && !(reader->counted_all && left > READER_COUNT_EXACTLY))
-		reader_recount(reader, needed + Max(needed, CHECK_COUNT));
+		reader_recount(reader, needed + Max(needed, lasts ? CHECK_COUNT : 0));
 	return Max(reader->count - reader->taken, reader->count_ahead);
 }
 
