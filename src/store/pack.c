@@ -44,12 +44,12 @@ pack_content_of_datum(Datum datum)
 }
 
 static inline Content
-pack_find_content(const Field *field, const void *member)
+pack_find_content(const Table *table, const Field *field, const void *member)
 {
 	if (field->type == COLUMN_TEXT)
 		return pack_content_of_text(*(char *const *) member);
 	if (field->type == COLUMN_LABEL)
-		return pack_content_of_text(field->column->labels[*(const int *) member]);
+		return pack_content_of_text(table->columns[field->column].labels[*(const int *) member]);
 	if (field->type != COLUMN_DATUM)
 		return pack_content_of_datum(*(const Datum *) member);
 	return ((const NullableDatum *) member)->isnull
@@ -85,7 +85,7 @@ pack_content(const Field *field, Content content, char *to, HeapTupleHeader head
 
 /* Stores a value of fixed length.  Returns false, having stored only zeros, if it stands for NULL. */
 static inline bool
-pack_fixed(const Field *field, const void *member, void *to)
+pack_fixed(const Table *table, const Field *field, const void *member, void *to)
 {
 	const NullableDatum *datum = member;
 
@@ -114,7 +114,7 @@ pack_fixed(const Field *field, const void *member, void *to)
 			return (((Interval *) to)->time = *(const Duration *) member) != 0;
 		case COLUMN_UUID:
 			memcpy(to, member, UUID_LEN);
-			return !field->column->optional || memcmp(member, &(pg_uuid_t){0}, UUID_LEN) != 0;
+			return !table->columns[field->column].optional || memcmp(member, &(pg_uuid_t){0}, UUID_LEN) != 0;
 		case COLUMN_ADDRESS:
 			if (!ItemPointerIsValid((const ItemPointerData *) member))
 				return false;
@@ -138,7 +138,7 @@ pack_report_null(const Table *table, const Field *field)
 {
 	ereport(ERROR, (errcode(ERRCODE_NOT_NULL_VIOLATION),
 					errmsg("null value in column \"%s\" of relation \"%s\" violates not-null constraint",
-						   field->column->name, table->name),
+						   table->columns[field->column].name, table->name),
 					errtablecol(table->relation, (int) (field - table->state->fields) + 1)));
 }
 
@@ -161,7 +161,7 @@ pack_data(const Table *table, const char *row, const Content *contents, HeapTupl
 		{
 			char *to = (char *) TYPEALIGN(field->alignment, end);
 
-			if (pack_fixed(field, row + field->offset, to) || field->stores_zero)
+			if (pack_fixed(table, field, row + field->offset, to) || field->stores_zero)
 			{
 				end = to + field->length;
 				continue;
@@ -230,7 +230,8 @@ pack_row(const Table *table, const void *row)
 
 	for (int i = 0; i < state->count_varying; i++)
 	{
-		contents[i] = pack_find_content(state->varying[i], (const char *) row + state->varying[i]->offset);
+		contents[i] =
+			pack_find_content(table, state->varying[i], (const char *) row + state->varying[i]->offset);
 		size += contents[i].length;
 	}
 

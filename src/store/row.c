@@ -192,10 +192,11 @@ row_insert_if_new(Table *table, const void *row)
 	heap_deform_tuple(pack_row(table, row), state->descriptor, values, nulls);
 	for (int i = 0; i < state->descriptor->natts; i++)
 	{
-		const Column *column = state->fields[i].column;
+		const Field *field = &state->fields[i];
 
-		if (column != NULL)
-			arguments[column - table->columns] = (Argument){values[i], table_column_type(column), nulls[i]};
+		if (field->type != COLUMN_DROPPED)
+			arguments[field->column] =
+				(Argument){values[i], table_column_type(&table->columns[field->column]), nulls[i]};
 	}
 
 	if (table->insert == NULL)

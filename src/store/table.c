@@ -130,14 +130,16 @@ table_make_field(const Table *table, int position)
 							   .alignment = (uint8) att_align_nominal(1, attribute->attalign),
 							   .by_value = attribute->attbyval,
 							   .packable = attribute->attstorage != TYPSTORAGE_PLAIN};
+	const Column	 *column;
 
 	if (attribute->attisdropped)
 		return field;
-	field.column = table_find_column(table, attribute);
-	field.type = field.column->type;
-	field.offset = (uint16) field.column->offset;
+	column = table_find_column(table, attribute);
+	field.column = (uint8) (column - table->columns);
+	field.type = column->type;
+	field.offset = (uint16) column->offset;
 	field.not_null = attribute->attnotnull;
-	field.stores_zero = field.not_null && table_column_has_zero(field.column);
+	field.stores_zero = field.not_null && table_column_has_zero(column);
 	return field;
 }
 
@@ -155,7 +157,7 @@ table_map_columns(Table *table)
 		Field *field = &state->fields[i];
 
 		*field = table_make_field(table, i);
-		if (field->column == NULL)
+		if (field->type == COLUMN_DROPPED)
 			continue;
 		live++;
 		state->fixed_size += field->alignment - 1 + (field->length > 0 ? field->length : VARHDRSZ);

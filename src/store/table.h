@@ -74,18 +74,18 @@ typedef struct Column
 	})
 /* clang-format on */
 
-/* One attribute of the table as it is in this database, and its member of the struct. */
+/* One attribute of the table as it is in this database, and its member of the struct.  Small, since every row reads all. */
 typedef struct Field
 {
-	const Column *column; /* NULL if it has been dropped */
-	ColumnType	  type;
-	uint16		  offset;
-	int16		  length;	 /* as attlen */
-	uint8		  alignment; /* in bytes */
-	bool		  by_value;
-	bool		  packable; /* a short value may have a header of one byte */
-	bool		  not_null;
-	bool		  stores_zero; /* what would stand for NULL is a value here */
+	uint16 offset;
+	int16  length;	  /* as attlen */
+	uint8  type;	  /* a ColumnType */
+	uint8  alignment; /* in bytes */
+	uint8  column;	  /* its position among the table's, unless it has been dropped */
+	bool   by_value : 1;
+	bool   packable : 1; /* a short value may have a header of one byte */
+	bool   not_null : 1;
+	bool   stores_zero : 1; /* what would stand for NULL is a value here */
 } Field;
 
 /* The predicate of a partial index that most rows stay out of.  The struct can tell that sooner than the executor. */

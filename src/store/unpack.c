@@ -80,7 +80,7 @@ unpack_datum(Unpacker *unpacker, const Field *field, const char *value)
 static inline void
 unpack_value(const Table *table, Unpacker *unpacker, const Field *field, const char *value, void *member)
 {
-	switch (field->type)
+	switch ((ColumnType) field->type)
 	{
 		case COLUMN_BOOL:
 			*(bool *) member = *(const bool *) value;
@@ -110,7 +110,7 @@ unpack_value(const Table *table, Unpacker *unpacker, const Field *field, const c
 			*(char **) member = unpack_text(unpacker, value);
 			break;
 		case COLUMN_LABEL:
-			*(int *) member = unpack_label(table, field->column, value);
+			*(int *) member = unpack_label(table, &table->columns[field->column], value);
 			break;
 		case COLUMN_JSONB:
 		case COLUMN_INT4_ARRAY:
