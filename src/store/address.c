@@ -72,18 +72,17 @@ address_make_room(Relation relation, Buffer buffer, Size row_length)
 bool
 address_inspect(Table *table, ItemPointer tid, void *row, bool *is_free)
 {
-	TupleTableSlot *slot = table_use(table)->read_slot;
-	HeapTupleData	tuple = {.t_self = *tid};
-	Buffer			buffer;
+	HeapTupleData tuple = {.t_self = *tid};
+	Buffer		  buffer;
 
+	table_use(table);
 	if (!address_is_in_table(table, tid) ||
 		!heap_fetch(table->relation, store_snapshot(), &tuple, &buffer, false))
 		return false;
 
-	unpack_row(table, ExecStoreBufferHeapTuple(&tuple, slot, buffer), row);
+	unpack_tuple(table, &tuple, row);
 	if (is_free != NULL)
-		*is_free = hold_is_free(slot);
-	ExecClearTuple(slot);
+		*is_free = hold_is_free(&tuple, buffer);
 	address_make_room(table->relation, buffer, tuple.t_len);
 	ReleaseBuffer(buffer);
 	return true;

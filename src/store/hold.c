@@ -16,18 +16,25 @@
 #include "store/hold.h"
 #include "store/table.h"
 
-/* Is the slot's row the latest version, and locked by no transaction, not even this one? */
+/* Is this the latest version of its row, and locked by no transaction, not even this one?  The buffer is pinned. */
 bool
-hold_is_free(TupleTableSlot *slot)
+hold_is_free(HeapTuple tuple, Buffer buffer)
+{
+	TM_Result result;
+
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	result = HeapTupleSatisfiesUpdate(tuple, GetCurrentCommandId(false), buffer);
+	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+	return result == TM_Ok;
+}
+
+bool
+hold_slot_is_free(TupleTableSlot *slot)
 {
 	BufferHeapTupleTableSlot *found = (BufferHeapTupleTableSlot *) slot;
-	TM_Result				  result;
 
 	Assert(TTS_IS_BUFFERTUPLE(slot));
-	LockBuffer(found->buffer, BUFFER_LOCK_SHARE);
-	result = HeapTupleSatisfiesUpdate(found->base.tuple, GetCurrentCommandId(false), found->buffer);
-	LockBuffer(found->buffer, BUFFER_LOCK_UNLOCK);
-	return result == TM_Ok;
+	return hold_is_free(found->base.tuple, found->buffer);
 }
 
 /* Keeps the row's page pinned in *buffer, for the next row.  Returns false if the version has been pruned. */

@@ -10,7 +10,8 @@
 
 struct Table;
 
-extern bool hold_is_free(TupleTableSlot *slot);
+extern bool hold_is_free(HeapTuple tuple, Buffer buffer);
+extern bool hold_slot_is_free(TupleTableSlot *slot);
 extern void hold_await_writers(struct Table *table, const List *rows);
 
 #endif

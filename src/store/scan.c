@@ -238,7 +238,7 @@ scan_inspect(Table *table, int index, ScanKeyData key, int limit)
 			found.passed += !scan.index->kill_prior_tuple;
 			continue;
 		}
-		found.taken += !hold_is_free(slot);
+		found.taken += !hold_slot_is_free(slot);
 		found.rows = lappend(found.rows, palloc(table->row_size));
 		unpack_row(table, slot, llast(found.rows));
 	}

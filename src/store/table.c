@@ -124,7 +124,7 @@ table_column_has_zero(const Column *column)
 static Field
 table_make_field(const Table *table, int position)
 {
-	Form_pg_attribute attribute = TupleDescAttr(table->state->descriptor, position);
+	Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(table->relation), position);
 	Field			  field = {.type = COLUMN_DROPPED,
 							   .length = attribute->attlen,
 							   .alignment = (uint8) att_align_nominal(1, attribute->attalign),
@@ -150,7 +150,7 @@ table_map_columns(Table *table)
 	TableState *state = table->state;
 	int			live = 0;
 
-	state->count_fields = state->descriptor->natts;
+	state->count_fields = RelationGetDescr(table->relation)->natts;
 	state->fields = palloc(state->count_fields * sizeof(Field));
 	for (int i = 0; i < state->count_fields; i++)
 	{
@@ -276,10 +276,10 @@ table_build_state(Table *table)
 
 	altered_by = table_last_altered_by(table->relid);
 	vet_table(table->relation);
+	table_map_columns(table);
 	state->descriptor = CreateTupleDescCopyConstr(RelationGetDescr(table->relation));
 	state->has_checks = state->descriptor->constr != NULL && state->descriptor->constr->num_check > 0;
 	state->has_expressions = state->has_checks;
-	table_map_columns(table);
 	state->read_slot = MakeSingleTupleTableSlot(state->descriptor, &TTSOpsBufferHeapTuple);
 	state->estate = CreateExecutorState();
 	state->target = makeNode(ResultRelInfo);

@@ -128,7 +128,7 @@ unpack_value(const Table *table, Unpacker *unpacker, const Field *field, const c
 }
 
 static void
-unpack_tuple(const Table *table, HeapTuple tuple, char *row)
+unpack_data(const Table *table, HeapTuple tuple, char *row)
 {
 	HeapTupleHeader header = tuple->t_data;
 	const bits8	   *present = HeapTupleHasNulls(tuple) ? header->t_bits : NULL;
@@ -160,19 +160,24 @@ unpack_tuple(const Table *table, HeapTuple tuple, char *row)
 
 /* The row points to copies, in the current memory context. */
 void
-unpack_row(const Table *table, TupleTableSlot *slot, void *row)
+unpack_tuple(const Table *table, HeapTuple tuple, void *row)
 {
-	HeapTuple tuple = ExecFetchSlotHeapTuple(slot, false, NULL);
-
 	memset(row, 0, table->row_size);
-	*(ItemPointer) row = slot->tts_tid;
+	*(ItemPointer) row = tuple->t_self;
 	if (likely(HeapTupleHeaderGetNatts(tuple->t_data) >= table->state->count_fields))
-		unpack_tuple(table, tuple, row);
+		unpack_data(table, tuple, row);
 	else
 	{
 		/* The row is older than some column. */
 		tuple = heap_expand_tuple(tuple, table->state->descriptor);
-		unpack_tuple(table, tuple, row);
+		unpack_data(table, tuple, row);
 		heap_freetuple(tuple);
 	}
+}
+
+void
+unpack_row(const Table *table, TupleTableSlot *slot, void *row)
+{
+	unpack_tuple(table, ExecFetchSlotHeapTuple(slot, false, NULL), row);
+	*(ItemPointer) row = slot->tts_tid;
 }

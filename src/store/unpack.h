@@ -7,6 +7,7 @@
 
 #include "store/table.h"
 
+extern void unpack_tuple(const Table *table, HeapTuple tuple, void *row);
 extern void unpack_row(const Table *table, TupleTableSlot *slot, void *row);
 
 #endif
