@@ -10,6 +10,7 @@
 #include "catalog/index.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "storage/lmgr.h"
 #include "utils/inval.h"
@@ -185,10 +186,18 @@ table_find_index(TableState *state, const char *name)
 static bool
 table_knows_predicate(const Table *table, List *predicate)
 {
-	return table->predicate != NULL && predicate != NIL &&
-		   strcmp(deparse_expression((Node *) make_ands_explicit(predicate),
-									 deparse_context_for(table->name, table->relid), false, false),
-				  table->predicate->sql) == 0;
+	Identity caller;
+	char	*sql;
+
+	if (table->predicate == NULL || predicate == NIL)
+		return false;
+
+	/* With the caller's search_path, another schema's operator could pass for the built-in one. */
+	caller = usercode_become(GetUserId(), false);
+	sql = deparse_expression((Node *) make_ands_explicit(predicate),
+							 deparse_context_for(table->name, table->relid), false, false);
+	usercode_revert(caller);
+	return strcmp(sql, table->predicate->sql) == 0;
 }
 
 static TableIndex
@@ -276,6 +285,8 @@ table_build_state(Table *table)
 
 	altered_by = table_last_altered_by(table->relid);
 	vet_table(table->relation);
+
+	/* First, so that the fields lie next to the state, which every row reads too. */
 	table_map_columns(table);
 	state->descriptor = CreateTupleDescCopyConstr(RelationGetDescr(table->relation));
 	state->has_checks = state->descriptor->constr != NULL && state->descriptor->constr->num_check > 0;

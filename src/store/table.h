@@ -91,7 +91,7 @@ typedef struct Field
 /* The predicate of a partial index that most rows stay out of.  The struct can tell that sooner than the executor. */
 typedef struct Predicate
 {
-	const char *sql;				/* as pg_get_expr() shows it */
+	const char *sql;				/* as it is deparsed */
 	bool (*fails)(const void *row); /* may be false of a row that does fail */
 } Predicate;
 

@@ -9,19 +9,26 @@ CREATE INDEX loners ON job_records (job_id) WHERE stream IS NULL;
 CREATE INDEX successes ON job_results (job_id) WHERE state = 'completed';
 
 -- store/job.c knows the predicates of these two by their text.  One that has been changed must be evaluated.
-SELECT is(pg_get_expr(indpred, indrelid), predicate, name || ' has the predicate that the library knows')
+SELECT is(pg_get_expr(indpred, indrelid), predicate, name || ' keeps its predicate')
 FROM (VALUES ('job_records_stream', '(stream IS NOT NULL)'),
              ('job_results_unsuccessful', $$((state <> 'completed'::text) AND (NOT in_stream))$$)) AS i (name, predicate)
 JOIN pg_index ON indexrelid = name::regclass;
 DROP INDEX job_results_unsuccessful;
 CREATE INDEX job_results_unsuccessful ON job_results (finished_at) WHERE NOT in_stream;
 
+-- So must one that only reads the same, under the caller's search_path.
+CREATE OPERATOR public.<> (FUNCTION = texteq, LEFTARG = text, RIGHTARG = text);
+CREATE INDEX lookalike ON job_results (job_id) WHERE state OPERATOR(public.<>) 'completed' AND NOT in_stream;
+
 -- More than one write's worth of rows, with NULLs, zeros and other values in the same columns.
 SELECT register_node('n', max_in_flight => 300);
 SELECT count(*) FROM submit_jobs(array_fill('0'::jsonb, ARRAY[200]));
 SELECT count(*) FROM submit_jobs(array_fill('0'::jsonb, ARRAY[100]), priority => -1, stream => 's');
 CREATE TEMP TABLE held AS SELECT lease_id, row_number() OVER (ORDER BY job_id) AS i FROM lease_jobs('n', 300);
+SELECT current_setting('search_path') AS path \gset
+SET search_path = public, pg_catalog, fairsched;
 SELECT count(*) FROM complete_jobs(ARRAY(SELECT lease_id FROM held WHERE i > 20 AND i <= 280));
+SELECT FROM set_config('search_path', :'path', false);
 SELECT count(cancel_job(job_id)) FROM open_leases JOIN held USING (lease_id) WHERE i <= 5;
 SELECT count(release_job(lease_id)) FROM held WHERE i > 290;
 

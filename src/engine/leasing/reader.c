@@ -279,7 +279,7 @@ reader_count(Reader *reader, int64 needed)
 		return reader->passed + reader->count_ahead;
 	}
 
-	/* A count that will reach the board is made for the whole batch, and for the next requests. */
+	/* A count that may reach the board is made for the whole batch, and for the next requests. */
 	if (lasts)
 		needed += reader->wanted - 1;
 	if (left < needed && !(reader->counted_all && left > READER_COUNT_EXACTLY))
