@@ -23,11 +23,11 @@ nodes_report_unknown(const char *node_id)
 }
 
 static NodeRow *
-nodes_fetch_by(bool (*find)(const char *, NodeRow *), const char *node_id)
+nodes_look_up(const char *node_id, bool to_renew)
 {
 	NodeRow *node = palloc(sizeof(NodeRow));
 
-	if (!find(node_id, node))
+	if (!node_look_up(node_id, to_renew, node))
 		nodes_report_unknown(node_id);
 	rights_require(node->owner, "node", node_id);
 	return node;
@@ -37,13 +37,13 @@ nodes_fetch_by(bool (*find)(const char *, NodeRow *), const char *node_id)
 NodeRow *
 nodes_fetch(const char *node_id)
 {
-	return nodes_fetch_by(node_find, node_id);
+	return nodes_look_up(node_id, false);
 }
 
 NodeRow *
 nodes_fetch_to_renew(const char *node_id)
 {
-	return nodes_fetch_by(node_find_to_renew, node_id);
+	return nodes_look_up(node_id, true);
 }
 
 /* Afterwards the row is current, and the caller sees all the node's leases. */

@@ -33,7 +33,9 @@ indexing_key(const TableState *state, AttrNumber column, const char *row, TupleT
 static IndexUniqueCheck
 indexing_check(const TableIndex *index, CmdType command)
 {
-	return index->is_unique && !(command == CMD_UPDATE && index->is_own) ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO;
+	if (command == CMD_UPDATE && index->is_own)
+		return UNIQUE_CHECK_NO;
+	return index->relation->rd_index->indisunique ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO;
 }
 
 /* The rows have just been stored from the first write slots. */
@@ -44,9 +46,12 @@ indexing_add_simple(Table *table, const ListCell *rows, int count, CmdType comma
 
 	for (TableIndex *index = state->indexes; index < &state->indexes[state->count_indexes]; index++)
 	{
-		Relation relation = index->is_simple ? table_open_index(index) : NULL;
+		Relation relation;
 
-		for (int i = 0; relation != NULL && i < count; i++)
+		if (!index->is_simple)
+			continue;
+		relation = table_open_index(index);
+		for (int i = 0; i < count; i++)
 		{
 			TupleTableSlot *slot = state->write_slots[i];
 			Datum			values[INDEX_MAX_KEYS];
@@ -66,6 +71,8 @@ indexing_evaluate(const TableState *state, IndexInfo *info, TupleTableSlot *slot
 {
 	ExprContext *context = GetPerTupleExprContext(state->estate);
 
+	if (info->ii_Predicate == NIL)
+		return true;
 	if (info->ii_PredicateState == NULL)
 		info->ii_PredicateState = ExecPrepareQual(info->ii_Predicate, state->estate);
 	context->ecxt_scantuple = slot;

@@ -60,8 +60,11 @@ static const Column columns[] = {
 static Table	nodes = TABLE("nodes", NodeRow, columns, "nodes_pkey", "nodes_node_key_key", "nodes_account");
 static Sequence node_keys = {"node_keys"};
 
-/* The roster has an address for every node that asks for work, but only one, which may not be committed yet. */
-static bool
+/*
+ * The roster has an address for every node that asks for work, but only one, which may not
+ * be committed yet.  to_renew is for a heartbeat, which needs the node's renewal next.
+ */
+bool
 node_look_up(const char *node_id, bool to_renew, NodeRow *node)
 {
 	Whereabouts guess;
@@ -80,13 +83,6 @@ bool
 node_find(const char *node_id, NodeRow *node)
 {
 	return node_look_up(node_id, false, node);
-}
-
-/* The same, for a heartbeat, which needs the node's renewal next. */
-bool
-node_find_to_renew(const char *node_id, NodeRow *node)
-{
-	return node_look_up(node_id, true, node);
 }
 
 /* With a guess, perhaps invalid, at its address. */

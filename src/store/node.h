@@ -59,7 +59,7 @@ typedef struct NodeRow
 } NodeRow;
 
 extern bool	 node_find(const char *node_id, NodeRow *node);
-extern bool	 node_find_to_renew(const char *node_id, NodeRow *node);
+extern bool	 node_look_up(const char *node_id, bool to_renew, NodeRow *node);
 extern bool	 node_find_by_key(int32 node_key, ItemPointerData guess, NodeRow *node);
 extern bool	 node_is_free(NodeRow *node);
 extern List *node_list_from(int32 node_key, int limit);

@@ -205,7 +205,7 @@ table_make_index(const Table *table, Oid relid)
 {
 	Relation   relation = index_open(relid, lock_mode);
 	IndexInfo *info = BuildIndexInfo(relation);
-	TableIndex index = {relation, info, relid, .is_unique = info->ii_Unique};
+	TableIndex index = {relation, info, relid};
 
 	index.is_simple = info->ii_Am == BTREE_AM_OID && info->ii_ReadyForInserts &&
 					  info->ii_Expressions == NIL && info->ii_Predicate == NIL &&

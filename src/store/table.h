@@ -101,8 +101,7 @@ typedef struct TableIndex
 	Relation   relation; /* while open */
 	IndexInfo *info;
 	Oid		   relid;
-	bool	   is_own; /* among the table's index_names */
-	bool	   is_unique;
+	bool	   is_own;				/* among the table's index_names */
 	bool	   has_known_predicate; /* the table's */
 	bool	   is_simple;			/* see indexing.c */
 } TableIndex;

@@ -179,5 +179,5 @@ void
 unpack_row(const Table *table, TupleTableSlot *slot, void *row)
 {
 	unpack_tuple(table, ExecFetchSlotHeapTuple(slot, false, NULL), row);
-	*(ItemPointer) row = slot->tts_tid;
+	Assert(ItemPointerEquals(row, &slot->tts_tid));
 }
